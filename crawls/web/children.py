@@ -1,0 +1,90 @@
+"""A few long-lived child processes do all parsing and pattern matching, so that no page can stall a crawl."""
+
+import contextlib
+import os
+import pickle
+import signal
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from queue import LifoQueue
+from typing import Any
+
+from crawls.web.extract import Reading, Source
+from crawls.web.links import Link, LinkPolicy
+from crawls.web.outcomes import NoPage, Outcome
+
+# One more than the cores, so that a core stays busy while a child waits for its next job.
+_COUNT = min((os.cpu_count() or 1) + 1, 5)
+_ROOT = str(Path(__file__).parents[2])
+
+
+class _Child:
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def start(self) -> subprocess.Popen[bytes]:
+        if self._process is None or self._process.poll() is not None:
+            command = [sys.executable, "-P", "-m", "crawls.web.child"]
+            self._process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env={**os.environ, "PYTHONPATH": _ROOT},
+                pipesize=256 * 1024,
+            )
+        return self._process
+
+    def ask(self, job: tuple[Any, ...]) -> Any:
+        """The answer, or the exit status if the job ended the process."""
+        process = self.start()
+        assert process.stdin and process.stdout
+        try:
+            process.stdin.write(pickle.dumps(job))
+            process.stdin.flush()
+            return pickle.load(process.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            with contextlib.suppress(OSError):
+                process.stdin.close()
+            process.stdout.close()
+            return process.wait()
+
+
+_idle: LifoQueue[_Child] = LifoQueue()
+for _ in range(_COUNT):
+    _idle.put(_Child())
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reads one site's responses in the children. Its methods raise NoPage."""
+
+    policy: LinkPolicy
+    seconds: float = 3
+    megabytes: int = 512
+
+    def read(self, source: Source) -> Reading:
+        reading: Reading = self._ask(source)
+        return reading
+
+    def judge(self, url: str) -> Link:
+        link: Link = self._ask(url)
+        return link
+
+    def _ask(self, subject: Source | str) -> Any:
+        child = _idle.get()
+        try:
+            answer = child.ask((subject, self.policy, self.seconds, self.megabytes))
+        finally:
+            _idle.put(child)
+        if isinstance(answer, NoPage):
+            raise answer
+        if not isinstance(answer, int):
+            return answer
+        if answer == -signal.SIGPROF:
+            raise NoPage(Outcome.TOO_COMPLEX, "Reading it took too much CPU time. --extract-seconds allows more.")
+        if answer in (-signal.SIGKILL, -signal.SIGTERM, -signal.SIGINT):
+            raise NoPage(Outcome.ERROR, "The process that was reading it was killed.", transient=True)
+        reason = f"Reading it needed over {self.megabytes} MB of memory. --extract-memory allows more."
+        raise NoPage(Outcome.TOO_COMPLEX, reason)

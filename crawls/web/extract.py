@@ -1,0 +1,170 @@
+"""From a response's bytes to its page and its links. This runs in the child processes."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import date
+from itertools import chain
+from typing import NamedTuple
+
+from w3lib.encoding import html_to_unicode
+
+from crawls.web import directives, links, metadata, sitemaps, text, traps, urls
+from crawls.web.links import Link, LinkPolicy
+from crawls.web.outcomes import NoPage, Outcome
+
+HTML_TYPES = ("text/html", "application/xhtml+xml", "application/vnd.wap.xhtml+xml")
+# With less content than this, two pages may differ in their pictures alone.
+_TELLING_CHARS = 200
+_SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|noscript|select|video|audio|canvas)\b([^<>]*)/>")
+_CDATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>", re.S)
+_INDEX_FILE = re.compile(r"/(?:index|default)\.(?:s?html?|php|aspx?|jsp)(?=$|\?)", re.I)
+
+
+class Source(NamedTuple):
+    url: str
+    body: bytes
+    content_type: str = "text/html"
+    robots_headers: tuple[str, ...] = ()
+    refresh_header: str = ""
+    language_header: str = ""
+    may_be_sitemap: bool = False
+
+
+@dataclass(frozen=True)
+class Content:
+    html: str
+    puredata: str
+    title: str
+    description: str
+    language: str
+    media_type: str
+    published: date | None
+    headings: list[str]
+    menus: list[tuple[int, int]]
+    size: int  # of html and puredata, in UTF-8
+    html_digest: int
+    # Pages are duplicates if either of these two is equal.
+    digest: int
+    canonical_digest: int
+    is_canonical: bool
+    skeleton: int
+
+
+@dataclass(frozen=True)
+class Reading:
+    outcome: Outcome
+    reason: str = ""
+    content: Content | None = None
+    links: list[Link] = field(default_factory=list)
+    redirect: Link | None = None
+    sitemaps: list[Link] = field(default_factory=list)
+
+
+def media_type(content_type: str) -> str:
+    return content_type.partition(";")[0].partition(",")[0].strip().lower()
+
+
+def is_page_type(content_type: str) -> bool:
+    return media_type(content_type) in (*HTML_TYPES, "text/plain", "")
+
+
+def is_sitemap_type(content_type: str) -> bool:
+    return is_page_type(content_type) or bool(re.search("xml|gzip|rss|octet-stream", media_type(content_type)))
+
+
+def read(source: Source, policy: LinkPolicy, on_size: Callable[[int], None] = lambda size: None) -> Reading:
+    """`on_size` hears how many bytes there are to read, once that is known."""
+    body = sitemaps.unpack(source.body) if source.may_be_sitemap else source.body
+    on_size(len(body))
+    encoding, decoded = html_to_unicode(source.content_type, body, url=source.url)
+    if source.may_be_sitemap and (listed := sitemaps.entries(decoded)):
+        pages, children = (links.resolve_all(source.url, part, "utf-8", policy) for part in listed)
+        reason = f"It lists {len(pages) + len(children):,} URLs."
+        return Reading(Outcome.SITEMAP, reason, links=pages, sitemaps=children)
+    kind = media_type(source.content_type) or ("text/html" if decoded.lstrip()[:1] == "<" else "text/plain")
+    if not is_page_type(kind):
+        raise NoPage(Outcome.NOT_A_PAGE, f"Its type is {kind[:100]}, and it is no sitemap or feed.")
+    if len(re.findall("[\x00-\x08\x0e-\x1a]", decoded[:1024])) > 16 or decoded.startswith("%PDF-"):
+        raise NoPage(Outcome.NOT_A_PAGE, "Its body is not text.")
+    if kind == "text/plain":
+        if "noindex" in directives.parse(source.robots_headers):
+            return Reading(Outcome.NOINDEX, "Its X-Robots-Tag header says noindex.")
+        content = _content(source, decoded, kind, text.plain_text(decoded), {}, "", None, source.url, policy)
+        return Reading(Outcome.STORED, content=content)
+    return _read_html(source, decoded, kind, encoding, policy)
+
+
+def _read_html(source: Source, html: str, kind: str, encoding: str, policy: LinkPolicy) -> Reading:
+    tree = text.parse(html if kind == "text/html" else _xhtml_as_html(html))
+    meta = metadata.meta_tags(tree)
+    if tree.root is not None and (lang := tree.root.attrs.get("lang") or tree.root.attrs.get("xml:lang")):
+        meta["content-language"] = [lang]
+    said = directives.parse(chain(source.robots_headers, meta.get("robots", ()), meta.get("webcrawl", ())))
+
+    base = canonical = source.url
+    heads = tree.css("base[href],link[rel~=canonical i]")
+    if first := next((node for node in heads if node.tag == "base"), None):
+        base = urls.resolve(base, first.attrs.sget("href"), encoding) or base
+    if first := next((node for node in heads if node.tag == "link"), None):
+        canonical = urls.resolve(base, first.attrs.sget("href"), encoding) or canonical
+
+    found: list[Link] = []
+    if "nofollow" not in said:
+        written = chain(links.hrefs(tree), map(links.refresh_target, meta.get("noscript-refresh", ())))
+        found = links.resolve_all(base, written, encoding, policy)
+    refreshes = map(links.refresh_target, [source.refresh_header, *meta.get("refresh", ())])
+    own_key = urls.request_key(source.url, policy.ignored_params)
+    moves = [link for link in links.resolve_all(base, refreshes, encoding, policy) if link.key != own_key]
+    redirect = moves[0] if moves else None
+    if "noindex" in said:
+        return Reading(Outcome.NOINDEX, "A robots meta tag or header says noindex.", None, found, redirect)
+
+    title = metadata.own_title(tree)
+    published = metadata.declared_date(tree, html, meta)
+    seen = text.visible_text(tree)
+    if redirect and not seen.whole:
+        return Reading(Outcome.REDIRECTED, f"It refreshes to {redirect.url}", None, found, redirect)
+    content = _content(source, html, kind, seen, meta, title, published, canonical, policy)
+    return Reading(Outcome.STORED, "", content, found, redirect)
+
+
+def _xhtml_as_html(xhtml: str) -> str:
+    """To an HTML parser, `<script/>` never ends and CDATA is a comment."""
+    closed = _SELF_CLOSED.sub(r"<\1\2></\1>", xhtml)
+    return _CDATA.sub(lambda match: match[1].replace("&", "&amp;").replace("<", "&lt;"), closed)
+
+
+def _content(
+    source: Source,
+    html: str,
+    kind: str,
+    seen: text.Text,
+    meta: dict[str, list[str]],
+    own_title: str,
+    published: date | None,
+    canonical: str,
+    policy: LinkPolicy,
+) -> Content:
+    main = text.split_menus(seen.whole, seen.menus)[0].strip()
+    html_digest = urls.digest(html)
+    digest = urls.digest(f"{own_title}\n{seen.whole}") if len(main) >= _TELLING_CHARS else html_digest
+    claimed = urls.canonical(canonical, policy.ignored_params)
+    description = (meta.get("description") or meta.get("og:description") or [""])[0]
+    return Content(
+        html=html.replace("\0", "\ufffd"),
+        puredata=seen.whole,
+        title=metadata.title(own_title, meta, seen, source.url),
+        description=text.one_line(description)[:1000],
+        language=metadata.language(meta.get("content-language", [source.language_header])[0], main),
+        media_type=kind if kind == "text/plain" else "text/html",
+        published=published or metadata.written_date(seen.whole),
+        headings=seen.headings,
+        menus=seen.menus,
+        size=len(html.encode()) + len(seen.whole.encode()),
+        html_digest=html_digest,
+        digest=digest,
+        canonical_digest=urls.digest(f"{_INDEX_FILE.sub('/', claimed)}\n{main}") if main else digest,
+        is_canonical=claimed == urls.canonical(source.url, policy.ignored_params),
+        skeleton=traps.skeleton(main),
+    )

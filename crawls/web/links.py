@@ -1,0 +1,158 @@
+"""Finding a page's links, and judging each by its URL alone."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser
+
+from crawls.web import traps, urls
+from crawls.web.outcomes import NoPage, Outcome
+
+PATTERN_SECONDS = 0.1
+
+_NOT_PAGES = frozenset(
+    "7z aac apk avi avif bin bmp bz2 cab css deb dll dmg doc docx eot epub exe flac flv gif gz ico img iso jar jpeg "
+    "jpg m4a m4v mkv mov mp3 mp4 mpeg mpg msi odp ods odt ogg ogv otf pdf png ppt pptx psd rar rm rmvb rpm svg svgz "
+    "swf tar tgz tif tiff ttf wav webm webp whl wma wmv woff woff2 wps xls xlsx xz zip zst".split()
+)
+# A literal that is joined to something else is only the start of a URL.
+_LITERAL = r"""\s*(?:'([^'\n]*)'|"([^"\n]*)")(?!\s*\+)"""
+_NAVIGATION = re.compile(
+    rf"(?:location(?:\.href)?\s*=|location\.(?:replace|assign)\s*\(|window\.(?:open|navigate)\s*\(){_LITERAL}"
+)
+# In a handler, sites pass the address to a function of their own, such as openWin('a.html').
+_PAGE_ARGUMENT = re.compile(r"""[(,]\s*(['"])([^'"\s]+\.(?:s?html?|php|aspx?|jsp|do)(?:\?[^'"\s]*)?)\1\s*[,)]""", re.I)
+_LOOKS_LIKE_URL = re.compile(r"(?:https?://|\.{0,2}/|\?\w+=)\S*$|\S+\.(?:s?html?|php|aspx?|jsp|do)(?:[?#]\S*)?$", re.I)
+_JUMPS = re.compile(r"location|open|jump|navigate", re.I)
+_REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.+))""", re.I | re.S)
+_JS_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))")
+
+
+@dataclass(frozen=True)
+class LinkPolicy:
+    allow: tuple[str, ...] = ()
+    deny: tuple[str, ...] = ()
+    ignored_params: frozenset[str] = frozenset()
+    max_url_length: int = 4096
+    max_links: int = 50_000
+    follow_traps: bool = False
+
+
+class Link(NamedTuple):
+    """With an `outcome`, the link is recorded but not fetched."""
+
+    key: int
+    url: str
+    outcome: str = ""
+    reason: str = ""
+
+
+def hrefs(tree: LexborHTMLParser) -> Iterator[str]:
+    """Everything that a click could lead to, as written."""
+    for href in {node.attrs.get("href"): None for node in tree.tags("a")}:
+        if href and href.lstrip()[:11].lower() == "javascript:":
+            yield from _handler_targets(href)
+        elif href:
+            yield href
+    for node in tree.css("area,frame,iframe,link,script,select,[onclick]"):
+        tag, attrs = node.tag, node.attrs
+        if tag == "area" or (tag == "link" and "next" in attrs.sget("rel").lower().split()):
+            yield attrs.sget("href")
+        elif tag in ("frame", "iframe"):
+            yield attrs.sget("src")
+        elif tag == "script":
+            yield from _script_targets(node.text())
+        elif tag == "select":
+            jumps = _JUMPS.search(attrs.sget("onchange"))
+            values = (option.attrs.sget("value").strip() for option in node.css("option"))
+            yield from (value for value in values if _LOOKS_LIKE_URL.match(value) or (jumps and "/" in value))
+        yield from _handler_targets(attrs.sget("onclick"))
+
+
+def _script_targets(script: str) -> Iterator[str]:
+    for match in _NAVIGATION.finditer(script):
+        literal = _JS_ESCAPE.sub(lambda m: m[3] or chr(int(m[1] or m[2], 16)), match[1] or match[2] or "")
+        # Escaped halves of a surrogate pair become one character here.
+        yield literal.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _handler_targets(handler: str) -> Iterator[str]:
+    if handler:
+        yield from _script_targets(handler)
+        yield from (match[2] for match in _PAGE_ARGUMENT.finditer(handler))
+
+
+def refresh_target(content: str) -> str:
+    match = _REFRESH.match(content)
+    return (match[1] or match[2] or match[3] or "") if match else ""
+
+
+def resolve_all(base: str, written: Iterable[str], encoding: str, policy: LinkPolicy) -> list[Link]:
+    """The distinct web links among `written`, in their order."""
+    distinct = dict.fromkeys(href.partition("#")[0].strip(" \t\r\n\f") for href in written)
+    distinct.pop("", None)
+    if len(distinct) > policy.max_links:
+        raise NoPage(Outcome.TOO_LARGE, f"It has more than {policy.max_links:,} links. --max-links allows more.")
+    # A folder's pages share most of their links, and these resolve alike for all of them.
+    folder = base.partition("?")[0].rpartition("/")[0] + "/"
+    root = base[: base.index("/", 8) + 1]
+    cache = _cache(encoding, policy)
+    found: dict[int, Link] = {}
+    for href in distinct:
+        if href[0] == "/" or href.startswith(("http://", "https://")):
+            start = root
+        else:
+            start = base if href[0] <= " " or href[0] == "?" or ":" in href[:6] else folder
+        if (start, href) not in cache:
+            url = urls.resolve(start, href, encoding)
+            cache[start, href] = judge(url, policy) if url else None
+        if link := cache[start, href]:
+            found.setdefault(link.key, link)
+    if len(cache) > 30_000:
+        cache.clear()
+    return list(found.values())
+
+
+@lru_cache(maxsize=4)
+def _cache(encoding: str, policy: LinkPolicy) -> dict[tuple[str, str], Link | None]:
+    return {}
+
+
+def judge(url: str, policy: LinkPolicy) -> Link:
+    key = urls.request_key(url, policy.ignored_params)
+    if len(url) > policy.max_url_length or url.index("/", 8) > 267:
+        reason = f"The URL has {len(url):,} characters. --max-url-length allows more than {policy.max_url_length:,}."
+        return Link(key, url[: policy.max_url_length], Outcome.TOO_LARGE, reason)
+    if (policy.allow or policy.deny) and (reason := _exclusion(url, policy)):
+        return Link(key, url, Outcome.EXCLUDED, reason)
+    name = url.rpartition("/")[2]
+    extension = name.rpartition(".")[2].lower()
+    # The extension is not sure in a wiki's "File:Map.png" or in "view?name=map.png".
+    if "." in name and extension in _NOT_PAGES and "?" not in url and not re.search(":|%3A", name, re.I):
+        return Link(key, url, Outcome.NOT_A_PAGE, f"A .{extension} file is not downloaded.")
+    if not policy.follow_traps and (reason := traps.in_url(url)):
+        return Link(key, url, Outcome.TRAP, reason)
+    return Link(key, url)
+
+
+def _exclusion(url: str, policy: LinkPolicy) -> str:
+    # Unlike re, it can give up on a pattern that backtracks without end.
+    import regex
+
+    # People write 新闻 in a pattern, not %E6%96%B0%E9%97%BB.
+    spellings = {url, urls.readable(url)}
+
+    def matches(pattern: str) -> bool:
+        return any(regex.search(pattern, spelling, timeout=PATTERN_SECONDS) for spelling in spellings)
+
+    try:
+        if denied := next(filter(matches, policy.deny), None):
+            return f"It matches --deny {denied}"
+        if policy.allow and not any(map(matches, policy.allow)):
+            return "It matches no --allow pattern."
+    except TimeoutError:
+        return f"An --allow or --deny pattern took over {PATTERN_SECONDS} s on this URL. Simplify the pattern."
+    return ""

@@ -1,0 +1,54 @@
+"""Which URLs belong to a site."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import TYPE_CHECKING
+
+from crawls.web import urls
+
+if TYPE_CHECKING:
+    from publicsuffixlist import PublicSuffixList
+
+
+class Scope:
+    """The folders, hosts or registered domains of some start URLs."""
+
+    def __init__(self, kind: str, roots: Iterable[str]) -> None:
+        self._kind = kind
+        self._folders: dict[str, set[str]] = {}
+        for root in roots:
+            self._folders.setdefault(self._owner(root), set()).add(_folder(root) if kind == "folder" else "/")
+
+    def __contains__(self, url: str) -> bool:
+        folders = self._folders.get(self._owner(url))
+        if not folders:
+            return False
+        # The added slash lets /docs into /docs/, where it usually redirects.
+        return "/" in folders or (_path(url) + "/").startswith(tuple(folders))
+
+    def has_host(self, url: str) -> bool:
+        return self._owner(url) in self._folders
+
+    def _owner(self, url: str) -> str:
+        server = urls.server_of(url)
+        if self._kind != "domain":
+            return server
+        name = urls.host_and_port(url)[0]
+        is_address = name.startswith("[") or name[-1].isdigit()
+        return server if is_address else _suffixes().privatesuffix(name) or server
+
+
+def _path(url: str) -> str:
+    return urls.target_of(urls.canonical(url)).partition("?")[0]
+
+
+def _folder(url: str) -> str:
+    return _path(url).rpartition("/")[0] + "/"
+
+
+@cache
+def _suffixes() -> "PublicSuffixList":
+    # Loading the list takes a tenth of a second, and most crawls never need it.
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList()
