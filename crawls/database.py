@@ -1,0 +1,75 @@
+"""Living with a database that deadlocks, restarts and fills up."""
+
+import logging
+import random
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from django.db import DatabaseError, InterfaceError, connection, transaction
+
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+_CONFLICTS = {1205, 1213}
+_FULL = {3, 1021, 1030, 1114, 1180}
+_LOST = {1040, 1053, 1158, 1159, 1160, 1161, 1290, 1317, 1927, 2002, 2003, 2005, 2006, 2013, 2026, 2055, 4031}
+
+
+def chunks(items: Sequence[T], size: int = 900) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def _code(error: Exception) -> object:
+    return error.args[0] if error.args else None
+
+
+def _is_conflict(error: Exception) -> bool:
+    return _code(error) in _CONFLICTS or "database is locked" in str(error)
+
+
+def outage(error: Exception) -> str:
+    """What is wrong, if it is something that can pass; else ""."""
+    if _code(error) in _FULL or "disk is full" in str(error) or "disk I/O error" in str(error):
+        return "The database's disk is full or failing"
+    if _code(error) in _LOST or isinstance(error, InterfaceError) or "unable to open database" in str(error):
+        return "The database cannot be reached"
+    return "The database is busy" if _is_conflict(error) else ""
+
+
+def atomically(work: Callable[[], T]) -> T:
+    """Run `work` in a transaction, and again if the database chose it to lose a deadlock."""
+    for _ in range(5):
+        try:
+            with transaction.atomic():
+                return work()
+        except DatabaseError as error:
+            if not _is_conflict(error) or connection.in_atomic_block:
+                raise
+            time.sleep(random.uniform(0.01, 0.1))
+    with transaction.atomic():
+        return work()
+
+
+def patiently(work: Callable[[], T], stop: threading.Event) -> T:
+    """Run `work`, waiting out an outage unless `stop` is set. It must be safe to run twice."""
+    failures = 0
+    while True:
+        try:
+            result = work()
+        except (DatabaseError, InterfaceError) as error:
+            if not outage(error) or (failures and stop.is_set()):
+                raise
+            connection.close()
+            failures += 1
+            # The first failure may be no more than an idle connection that the server closed.
+            if failures == 2:
+                log.warning("%s (%s). Work is paused, and goes on once that is mended.", outage(error), error)
+            if failures > 1:
+                stop.wait(1)
+        else:
+            if failures > 1:
+                log.warning("The database is back; work goes on.")
+            return result

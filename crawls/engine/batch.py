@@ -1,0 +1,127 @@
+"""The one transaction of a crawl: pages, outcomes, new visits and notes for the index, whole or not at all."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from django.db import connection
+from django.utils import timezone
+
+from crawls import vault
+from crawls.engine import ending
+from crawls.engine.following import Follower
+from crawls.engine.frontier import Frontier
+from crawls.engine.leases import Leases
+from crawls.engine.pages import PageWriter
+from crawls.engine.turns import Result, Turn
+from crawls.models import Crawl, Lane, Visit
+from crawls.options import Options
+from crawls.web.cookies import Cookies
+from crawls.web.extract import Reading
+from crawls.web.outcomes import Outcome
+
+_MOST_KNOWN = 100_000
+
+
+@dataclass(frozen=True)
+class Stored:
+    crawl: Crawl
+    pages_changed: bool = False
+    # The turns whose lanes have no open visit left, and are gone.
+    ended: Sequence[Turn] = ()
+    depths: dict[int, int] = field(default_factory=dict)
+
+
+class Batches:
+    """Stores one slice's batches."""
+
+    def __init__(self, crawl: Crawl, options: Options, leases: Leases, cookies: Cookies) -> None:
+        self._crawl_id = crawl.pk
+        self._start_urls = crawl.site.start_urls
+        self._options = options
+        self._leases = leases
+        self._cookies = cookies
+        self._max_packet = _max_packet()
+        # Most links lead to visits that exist. Remembering their depths saves asking the database.
+        self._known: dict[int, int] = {}
+
+    def store(self, results: Sequence[Result], turns: Sequence[Turn]) -> Stored:
+        """Run this in a transaction, and call `committed` after it. Storing a batch twice is harmless."""
+        crawl = Crawl.objects.select_for_update().get(pk=self._crawl_id)
+        if not crawl.is_open:
+            return Stored(crawl)
+        self._leases.renew(turns)
+        if self._cookies.changed:
+            crawl.cookies = vault.seal(self._cookies.merged_into(vault.unseal(crawl.cookies) or []))
+        if crawl.state == Crawl.State.QUEUED:
+            crawl.state, crawl.started_at = Crawl.State.RUNNING, crawl.started_at or timezone.now()
+        frontier = Frontier(crawl)
+        pages_changed = self._apply(frontier, results) if results else False
+        depths = {key: visit.depth for key, visit in frontier.visits.items() if visit.outcome != Outcome.TRAP}
+        frontier.flush()
+        ended = [turn for turn in turns if self._update_lane(frontier, turn)]
+        if self._is_full(frontier):
+            reason = f"The crawl stopped at its limit of {self._options.max_pages:,} pages."
+            frontier.end_all(list(crawl.lanes.values_list("pk", flat=True)), Outcome.PAGE_LIMIT, reason)
+        self._leases.release(ended)
+        ending.save(frontier)
+        return Stored(crawl, pages_changed, ended, depths)
+
+    def committed(self, stored: Stored) -> None:
+        if len(self._known) > _MOST_KNOWN:
+            self._known.clear()
+        self._known.update(stored.depths)
+
+    def _is_full(self, frontier: Frontier) -> bool:
+        return self._options.max_pages is not None and frontier.stored >= self._options.max_pages
+
+    def _apply(self, frontier: Frontier, results: Sequence[Result]) -> bool:
+        # Read again: a shorter path may have lowered a depth since the visit was handed out.
+        frontier.load(result.visit.key for result in results)
+        current = [(frontier.visits[result.visit.key], result) for result in results]
+        current = [(visit, result) for visit, result in current if not visit.outcome and visit.attempts == result.visit.attempts]
+        with_content = [(visit, result.reading.content) for visit, result in current if result.reading.content]
+        pages = PageWriter(frontier, with_content, self._max_packet)
+        fetched: list[tuple[Visit, Reading]] = []
+        for visit, result in current:
+            reading = result.reading
+            if self._is_full(frontier):
+                break
+            frontier.change(visit, attempts=visit.attempts + result.fetched, status=result.status, reason=reading.reason)
+            if result.retry_in is not None:
+                frontier.change(visit, retry_at=timezone.now() + timedelta(seconds=result.retry_in))
+                continue
+            if reading.content:
+                pages.put(visit, reading.content)
+            else:
+                frontier.change(visit, outcome=reading.outcome)
+            if reading.outcome == Outcome.NOINDEX:
+                pages.remove(visit.key)
+            fetched.append((visit, reading))
+        changed = pages.save()
+        Follower(frontier, self._options, self._start_urls, self._known).follow(fetched)
+        return changed
+
+    def _update_lane(self, frontier: Frontier, turn: Turn) -> bool:
+        """True if the lane has ended."""
+        lane = turn.lane
+        if turn.given_up:
+            frontier.end_all([lane.pk], turn.given_up.outcome, turn.given_up.reason)
+            if turn.given_up.outcome == Outcome.HOST_DOWN:
+                frontier.crawl.message = turn.given_up.reason
+            return True
+        if not turn.waiting and not turn.active and not Visit.objects.filter(lane=lane).exists():
+            Lane.objects.filter(pk=lane.pk).delete()
+            return True
+        if (state := (turn.note, lane.failed_checks)) != turn.saved:
+            Lane.objects.filter(pk=lane.pk).update(note=state[0], failed_checks=state[1])
+            turn.saved = state
+        return False
+
+
+def _max_packet() -> int:
+    if connection.vendor != "mysql":
+        return 10**9
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT @@max_allowed_packet")
+        return int(cursor.fetchone()[0])

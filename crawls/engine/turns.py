@@ -1,0 +1,61 @@
+"""What the threads of a slice and its main loop hand to each other."""
+
+import time
+from collections import deque
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from crawls.engine.pacing import Pace
+from crawls.models import Lane, Visit
+from crawls.web.extract import Reading
+from crawls.web.outcomes import NoPage
+from crawls.web.robots import Robots
+
+
+@dataclass(frozen=True)
+class Result:
+    """How one try at a visit went."""
+
+    visit: Visit
+    reading: Reading
+    status: int | None = None
+    fetched: bool = True
+    retry_in: float | None = None
+
+    @property
+    def size(self) -> int:
+        content = self.reading.content
+        return (content.size if content else 0) + 200 * len(self.reading.links)
+
+
+@dataclass(eq=False)
+class Turn:
+    """A lane whose host this slice has leased."""
+
+    lane: Lane
+    pace: Pace
+    robots: Robots | None
+    robots_at: datetime | None
+    robots_unsaved: bool = False
+    # Before any visit, and again after a run of failures, a thread checks the host by its robots.txt.
+    checked: bool = False
+    checking: bool = False
+    # Why the host was given up, with all the lane's visits.
+    given_up: NoPage | None = None
+    waiting: deque[Visit] = field(default_factory=deque)
+    # The ids of the visits that are waiting, being fetched, or done but not stored.
+    in_hand: set[int] = field(default_factory=set)
+    active: int = 0
+    # The visit whose request is not on the wire yet. The gap to the next is counted from when it is.
+    starting: Visit | None = None
+    # The note and the count of failed checks, as last stored.
+    saved: tuple[str, int] | None = None
+
+    @property
+    def note(self) -> str:
+        """Why this host is slow, for the crawl's page."""
+        if self.checked and self.pace.next_at - time.monotonic() > self.pace.gap + 1:
+            return "It has asked the crawler to wait."
+        if self.checked and self.pace.slowdown > self.pace.delay:
+            return "It is answering with errors, so the crawl has slowed down."
+        return self.lane.note

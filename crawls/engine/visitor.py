@@ -1,0 +1,225 @@
+"""What a thread does: check a host, or try one visit. It never touches the database."""
+
+import logging
+import time
+from datetime import datetime, timedelta
+from functools import partial
+
+from django.conf import settings
+from django.utils import timezone
+
+from crawls.engine import pacing
+from crawls.engine.dispatcher import Dispatcher
+from crawls.engine.turns import Result, Turn
+from crawls.models import Crawl, Visit
+from crawls.options import Options
+from crawls.web import addresses, extract, robots, sitemaps, urls
+from crawls.web.children import Reader
+from crawls.web.cookies import Cookies
+from crawls.web.extract import Reading, Source
+from crawls.web.fetch import MB, REDIRECTS, USER_AGENT, Client, Fetcher, Response
+from crawls.web.links import LinkPolicy
+from crawls.web.outcomes import NoPage, Outcome
+from crawls.web.scope import Scope
+
+log = logging.getLogger(__name__)
+
+ROBOTS_LIFETIME = timedelta(days=1)
+FAILURES_BEFORE_CHECK = 8
+# A host that has answered in this crawl may only be restarting, so it gets more checks before it is given up.
+EXTRA_CHECKS = 2
+
+
+def client_for(crawl: Crawl, options: Options) -> Client:
+    starts = crawl.site.start_urls
+    own = Scope(options.scope, starts)
+    in_clear = any(url.startswith("http:") for url in starts)
+    return Client(
+        guard=addresses.Guard(frozenset(crawl.site.private_servers), settings.WEBCRAWL_ALLOWED_NETWORKS),
+        timeout=options.timeout,
+        connections=options.threads,
+        user_agent=options.user_agent or USER_AGENT,
+        proxies=options.proxy,
+        ca_pem=options.ca_file,
+        insecure=options.insecure,
+        old_tls=options.old_tls,
+        headers=options.header,
+        cookies=options.cookie,
+        auth=options.auth,
+        is_own=lambda url: own.has_host(url) and (in_clear or url.startswith("https:")),
+    )
+
+
+def policy_for(options: Options) -> LinkPolicy:
+    return LinkPolicy(
+        options.allow, options.deny, options.ignored_params, options.max_url_length, options.max_links, options.follow_traps
+    )
+
+
+class Visitor:
+    def __init__(self, crawl: Crawl, options: Options, cookies: Cookies, dispatcher: Dispatcher) -> None:
+        self.options = options
+        self.fetcher = Fetcher(client_for(crawl, options), cookies)
+        self.reader = Reader(policy_for(options), options.extract_seconds, options.extract_memory)
+        self.dispatcher = dispatcher
+        self.crawl_began = crawl.created_at
+
+    def work(self) -> None:
+        while job := self.dispatcher.take():
+            turn, visit = job
+            result = None
+            checking = turn.checking
+            try:
+                if checking:
+                    self._check(turn, visit)
+                else:
+                    result = self._try(turn, visit)
+            except Exception as error:
+                log.exception("Unexpected error at %s", visit.url)
+                reason = f"Unexpected {type(error).__name__}; the worker's log has the details."
+                if checking:
+                    turn.given_up = NoPage(Outcome.ERROR, reason)
+                else:
+                    result = Result(visit, Reading(Outcome.ERROR, reason))
+            self.dispatcher.finish(turn, visit, result)
+
+    def _is_fresh(self, robots_at: datetime | None) -> bool:
+        # Someone who edits robots.txt and crawls again expects the edit to count.
+        return robots_at is not None and robots_at > max(self.crawl_began, timezone.now() - ROBOTS_LIFETIME)
+
+    def _check(self, turn: Turn, visit: Visit) -> None:
+        """Learn the host's rules and pace, or whether it is still there."""
+        options, pace, lane = self.options, turn.pace, turn.lane
+        delay = options.delay
+        if delay is None:
+            delay = 0 if addresses.is_private_host(visit.url) else pacing.PUBLIC_DELAY
+        pace.delay = max(pace.delay, delay)
+        in_doubt = lane.failed_checks or pace.failures_in_a_row >= FAILURES_BEFORE_CHECK
+        needs_rules = options.sitemaps or not options.ignore_robots
+        if (in_doubt or (needs_rules and not self._is_fresh(turn.robots_at))) and not self._download(turn, visit):
+            return
+        asked = turn.robots.delay if turn.robots and not options.ignore_robots else 0
+        with self.dispatcher.lock:
+            pace.delay, pace.failures_in_a_row, lane.failed_checks = max(delay, asked), 0, 0
+            lane.note = f"Its robots.txt asks for {asked:g} s between requests." if asked > delay else ""
+            turn.checked = True
+
+    def _download(self, turn: Turn, visit: Visit) -> bool:
+        """Fetch robots.txt. False means that no visit may start yet."""
+        pace, lane = turn.pace, turn.lane
+
+        def heard(response: Response) -> None:
+            pace.sent()
+            pace.hold(pacing.retry_after(response.headers.get("retry-after", "")))
+            if response.location and pace.gap:
+                time.sleep(min(pace.next_at - time.monotonic(), self.options.timeout))
+
+        was_up = pace.failures_in_a_row > 0 or (turn.robots_at is not None and turn.robots_at > self.crawl_began)
+        try:
+            text = robots.download(self.fetcher, visit.url, heard)
+        except NoPage as failure:
+            if failure.outcome == Outcome.ROBOTS_UNAVAILABLE and self.options.ignore_robots and not was_up:
+                return True
+            lane.failed_checks += 1
+            if failure.transient and lane.failed_checks <= self.options.retries + (EXTRA_CHECKS if was_up else 0):
+                pace.hold(pacing.backoff(lane.failed_checks))
+                lane.note = f"{failure.reason} Trying again."
+            elif was_up:
+                turn.given_up = NoPage(Outcome.HOST_DOWN, f"{lane.host.name} stopped answering. {failure.reason}")
+            elif failure.outcome == Outcome.TIMEOUT:
+                turn.given_up = NoPage(Outcome.TIMEOUT, f"robots.txt timed out, so nothing was fetched. {failure.reason}")
+            else:
+                turn.given_up = failure
+            return False
+        turn.robots, turn.robots_at, turn.robots_unsaved = robots.Robots(text), timezone.now(), True
+        return True
+
+    def _try(self, turn: Turn, visit: Visit) -> Result:
+        is_sitemap = bool(visit.trail and visit.trail.get("sitemap"))
+        if is_sitemap and visit.url == robots.url_for(visit.url):
+            return Result(visit, self._named_sitemaps(turn, visit), fetched=False)
+        if turn.robots and not self.options.ignore_robots:
+            if not self._is_fresh(turn.robots_at):
+                turn.checked = False
+            if not turn.robots.allows(visit.url):
+                reason = "The site's robots.txt forbids it. If you run the site, --ignore-robots overrides that."
+                return Result(visit, Reading(Outcome.ROBOTS, reason), fetched=False)
+        status = None
+        try:
+            response = self._fetch(turn, visit, is_sitemap)
+            status = response.status
+            reading = self._read(response, visit, is_sitemap)
+            return Result(visit, reading, status)
+        except NoPage as failure:
+            tries = visit.attempts + 1
+            retry_in = pacing.backoff(tries) if failure.transient and tries <= self.options.retries else None
+            return Result(visit, Reading(failure.outcome, failure.reason), status, retry_in=retry_in)
+
+    def _fetch(self, turn: Turn, visit: Visit, is_sitemap: bool) -> Response:
+        started = time.monotonic()
+        try:
+            response = self.fetcher.get(
+                visit.url,
+                sitemaps.MAX_BYTES if is_sitemap else int(self.options.max_size * MB),
+                wanted=extract.is_sitemap_type if is_sitemap or visit.depth == 0 else extract.is_page_type,
+                on_sent=partial(self.dispatcher.sent, turn, visit),
+            )
+        except NoPage as failure:
+            self._adjust(turn, started, failure.transient)
+            raise
+        self._adjust(turn, started, _is_transient(response.status), response)
+        return response
+
+    def _adjust(self, turn: Turn, started: float, failed: bool, response: Response | None = None) -> None:
+        with self.dispatcher.lock:
+            if not failed:
+                turn.pace.succeeded()
+                return
+            turn.pace.failed(started, response.status if response else None)
+            if response:
+                turn.pace.hold(pacing.retry_after(response.headers.get("retry-after", "")))
+            if turn.pace.failures_in_a_row >= FAILURES_BEFORE_CHECK:
+                turn.checked = False
+
+    def _read(self, response: Response, visit: Visit, is_sitemap: bool) -> Reading:
+        status, headers = response.status, response.headers
+        if status in REDIRECTS:
+            if (location := response.location) is None:
+                raise NoPage(Outcome.BAD_REDIRECT, f"It answers {status} but names no http or https address.")
+            return Reading(Outcome.REDIRECTED, f"{status} to {location}", redirect=self.reader.judge(location))
+        if not 200 <= status < 300:
+            reason = f"The server answered {status} {response.phrase[:60]}".strip() + "." + _MENDS.get(status, "")
+            raise NoPage(Outcome.HTTP_ERROR, reason, _is_transient(status))
+        if status in (204, 205):
+            raise NoPage(Outcome.NOT_A_PAGE, f"The server answered {status}, with no content.")
+        reading = self.reader.read(
+            Source(
+                visit.url,
+                response.body,
+                headers.get("content-type", ""),
+                tuple(headers.getlist("x-robots-tag")),
+                headers.get("refresh", ""),
+                headers.get("content-language", ""),
+                may_be_sitemap=is_sitemap or visit.depth == 0,
+            )
+        )
+        if is_sitemap and reading.outcome != Outcome.SITEMAP:
+            raise NoPage(Outcome.NOT_A_PAGE, "It is not a sitemap or a feed.")
+        return reading
+
+    def _named_sitemaps(self, turn: Turn, visit: Visit) -> Reading:
+        named = turn.robots.sitemaps if turn.robots else []
+        found = filter(None, (urls.resolve(visit.url, href) for href in named or ["/sitemap.xml"]))
+        reason = "It names the site's sitemaps." if named else "It names no sitemap, so /sitemap.xml is tried."
+        return Reading(Outcome.SITEMAP, reason, sitemaps=[self.reader.judge(url) for url in found])
+
+
+_MENDS = {
+    401: " It wants a sign-in: try --auth, --cookie or --header.",
+    403: " It may want a sign-in (--cookie) or refuse crawlers.",
+    429: " A longer --delay may help.",
+}
+
+
+def _is_transient(status: int) -> bool:
+    return status in (408, 429) or status >= 500

@@ -1,0 +1,110 @@
+"""Form fields for site options. They check the browser's form and the command's flags alike."""
+
+import re
+import ssl
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from crawls.web import proxies
+
+MAX_LINES = 200
+MAX_PATTERN = 1000
+# regex expands counted repeats when it compiles, so their product decides the memory it takes.
+MAX_PATTERN_REPEATS = 100_000
+
+
+class DepthField(forms.IntegerField):
+    """A whole number, or "all", which is None."""
+
+    widget = forms.TextInput
+
+    def __init__(self) -> None:
+        super().__init__(min_value=0, max_value=1_000_000)
+
+    def to_python(self, value: Any) -> int | None:
+        if str(value).strip().lower() == "all":
+            return None
+        try:
+            return super().to_python(value)
+        except ValidationError:
+            raise ValidationError(_("Enter a whole number, or “all” for no limit.")) from None
+
+
+class LinesField(forms.CharField):
+    """One value on each line, or one for each use of the flag."""
+
+    def __init__(self, check: Callable[[str], object] = str) -> None:
+        super().__init__(widget=forms.Textarea({"rows": 2, "spellcheck": "false"}))
+        self.check = check
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list | tuple) else value
+
+    def clean(self, value: Any) -> tuple[str, ...]:
+        lines = tuple(line.strip() for line in super().clean(self.prepare_value(value)).splitlines() if line.strip())
+        if len(lines) > MAX_LINES:
+            raise ValidationError(_("Give at most %(limit)d.") % {"limit": MAX_LINES})
+        for line in lines:
+            try:
+                self.check(line)
+            except ValueError as error:
+                raise ValidationError(str(error)) from None
+        return lines
+
+
+def check_pattern(pattern: str) -> None:
+    import regex
+
+    repeats = 1
+    for count in re.findall(r"\)\{(\d+)|\{(\d{4,})", pattern):
+        repeats *= max(1, int(count[0] or count[1]))
+    if len(pattern) > MAX_PATTERN or repeats > MAX_PATTERN_REPEATS:
+        raise ValueError(_("“%(pattern).60s” is too large a pattern.") % {"pattern": pattern})
+    try:
+        regex.compile(pattern)
+    except (regex.error, RecursionError) as error:
+        message = _("“%(pattern)s” is not a regular expression: %(error)s. Use .* for any text and \\? for a ?.")
+        raise ValueError(message % {"pattern": pattern, "error": error}) from None
+
+
+def check_header(line: str) -> None:
+    if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+ *:.*", line, re.A) or not line.isprintable():
+        raise ValueError(_("A header is written as Name: value."))
+
+
+def check_cookie(line: str) -> None:
+    if not re.fullmatch(r"[^\s=;:]+=.*", line) or not line.isprintable():
+        raise ValueError(_("A cookie is written as name=value, or several as a=1; b=2."))
+
+
+check_proxy = proxies.address_of
+
+
+def check_auth(value: str) -> None:
+    if ":" not in value:
+        raise ValidationError(_("Write it as user:password."))
+
+
+def check_user_agent(value: str) -> None:
+    if not (value.isascii() and value.isprintable()):
+        raise ValidationError(_("Use plain ASCII characters on one line."))
+
+
+class CertificatesField(forms.CharField):
+    """The certificates themselves, not a path, so that workers on other machines have them too."""
+
+    widget = forms.Textarea({"rows": 2, "spellcheck": "false"})
+
+    def clean(self, value: Any) -> str:
+        text = super().clean(value)
+        pem = "\n".join(re.findall(r"-----BEGIN CERTIFICATE-----[\w\s+/=]+-----END CERTIFICATE-----", text, re.A))
+        try:
+            if text:
+                ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=pem)
+        except (ssl.SSLError, ValueError):
+            raise ValidationError(_("This is not a certificate in PEM form (-----BEGIN CERTIFICATE-----).")) from None
+        return pem

@@ -1,0 +1,39 @@
+"""What each outcome is called in pages, logs and summaries."""
+
+from django.utils.translation import gettext_lazy as _
+
+from crawls.web.outcomes import Outcome
+
+# A visit that has no outcome yet.
+QUEUED = ""
+
+OUTCOMES = {
+    QUEUED: _("Queued"),
+    Outcome.STORED.value: _("Stored"),
+    Outcome.UNCHANGED.value: _("Unchanged"),
+    Outcome.DUPLICATE.value: _("Duplicate"),
+    Outcome.REDIRECTED.value: _("Redirected"),
+    Outcome.SITEMAP.value: _("Sitemap or feed"),
+    Outcome.NOINDEX.value: _("Marked noindex"),
+    Outcome.NOT_A_PAGE.value: _("Not a page"),
+    Outcome.ROBOTS.value: _("Forbidden by robots.txt"),
+    Outcome.OUT_OF_SCOPE.value: _("Out of scope"),
+    Outcome.EXCLUDED.value: _("Excluded by a pattern"),
+    Outcome.TOO_DEEP.value: _("Too deep"),
+    Outcome.TRAP.value: _("Cut as a trap"),
+    Outcome.PAGE_LIMIT.value: _("Past the page limit"),
+    Outcome.CANCELLED.value: _("Cancelled"),
+    Outcome.HTTP_ERROR.value: _("HTTP error"),
+    Outcome.DNS.value: _("Name not found"),
+    Outcome.TLS.value: _("TLS error"),
+    Outcome.TIMEOUT.value: _("Timed out"),
+    Outcome.CONNECTION.value: _("Connection failed"),
+    Outcome.PROXY.value: _("Proxy failed"),
+    Outcome.PRIVATE_ADDRESS.value: _("Private address"),
+    Outcome.BAD_REDIRECT.value: _("Bad redirect"),
+    Outcome.ROBOTS_UNAVAILABLE.value: _("robots.txt unavailable"),
+    Outcome.HOST_DOWN.value: _("Host down"),
+    Outcome.TOO_LARGE.value: _("Too large"),
+    Outcome.TOO_COMPLEX.value: _("Too complex to read"),
+    Outcome.ERROR.value: _("Error"),
+}

@@ -1,0 +1,288 @@
+"""The stored truth. docs/architecture.md says how the tables work together."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.auth.models import Group
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Now
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from crawls import labels, vault
+from crawls.options import Options
+from crawls.web.outcomes import FAILURES, PAGES
+
+
+def _owner(model: str, related_name: str, **kwargs: Any) -> Any:
+    """A foreign key on a large table: it leads a composite index, and `removal` deletes its rows in batches."""
+    return models.ForeignKey(
+        model, models.DO_NOTHING, related_name=related_name, db_index=False, db_constraint=False, **kwargs
+    )
+
+
+class SiteQuerySet(models.QuerySet["Site"]):
+    def live(self) -> "SiteQuerySet":
+        return self.filter(deleting=False)
+
+    def visible_to(self, user: Any) -> "SiteQuerySet":
+        if user.is_superuser:
+            return self.live()
+        if not user.is_authenticated:
+            return self.live().filter(access=Site.Access.PUBLIC)
+        shared = Site.groups.through.objects.filter(group__user=user).values("site")
+        return self.live().filter(~Q(access=Site.Access.GROUPS) | Q(pk__in=shared))
+
+
+class Site(models.Model):
+    class Access(models.TextChoices):
+        PUBLIC = "public", _("Everyone, without signing in")
+        USERS = "users", _("Signed-in users")
+        GROUPS = "groups", _("Chosen groups")
+
+    name = models.CharField(_("name"), max_length=200)
+    # A hash of the start URLs. A site that is being deleted gives it up, so that they can be used again at once.
+    key = models.BigIntegerField(unique=True, null=True, editable=False)
+    start_urls = models.JSONField(_("start URLs"))
+    saved_options = models.JSONField(_("options"), default=dict)
+    secrets = models.TextField(blank=True, editable=False)
+    private_servers = models.JSONField(_("permitted private servers"), default=list)
+    access = models.CharField(_("who may search it"), max_length=10, choices=Access, default=Access.USERS)
+    groups = models.ManyToManyField(Group, blank=True, verbose_name=_("groups"))
+    deleting = models.BooleanField(default=False, editable=False)
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+
+    objects = SiteQuerySet.as_manager()
+
+    class Meta:
+        verbose_name, verbose_name_plural = _("site"), _("sites")
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("site", args=[self.pk])
+
+
+class CrawlQuerySet(models.QuerySet["Crawl"]):
+    def visible_to(self, user: Any) -> "CrawlQuerySet":
+        return self.filter(deleting=False, site__in=Site.objects.visible_to(user))
+
+
+class Crawl(models.Model):
+    class State(models.TextChoices):
+        QUEUED = "queued", _("Queued")
+        RUNNING = "running", _("Running")
+        PAUSED = "paused", _("Paused")
+        FINISHED = "finished", _("Finished")
+        FAILED = "failed", _("Failed")
+        CANCELLED = "cancelled", _("Cancelled")
+
+    ACTIVE = (State.QUEUED, State.RUNNING)
+    OPEN = (*ACTIVE, State.PAUSED)
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="crawls", verbose_name=_("site"))
+    state = models.CharField(_("state"), max_length=10, choices=State, default=State.QUEUED, db_index=True)
+    saved_options = models.JSONField(_("options"), default=dict)
+    # Where the start URLs redirected to, when that was outside their scope.
+    moved_to = models.JSONField(default=list)
+    message = models.TextField(_("message"), blank=True)
+    counts = models.JSONField(_("visits by outcome"), default=dict)
+    depths = models.JSONField(_("pages by depth"), default=dict)
+    last_seq = models.BigIntegerField(default=0)
+    cookies = models.TextField(blank=True, editable=False)
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+    started_at = models.DateTimeField(_("started"), null=True)
+    finished_at = models.DateTimeField(_("finished"), null=True)
+    # Set while a wake-up call is on its way, so that the broker's queue stays short.
+    woken_at = models.DateTimeField(null=True)
+    deleting = models.BooleanField(default=False, editable=False, db_index=True)
+
+    objects = CrawlQuerySet.as_manager()
+
+    class Meta:
+        verbose_name, verbose_name_plural = _("crawl"), _("crawls")
+
+    def __str__(self) -> str:
+        return f"#{self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("crawl", args=[self.pk])
+
+    def options(self) -> Options:
+        """Raises WrongKey if the site's credentials cannot be read."""
+        return Options.load(self.saved_options | (vault.unseal(self.site.secrets) or {}))
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in self.OPEN
+
+    @property
+    def stored(self) -> int:
+        return sum(self.counts.get(outcome, 0) for outcome in PAGES)
+
+    @property
+    def queued(self) -> int:
+        return int(self.counts.get(labels.QUEUED, 0))
+
+    @property
+    def failed(self) -> int:
+        return sum(self.counts.get(outcome, 0) for outcome in FAILURES)
+
+    @property
+    def seconds(self) -> float:
+        return ((self.finished_at or timezone.now()) - self.started_at).total_seconds() if self.started_at else 0
+
+    @property
+    def rate(self) -> float:
+        return self.stored / self.seconds if self.seconds else 0
+
+
+class Host(models.Model):
+    """A name and port. Its times are by the database's clock, which all machines share."""
+
+    name = models.CharField(max_length=280, unique=True)
+    holder = models.CharField(max_length=150, blank=True, db_index=True)
+    lease_until = models.DateTimeField(db_default=Now())
+    next_request_at = models.DateTimeField(db_default=Now())
+    slowdown = models.FloatField(default=0)
+    robots_txt = models.TextField(blank=True)
+    robots_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Lane(models.Model):
+    """One crawl's open visits on one host. It exists while there are any, and a crawl ends with its last lane."""
+
+    crawl = models.ForeignKey(Crawl, models.CASCADE, related_name="lanes")
+    host = models.ForeignKey(Host, models.CASCADE, related_name="lanes")
+    ready_at = models.DateTimeField(db_default=Now())
+    # When this crawl last found the host held by another.
+    asked_at = models.DateTimeField(null=True)
+    failed_checks = models.PositiveSmallIntegerField(default=0)
+    note = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["crawl", "host"], name="one_lane")]
+
+    def __str__(self) -> str:
+        return f"{self.crawl_id} on {self.host_id}"
+
+
+class Visit(models.Model):
+    crawl = _owner("Crawl", "visits", verbose_name=_("crawl"))
+    key = models.BigIntegerField(editable=False)
+    # Set only while the visit is open.
+    lane = _owner("Lane", "visits", null=True, editable=False)
+    depth = models.PositiveIntegerField(_("depth"))
+    outcome = models.CharField(_("outcome"), max_length=20, choices=labels.OUTCOMES, blank=True)
+    status = models.PositiveSmallIntegerField(_("HTTP status"), null=True)
+    attempts = models.PositiveSmallIntegerField(_("attempts"), default=0)
+    retry_at = models.DateTimeField(null=True, editable=False)
+    # The key of the URL that it redirected to, or of the page that it duplicates.
+    target = models.BigIntegerField(null=True, editable=False)
+    # The order in which a crawl's visits ended.
+    seq = models.BigIntegerField(null=True, editable=False)
+    url = models.TextField(_("URL"))
+    referrer = models.TextField(_("referrer"), blank=True)
+    reason = models.TextField(_("reason"), blank=True)
+    # What it inherits from the links that led to it: redirect hops, signs of a trap, being a sitemap.
+    trail = models.JSONField(null=True, editable=False)
+
+    class Meta:
+        verbose_name, verbose_name_plural = _("visit"), _("visits")
+        constraints = [models.UniqueConstraint(fields=["crawl", "key"], name="one_visit")]
+        indexes = [
+            models.Index(fields=["lane", "depth"], name="frontier"),
+            models.Index(fields=["crawl", "outcome", "depth"], name="visits_by_outcome"),
+            models.Index(fields=["crawl", "seq"], name="visits_in_order"),
+        ]
+
+    def __str__(self) -> str:
+        return self.url
+
+
+class Links(models.Model):
+    """The keys that a visit led to, packed, so that a shorter path can lower depths without fetching again."""
+
+    visit = models.OneToOneField(Visit, models.DO_NOTHING, primary_key=True, db_constraint=False, related_name="+")
+    deeper = models.BinaryField()
+    # Redirects and a sitemap's further sitemaps, which cost no depth.
+    level = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"links of {self.visit_id}"
+
+
+class Page(models.Model):
+    site = _owner("Site", "pages", verbose_name=_("site"))
+    key = models.BigIntegerField(editable=False)
+    depth = models.PositiveIntegerField(_("depth"), default=0)
+    language = models.CharField(_("language"), max_length=3, blank=True)
+    media_type = models.CharField(_("type"), max_length=100, default="text/html")
+    published = models.DateField(_("date"), null=True)
+    changed_at = models.DateTimeField(_("changed"), default=timezone.now)
+    html_digest = models.BigIntegerField(default=0, editable=False)
+    digest = models.BigIntegerField(default=0, editable=False)
+    canonical_digest = models.BigIntegerField(default=0, editable=False)
+    is_canonical = models.BooleanField(default=True, editable=False)
+    url = models.TextField(_("URL"))
+    title = models.TextField(_("title"), blank=True)
+    description = models.TextField(_("description"), blank=True)
+    # The large columns come last: SQLite reads a row from its start, as far as it must.
+    headings = models.TextField(_("headings"), blank=True)
+    menus = models.JSONField(default=list, editable=False)
+    puredata = models.TextField(_("text"), blank=True)
+    html = models.TextField(_("HTML source"), blank=True)
+
+    BODIES = ("headings", "menus", "puredata", "html")
+
+    class Meta:
+        verbose_name, verbose_name_plural = _("page"), _("pages")
+        constraints = [models.UniqueConstraint(fields=["site", "key"], name="one_page")]
+        indexes = [
+            models.Index(fields=["site", "id"], name="pages_in_order"),
+            models.Index(fields=["site", "digest"], name="pages_by_digest"),
+            models.Index(fields=["site", "canonical_digest"], name="pages_by_canonical"),
+        ]
+
+    def __str__(self) -> str:
+        return self.title or self.url
+
+
+class ChangedPage(models.Model):
+    """Tells the index to look at a page again, whether it was written or deleted."""
+
+    page_id = models.BigIntegerField()
+    # The live index has it, but one that is being rebuilt may not.
+    applied = models.BooleanField(default=False, db_index=True)
+    changed_at = models.DateTimeField(db_default=Now())
+
+    def __str__(self) -> str:
+        return f"page {self.page_id}"
+
+
+class WorkerQuerySet(models.QuerySet["Worker"]):
+    def alive(self) -> "WorkerQuerySet":
+        return self.filter(seen_at__gt=Now() - timedelta(seconds=3 * Worker.BEAT_SECONDS))
+
+
+class Worker(models.Model):
+    """A process's last sign of life."""
+
+    BEAT_SECONDS = 5
+
+    name = models.CharField(max_length=150, unique=True)
+    crawls = models.BooleanField()
+    indexes = models.BooleanField()
+    trouble = models.TextField(blank=True)
+    seen_at = models.DateTimeField(db_default=Now())
+
+    objects = WorkerQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,58 @@
+"""What there is to say about a crawl, on its page and in the command's summary."""
+
+from typing import NamedTuple
+
+from django.db.models.functions import Now
+from django.utils.translation import gettext as _
+
+from crawls import labels
+from crawls.engine.leases import after
+from crawls.models import Crawl, Worker
+from crawls.web import urls
+from crawls.web.outcomes import FAILURES, Outcome
+
+MOST_DEPTHS = 30
+
+
+class Count(NamedTuple):
+    value: str
+    label: str
+    count: int
+    is_failure: bool = False
+
+
+def outcomes(crawl: Crawl) -> list[Count]:
+    return [
+        Count(outcome, str(label), crawl.counts[outcome], outcome in FAILURES)
+        for outcome, label in labels.OUTCOMES.items()
+        if outcome and outcome in crawl.counts
+    ]
+
+
+def depths(crawl: Crawl) -> list[Count]:
+    return [Count(depth, depth, crawl.depths[depth]) for depth in sorted(crawl.depths, key=int)[:MOST_DEPTHS]]
+
+
+def notes(crawl: Crawl) -> list[str]:
+    """Whatever would surprise someone who looked only at the numbers."""
+    said = [_("The start URL redirects to %(url)s, so the crawl goes on there.") % {"url": urls.readable(url)} for url in crawl.moved_to[:5]]
+    if crawl.saved_options.get("ignore_robots"):
+        said.append(_("This crawl ignores robots.txt."))
+    if crawl.saved_options.get("insecure"):
+        said.append(_("This crawl does not verify TLS certificates."))
+    if Outcome.PAGE_LIMIT in crawl.counts:
+        said.append(_("The crawl stopped at its page limit."))
+    if crawl.is_open:
+        said += [f"{host}: {note}" for host, note in crawl.lanes.exclude(note="").values_list("host__name", "note")[:5]]
+        said += Worker.objects.alive().exclude(trouble="").values_list("trouble", flat=True)[:1]
+    return said
+
+
+def is_unattended(crawl: Crawl) -> bool:
+    """The crawl has work that could be done, and there is no worker to do it."""
+    if crawl.state not in Crawl.ACTIVE or Worker.objects.alive().filter(crawls=True).exists():
+        return False
+    # The `crawl` command is no Celery worker, but it shows in the leases.
+    return not crawl.lanes.filter(host__lease_until__gt=after(-2)).exclude(host__holder="").exists() and not (
+        crawl.lanes.filter(ready_at__gt=Now()).exists()
+    )

@@ -1,0 +1,14 @@
+from django import template
+
+from crawls.web import urls
+
+register = template.Library()
+register.filter("readable", urls.readable)
+
+
+@register.filter
+def duration(seconds: float) -> str:
+    if seconds < 60:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"

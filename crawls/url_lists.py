@@ -1,0 +1,62 @@
+"""Start URLs as people paste or save them: one to a line, or a column of a spreadsheet."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+
+from crawls.web import urls
+
+MAX_URLS = 10_000
+
+# A comma may be part of a URL, so it ends one only in a table: see `_cells`.
+_CELL = re.compile(r'"((?:[^"]|"")*)"|([^\s"]+)')
+_SCHEME = re.compile(r"https?:[/\\]", re.I)
+_BARE = re.compile(r"(?:(?:[\w-]+\.)+(?:[^\W\d]{2,}|xn--[\w-]+)|(?:\d+\.){3}\d+|localhost|[a-z][\w-]*(?=:\d{2}))(?::\d+)?(?:[/?#]|$)", re.I)
+
+
+@dataclass
+class UrlList:
+    urls: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+def parse(text: str) -> UrlList:
+    """Every address in the text. Rows above the first address are its title and header."""
+    rows = [(number, row.strip()) for number, row in enumerate(text.lstrip("\ufeff").splitlines(), 1)]
+    rows = [(number, row) for number, row in rows if row.strip(",;|\t\"' ") and not row.startswith("#")]
+    separator = _separator([row for _, row in rows])
+    found, above = UrlList(), []
+    for number, row in rows:
+        cells = _cells(row, separator)
+        written = [(cell, unicodedata.normalize("NFKC", cell).replace("。", ".")) for cell in cells]
+        addresses = [cell for cell, plain in written if _SCHEME.match(plain)]
+        addresses = addresses or [cell for cell, plain in written if _BARE.match(plain)][:1]
+        try:
+            if not addresses and len(rows) > 1:
+                raise ValueError(f"“{row[:100]}” holds no web address.")
+            found.urls += [urls.start_url(address) for address in addresses or [row]]
+        except ValueError as error:
+            is_heading = not found.urls and not addresses and "://" not in row
+            (above if is_heading else found.problems).append(f"Row {number}: {error}" if len(rows) > 1 else str(error))
+    found.urls = list(dict.fromkeys(found.urls))
+    if not found.urls:
+        found.problems = above + found.problems
+    return found
+
+
+def _separator(rows: list[str]) -> str:
+    """What parts the columns, if the rows are a table: it stands in a header, or just before an address."""
+    for mark in "\t,;|，":
+        before_address = re.compile(rf'(?:^|(?<=\s))[^?\s]*{re.escape(mark)}\s*"?https?://|{re.escape(mark)}\s*$', re.I)
+        headers = (row for row in rows[:5] if "." not in row and "/" not in row)
+        everywhere = len(rows) > 1 and all(mark in row for row in rows) and not any("?" in row for row in rows)
+        if everywhere or any(mark in row for row in headers) or any(before_address.search(row[:2000]) for row in rows[:50]):
+            if any(mark in row and "." in row for row in rows):
+                return mark
+    return ""
+
+
+def _cells(row: str, separator: str) -> list[str]:
+    parts = re.findall(rf'\s*"(?:[^"]|"")*"|[^{re.escape(separator)}]+', row) if separator else [row]
+    cells = [(quoted or plain).strip("<>'") for part in parts for quoted, plain in _CELL.findall(part)]
+    return [cell.strip() for cell in cells if cell.strip()]

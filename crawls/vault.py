@@ -1,0 +1,40 @@
+"""Credentials and cookies are stored encrypted, under a key derived from the secret key."""
+
+import json
+from base64 import urlsafe_b64encode
+from typing import TYPE_CHECKING, Any
+
+from django.utils.crypto import salted_hmac
+
+if TYPE_CHECKING:
+    from cryptography.fernet import Fernet
+
+
+class WrongKey(Exception):
+    def __init__(self) -> None:
+        super().__init__(
+            "The site's credentials were saved under another secret key. "
+            "Give every machine the same WEBCRAWL_SECRET_KEY, or enter the credentials again."
+        )
+
+
+def _fernet() -> "Fernet":
+    # Most sites have no secrets, and then this never needs loading.
+    from cryptography.fernet import Fernet
+
+    return Fernet(urlsafe_b64encode(salted_hmac(__name__, "", algorithm="sha256").digest()))
+
+
+def seal(value: Any) -> str:
+    return _fernet().encrypt(json.dumps(value).encode()).decode() if value else ""
+
+
+def unseal(sealed: str) -> Any:
+    if not sealed:
+        return None
+    from cryptography.fernet import InvalidToken
+
+    try:
+        return json.loads(_fernet().decrypt(sealed))
+    except InvalidToken:
+        raise WrongKey from None
