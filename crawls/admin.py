@@ -28,7 +28,9 @@ class ReviewAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
         return False
 
-    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> tuple[list[Any], dict[str, int], set[str], list[str]]:
+    def get_deleted_objects(
+        self, objs: Any, request: HttpRequest
+    ) -> tuple[list[Any], dict[str, int], set[str], list[str]]:
         """Django's own would load everything that hangs on these rows."""
         return [str(obj) for obj in objs[:100]], {str(self.opts.verbose_name_plural): len(objs)}, set(), []
 
@@ -39,7 +41,7 @@ class ReviewAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 class SiteFilter(admin.RelatedFieldListFilter):
     """Lists only the sites that this user may see."""
 
-    def field_choices(self, field: Any, request: HttpRequest, model_admin: Any) -> list[tuple[Any, str]]:
+    def field_choices(self, field: Any, request: HttpRequest, model_admin: Any) -> list[Any]:
         return list(Site.objects.visible_to(request.user).order_by("name").values_list("pk", "name"))
 
     def has_output(self) -> bool:
@@ -102,7 +104,7 @@ class CrawlAdmin(CrawlAgainAdmin):
 
 
 class CrawlFilter(SiteFilter):
-    def field_choices(self, field: Any, request: HttpRequest, model_admin: Any) -> list[tuple[Any, str]]:
+    def field_choices(self, field: Any, request: HttpRequest, model_admin: Any) -> list[Any]:
         newest = Crawl.objects.visible_to(request.user).order_by("-pk").values_list("pk", "site__name")[:30]
         return [(pk, f"#{pk} {name}") for pk, name in newest]
 

@@ -35,7 +35,9 @@ class CrawlForm(OptionsForm):
     url = forms.CharField(
         label=_("Address"),
         required=False,
-        widget=forms.TextInput({"placeholder": "example.com", "autofocus": True, "inputmode": "url", "autocapitalize": "off"}),
+        widget=forms.TextInput(
+            {"placeholder": "example.com", "autofocus": True, "inputmode": "url", "autocapitalize": "off"}
+        ),
     )
     urls = forms.CharField(
         label=_("More start URLs"),
@@ -64,7 +66,7 @@ class CrawlForm(OptionsForm):
         self.skipped: list[str] = []
         self.existing: Site | None = None
         unchanged = ("", _("Signed-in users, or as the site already has it"))
-        self.fields["access"].widget.choices = [*([] if site else [unchanged]), *Site.Access.choices]  # type: ignore[attr-defined]
+        self.fields["access"].widget.choices = [*([] if site else [unchanged]), *Site.Access.choices]
         if not (site and site.secrets):
             del self.fields["forget_secrets"]
 

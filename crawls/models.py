@@ -205,6 +205,10 @@ class Visit(models.Model):
     def __str__(self) -> str:
         return self.url
 
+    @property
+    def is_failure(self) -> bool:
+        return self.outcome in FAILURES
+
 
 class Links(models.Model):
     """The keys that a visit led to, packed, so that a shorter path can lower depths without fetching again."""

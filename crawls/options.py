@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-
 from crawls.fields import (
     CertificatesField,
     DepthField,
@@ -48,7 +47,9 @@ def option(
     secret: bool = False,
 ) -> Any:
     form_field.label, form_field.help_text, form_field.required = label, help_text, False
-    return field(default=default, repr=not secret, metadata={"spec": Spec(group, form_field, value_name, short, secret)})
+    return field(
+        default=default, repr=not secret, metadata={"spec": Spec(group, form_field, value_name, short, secret)}
+    )
 
 
 def whole(least: int, most: int) -> forms.Field:

@@ -17,7 +17,7 @@ MOST_DEPTHS = 30
 class Count(NamedTuple):
     value: str
     label: str
-    count: int
+    number: int
     is_failure: bool = False
 
 
@@ -35,7 +35,10 @@ def depths(crawl: Crawl) -> list[Count]:
 
 def notes(crawl: Crawl) -> list[str]:
     """Whatever would surprise someone who looked only at the numbers."""
-    said = [_("The start URL redirects to %(url)s, so the crawl goes on there.") % {"url": urls.readable(url)} for url in crawl.moved_to[:5]]
+    said = [
+        _("The start URL redirects to %(url)s, so the crawl goes on there.") % {"url": urls.readable(url)}
+        for url in crawl.moved_to[:5]
+    ]
     if crawl.saved_options.get("ignore_robots"):
         said.append(_("This crawl ignores robots.txt."))
     if crawl.saved_options.get("insecure"):

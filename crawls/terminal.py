@@ -1,7 +1,11 @@
-"""Keeping crawled text from acting on a terminal or forging a log line."""
+"""Writing to terminals and logs, where crawled text must neither act nor forge a line."""
 
 import json
+import logging
 import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
@@ -18,3 +22,23 @@ def plain(text: object) -> str:
 def json_line(value: Any) -> str:
     encoded = json.dumps(value, ensure_ascii=False, cls=DjangoJSONEncoder)
     return _LEFT_BY_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", encoded)
+
+
+class PlainFormatter(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        return plain(super().formatMessage(record))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """Yields a function that shows a text, how much is done, and of how much. Only a terminal gets the bar."""
+    if not sys.stderr.isatty():
+        yield lambda text, done, total: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (progress.BarColumn(), progress.MofNCompleteColumn(), "{task.description}", progress.TimeElapsedColumn())
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda text, done, total: bar.update(task, description=text, completed=done, total=total)

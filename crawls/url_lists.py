@@ -11,7 +11,10 @@ MAX_URLS = 10_000
 # A comma may be part of a URL, so it ends one only in a table: see `_cells`.
 _CELL = re.compile(r'"((?:[^"]|"")*)"|([^\s"]+)')
 _SCHEME = re.compile(r"https?:[/\\]", re.I)
-_BARE = re.compile(r"(?:(?:[\w-]+\.)+(?:[^\W\d]{2,}|xn--[\w-]+)|(?:\d+\.){3}\d+|localhost|[a-z][\w-]*(?=:\d{2}))(?::\d+)?(?:[/?#]|$)", re.I)
+_BARE = re.compile(
+    r"(?:(?:[\w-]+\.)+(?:[^\W\d]{2,}|xn--[\w-]+)|(?:\d+\.){3}\d+|localhost|[a-z][\w-]*(?=:\d{2}))(?::\d+)?(?:[/?#]|$)",
+    re.I,
+)
 
 
 @dataclass
@@ -25,7 +28,8 @@ def parse(text: str) -> UrlList:
     rows = [(number, row.strip()) for number, row in enumerate(text.lstrip("\ufeff").splitlines(), 1)]
     rows = [(number, row) for number, row in rows if row.strip(",;|\t\"' ") and not row.startswith("#")]
     separator = _separator([row for _, row in rows])
-    found, above = UrlList(), []
+    found = UrlList()
+    above: list[str] = []
     for number, row in rows:
         cells = _cells(row, separator)
         written = [(cell, unicodedata.normalize("NFKC", cell).replace("。", ".")) for cell in cells]
@@ -50,9 +54,9 @@ def _separator(rows: list[str]) -> str:
         before_address = re.compile(rf'(?:^|(?<=\s))[^?\s]*{re.escape(mark)}\s*"?https?://|{re.escape(mark)}\s*$', re.I)
         headers = (row for row in rows[:5] if "." not in row and "/" not in row)
         everywhere = len(rows) > 1 and all(mark in row for row in rows) and not any("?" in row for row in rows)
-        if everywhere or any(mark in row for row in headers) or any(before_address.search(row[:2000]) for row in rows[:50]):
-            if any(mark in row and "." in row for row in rows):
-                return mark
+        hinted = any(mark in row for row in headers) or any(before_address.search(row[:2000]) for row in rows[:50])
+        if (everywhere or hinted) and any(mark in row and "." in row for row in rows):
+            return mark
     return ""
 
 

@@ -1,5 +1,7 @@
 """The pages for starting, watching and steering crawls."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required, permission_required
 from django.core.paginator import Paginator
@@ -86,7 +88,7 @@ def crawl_page(request: HttpRequest, pk: int) -> HttpResponse:
 def visits(request: HttpRequest, pk: int) -> HttpResponse:
     crawl = _crawl(request, pk)
     wanted, depth = request.GET.get("outcome", "all"), request.GET.get("depth", "")
-    groups = {
+    groups: dict[str, tuple[str, list[Any]]] = {
         "all": (_("All visits"), list(labels.OUTCOMES)),
         "pages": (_("Pages stored"), sorted(PAGES)),
         "failed": (_("Failed"), sorted(FAILURES)),
@@ -100,7 +102,9 @@ def visits(request: HttpRequest, pk: int) -> HttpResponse:
         request.GET.get("page")
     )
     shown = crawl.visits.filter(pk__in=list(page)).order_by("outcome", "depth", "pk")
-    return render(request, "crawls/visits.html", {"crawl": crawl, "title": title, "depth": depth, "page": page, "visits": shown})
+    return render(
+        request, "crawls/visits.html", {"crawl": crawl, "title": title, "depth": depth, "page": page, "visits": shown}
+    )
 
 
 @login_required

@@ -4,8 +4,10 @@ import logging
 import time
 from typing import Any
 
+from django.conf import settings
 from django.db.models import Exists, F, OuterRef, Q
 from django.db.models.functions import Now
+from django.utils.module_loading import import_string
 
 from crawls.engine.leases import FREE, after, ready_lanes
 from crawls.models import Crawl, Lane
@@ -21,11 +23,10 @@ _indexer_woken = 0.0
 
 def send(task: str, *args: Any) -> None:
     # Loaded only when needed: the `crawl` command does its own work, and starts faster without it.
-    from celery import current_app
     from kombu.exceptions import KombuError
 
     try:
-        current_app.send_task(task, args, expires=CALL_SECONDS, retry=False)
+        import_string(settings.TASK_APP).send_task(task, args, expires=CALL_SECONDS, retry=False)
     except (KombuError, OSError) as error:
         log.warning("The broker cannot be reached (%s). Work starts once it is back.", error)
 

@@ -79,7 +79,11 @@ class Batches:
         # Read again: a shorter path may have lowered a depth since the visit was handed out.
         frontier.load(result.visit.key for result in results)
         current = [(frontier.visits[result.visit.key], result) for result in results]
-        current = [(visit, result) for visit, result in current if not visit.outcome and visit.attempts == result.visit.attempts]
+        current = [
+            (visit, result)
+            for visit, result in current
+            if not visit.outcome and visit.attempts == result.visit.attempts
+        ]
         with_content = [(visit, result.reading.content) for visit, result in current if result.reading.content]
         pages = PageWriter(frontier, with_content, self._max_packet)
         fetched: list[tuple[Visit, Reading]] = []
@@ -87,7 +91,9 @@ class Batches:
             reading = result.reading
             if self._is_full(frontier):
                 break
-            frontier.change(visit, attempts=visit.attempts + result.fetched, status=result.status, reason=reading.reason)
+            frontier.change(
+                visit, attempts=visit.attempts + result.fetched, status=result.status, reason=reading.reason
+            )
             if result.retry_in is not None:
                 frontier.change(visit, retry_at=timezone.now() + timedelta(seconds=result.retry_in))
                 continue

@@ -27,5 +27,7 @@ def close(crawl: Crawl, state: Crawl.State, message: str) -> None:
 def _why_nothing(crawl: Crawl) -> str:
     visits = crawl.visits.order_by("depth", "pk")
     telling = visits.exclude(outcome__in=[Outcome.REDIRECTED, Outcome.SITEMAP])
-    visit = telling.filter(depth=0).first() or telling.filter(outcome__in=FAILURES).first() or telling.first() or visits[0]
+    visit = (
+        telling.filter(depth=0).first() or telling.filter(outcome__in=FAILURES).first() or telling.first() or visits[0]
+    )
     return f"No page was stored. {visit.url} — {labels.OUTCOMES[visit.outcome]}: {visit.reason}"

@@ -57,11 +57,15 @@ class Follower:
             for link in news[visit.key]:
                 self._step(visit, link, None if self._options.follow_traps else step)
             if reading.links or _level_links(reading):
-                self._links[visit.key] = Links(visit_id=visit.pk, deeper=_pack(reading.links), level=_pack(_level_links(reading)))
+                self._links[visit.key] = Links(
+                    visit_id=visit.pk, deeper=_pack(reading.links), level=_pack(_level_links(reading))
+                )
         self._spread()
         largest = max((len(row.deeper) + len(row.level) for row in self._links.values()), default=0)
         Links.objects.bulk_create(
-            self._links.values(), batch_size=400_000 // (largest + 100) or 1, **upsert_options(["visit"], ["deeper", "level"])
+            self._links.values(),
+            batch_size=400_000 // (largest + 100) or 1,
+            **upsert_options(["visit"], ["deeper", "level"]),
         )
 
     def _news(self, visit: Visit, reading: Reading) -> list[Link]:
@@ -129,7 +133,9 @@ class Follower:
                 frontier.change(target, outcome=QUEUED, reason="", url=link.url, target=None)
                 self._hop(visit, link, sitemap=False)
             else:
-                frontier.change(visit, outcome=Outcome.BAD_REDIRECT, reason=f"It redirects in a loop, through {link.url}")
+                frontier.change(
+                    visit, outcome=Outcome.BAD_REDIRECT, reason=f"It redirects in a loop, through {link.url}"
+                )
         elif not self._hop(visit, link, sitemap=False) and is_all:
             reason = f"More than {self._options.max_redirects} redirects in a row. --max-redirects allows more."
             frontier.change(visit, outcome=Outcome.BAD_REDIRECT, reason=reason)
@@ -182,7 +188,11 @@ class Follower:
                 for parent in chunk:
                     if row := self._links.get(parent.key) or stored.get(parent.pk):
                         for packed, depth in ((row.level, parent.depth), (row.deeper, parent.depth + 1)):
-                            steps += [(key, depth, parent) for key in _unpack(packed) if self._known.get(key, depth + 1) > depth]
+                            steps += [
+                                (key, depth, parent)
+                                for key in _unpack(packed)
+                                if self._known.get(key, depth + 1) > depth
+                            ]
                 frontier.load(key for key, _, _ in steps)
                 for key, depth, parent in steps:
                     if key in frontier.visits:

@@ -19,7 +19,20 @@ from crawls.models import Crawl, Host, Lane, Visit
 from crawls.web import urls
 from crawls.web.outcomes import PAGES, Outcome
 
-_CHANGING = ["lane", "depth", "outcome", "status", "attempts", "retry_at", "target", "seq", "url", "referrer", "reason", "trail"]
+_CHANGING = [
+    "lane",
+    "depth",
+    "outcome",
+    "status",
+    "attempts",
+    "retry_at",
+    "target",
+    "seq",
+    "url",
+    "referrer",
+    "reason",
+    "trail",
+]
 
 
 def upsert_options(unique: list[str], changing: list[str]) -> dict[str, Any]:
@@ -56,7 +69,16 @@ class Frontier:
         """The same visits, with any changes that this transaction has made to them."""
         return [self.visits.setdefault(visit.key, visit) for visit in visits]
 
-    def add(self, key: int, url: str, depth: int, referrer: str = "", trail: Any = None, outcome: str = QUEUED, reason: str = "") -> None:
+    def add(
+        self,
+        key: int,
+        url: str,
+        depth: int,
+        referrer: str = "",
+        trail: Any = None,
+        outcome: str = QUEUED,
+        reason: str = "",
+    ) -> None:
         visit = Visit(crawl_id=self.crawl.pk, key=key, url=url, depth=depth, referrer=referrer, trail=trail or None)
         self.visits[key] = self._new[key] = visit
         self._count(visit, 1)
@@ -105,7 +127,9 @@ class Frontier:
 
     def flush(self) -> None:
         for rows, options in ((self._new, {}), (self._changed, upsert_options(["id"], _CHANGING))):
-            longest = max((len(visit.url) + len(visit.referrer) + len(visit.reason) for visit in rows.values()), default=0)
+            longest = max(
+                (len(visit.url) + len(visit.referrer) + len(visit.reason) for visit in rows.values()), default=0
+            )
             # Each statement stays under 1 MB, the smallest max_allowed_packet in use.
             Visit.objects.bulk_create(rows.values(), batch_size=800_000 // (longest + 500), **options)
         if self._lanes:

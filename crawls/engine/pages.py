@@ -72,7 +72,13 @@ class PageWriter:
             frontier.change(visit, outcome=Outcome.TOO_LARGE, reason=reason)
             return
         page = _Held(
-            visit.key, visit.url, content.digest, content.canonical_digest, content.is_canonical, content.html_digest, visit.depth
+            visit.key,
+            visit.url,
+            content.digest,
+            content.canonical_digest,
+            content.is_canonical,
+            content.html_digest,
+            visit.depth,
         )
         old = self._held.get(page.key)
         if old and old.digest != page.digest:
@@ -98,7 +104,11 @@ class PageWriter:
     def _duplicates_of(self, page: _Held) -> Iterator[_Held]:
         for key in self._by_digest.get(page.digest, set()) | self._by_digest.get(page.canonical_digest, set()):
             other = self._held.get(key)
-            if other and key != page.key and (other.digest == page.digest or other.canonical_digest == page.canonical_digest):
+            if (
+                other
+                and key != page.key
+                and (other.digest == page.digest or other.canonical_digest == page.canonical_digest)
+            ):
                 yield other
 
     def _give_way(self, key: int, visit: Visit | None, keeper: _Held) -> None:
@@ -155,7 +165,9 @@ def _escaped_size(content: Content, limit: int) -> int:
     rest = 20_000 + 4 * sum(map(len, content.headings)) + 20 * len(content.menus)
     if 2 * content.size + rest <= limit:
         return 2 * content.size + rest
-    return content.size + rest + sum(content.html.count(char) + content.puredata.count(char) for char in "\"'\\\n\r\x1a")
+    return (
+        content.size + rest + sum(content.html.count(char) + content.puredata.count(char) for char in "\"'\\\n\r\x1a")
+    )
 
 
 def _page(site_id: int, visit: Visit, content: Content) -> Page:

@@ -39,7 +39,7 @@ GRACE_SECONDS = 2
 def run_slice(
     crawl_id: int, stop: threading.Event, on_pages: Callable[[], None] = wake.indexer, shared: bool = True
 ) -> bool:
-    """Crawl for a while; false if there was nothing to do. It is safe to call at any time, any number of times, anywhere.
+    """Crawl for a while; false if there was nothing to do. It is safe to call at any time, anywhere.
 
     A `shared` worker serves all crawls, and makes way for any that waits. The `crawl` command serves
     one, and makes way only for a crawl that wants the same host.

@@ -52,7 +52,12 @@ def client_for(crawl: Crawl, options: Options) -> Client:
 
 def policy_for(options: Options) -> LinkPolicy:
     return LinkPolicy(
-        options.allow, options.deny, options.ignored_params, options.max_url_length, options.max_links, options.follow_traps
+        options.allow,
+        options.deny,
+        options.ignored_params,
+        options.max_url_length,
+        options.max_links,
+        options.follow_traps,
     )
 
 
@@ -127,7 +132,9 @@ class Visitor:
             elif was_up:
                 turn.given_up = NoPage(Outcome.HOST_DOWN, f"{lane.host.name} stopped answering. {failure.reason}")
             elif failure.outcome == Outcome.TIMEOUT:
-                turn.given_up = NoPage(Outcome.TIMEOUT, f"robots.txt timed out, so nothing was fetched. {failure.reason}")
+                turn.given_up = NoPage(
+                    Outcome.TIMEOUT, f"robots.txt timed out, so nothing was fetched. {failure.reason}"
+                )
             else:
                 turn.given_up = failure
             return False

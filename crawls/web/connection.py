@@ -91,7 +91,7 @@ class _Connection(HTTPConnection):
                 return sock
         raise NoPage(Outcome.DNS, f"The name {name} was not found. Check its spelling.", transient=True)
 
-    def request(self, method: str, url: str, *args: Any, **kwargs: Any) -> None:  # type: ignore[override]
+    def request(self, method: str, url: str, *args: Any, **kwargs: Any) -> None:
         # urllib3 rewrites escapes, and one stray % makes it encode all the others twice.
         attempt = current.attempt
         super().request(method, urls.target_of(attempt.url) if url.startswith("/") else attempt.url, *args, **kwargs)

@@ -19,10 +19,14 @@ _DATE_NAMES = (
 # fmt: on
 _YEAR_FIRST = re.compile(r"\s*((?:19|20)\d\d)(?:\s*[-/.年]\s*(\d\d?)\s*[-/.月]\s*(\d\d?)|(\d\d)(\d\d))")
 _JSON_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]{8,40})')
-_DATE_LABEL = re.compile(r"(?:[发發][布佈表稿]|更新)(?:时间|時間|日期|于|於)[:：]?|日期[:：]|(?:Published|Posted)(?: on)?:?")
+_DATE_LABEL = re.compile(
+    r"(?:[发發][布佈表稿]|更新)(?:时间|時間|日期|于|於)[:：]?|日期[:：]|(?:Published|Posted)(?: on)?:?"
+)
 _LANGUAGE = re.compile(r"\s*([a-z]{2,3})(?![a-z])")
 _SCRIPTS = (("ja", "[\u3040-\u30ff]", 0.1), ("ko", "[\uac00-\ud7af]", 0.2), ("zh", "[\u4e00-\u9fff]", 0.2))
-_PLACEHOLDER_TITLE = re.compile(r"untitled(?: document| page)?|new page \d*|document|[无無][标標][题題](?:文[档檔]|页)?", re.I)
+_PLACEHOLDER_TITLE = re.compile(
+    r"untitled(?: document| page)?|new page \d*|document|[无無][标標][题題](?:文[档檔]|页)?", re.I
+)
 
 
 def meta_tags(tree: LexborHTMLParser) -> dict[str, list[str]]:
@@ -30,7 +34,7 @@ def meta_tags(tree: LexborHTMLParser) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for node in tree.tags("meta"):
         attrs = node.attributes
-        name = (attrs.get("name") or attrs.get("property") or attrs.get("itemprop") or attrs.get("http-equiv") or "")
+        name = attrs.get("name") or attrs.get("property") or attrs.get("itemprop") or attrs.get("http-equiv") or ""
         name = name.strip().lower()
         # A refresh in noscript is a notice for browsers without scripts, not a move.
         if name == "refresh" and node.parent is not None and node.parent.tag == "noscript":

@@ -36,13 +36,16 @@ def entries(source: str) -> tuple[list[str], list[str]] | None:
         return (listed, []) if len(listed) > len(lines) / 2 else None
 
     # Imported here because it takes longer to load than a hundred pages take to read.
-    from bs4 import BeautifulSoup, SoupStrainer
+    from bs4 import BeautifulSoup
+    from bs4.filter import SoupStrainer
 
     # The XML parser would drop a bare "&" and the name after it from a URL.
     xml = _BARE_AMPERSAND.sub(lambda match: match[1] or "&amp;", source[source.rindex("<", 0, root.start(1)) :])
     kind = root[1].lower()
     is_feed = kind in ("rss", "feed", "rdf")
-    wanted = SoupStrainer(re.compile(r"(?i)^(?:\w+:)?(?:item|entry)$" if is_feed else r"(?i)^(?!image|video)(?:\w+:)?loc$"))
+    wanted = SoupStrainer(
+        re.compile(r"(?i)^(?:\w+:)?(?:item|entry)$" if is_feed else r"(?i)^(?!image|video)(?:\w+:)?loc$")
+    )
     with warnings.catch_warnings(action="ignore"):
         soup = BeautifulSoup(xml, "xml", parse_only=wanted)
     if not is_feed:

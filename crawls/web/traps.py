@@ -24,7 +24,8 @@ LIFT = "--follow-traps lifts this cut."
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _NUMBERS = re.compile(rf"-?\d+|\b(?:{_MONTHS})[a-z]*", re.I)
 _DATES = re.compile(
-    rf"[\d\s-]+|\b(?:{_MONTHS}|mon|tue|wed|thu|fri|sat|sun)[a-z]*|[一二三四五六七八九十]+月|(?:星期|周)[一二三四五六日天]", re.I
+    rf"[\d\s-]+|\b(?:{_MONTHS}|mon|tue|wed|thu|fri|sat|sun)[a-z]*|[一二三四五六七八九十]+月|(?:星期|周)[一二三四五六日天]",
+    re.I,
 )
 _YEAR = re.compile(r"(?<!\d)([12]\d{3})(?:[-/_][01]?\d(?!\d)|[01]\d[0-3]\d(?!\d))|[?&]y(?:ear|r)?=(\d{4})", re.I)
 _CALENDAR = re.compile(r"calendar|/cal\b|[?&](?:month|week|day|date|ym)=", re.I)

@@ -1,0 +1,49 @@
+"""A search's parameters, checked alike for the page, the API and the command."""
+
+from typing import Any
+
+from django import forms
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from crawls.models import Site
+from search import results, syntax
+from search.index import Filters
+
+MAX_LIMIT = 100
+_DATES = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%Y年%m月%d日"]
+
+
+class _QueryField(forms.CharField):
+    def to_python(self, value: Any) -> str:
+        return str(super().to_python(value) or "").replace("\0", " ")
+
+
+class SearchForm(forms.Form):
+    q = _QueryField(
+        required=False,
+        max_length=syntax.MAX_CHARS,
+        error_messages={"max_length": _("A query can have %(limit_value)d characters; this one has %(show_value)d.")},
+    )
+    limit = forms.IntegerField(required=False, min_value=0, max_value=MAX_LIMIT)
+    offset = forms.IntegerField(required=False, min_value=0)
+    site = forms.CharField(required=False, max_length=300)
+    language = forms.CharField(required=False, max_length=20)
+    type = forms.CharField(required=False, max_length=20)
+    since = forms.DateField(required=False, input_formats=_DATES)
+    until = forms.DateField(required=False, input_formats=_DATES)
+    order = forms.ChoiceField(required=False, choices=[("relevance", _("Relevance")), ("date", _("Newest first"))])
+
+    @property
+    def problem(self) -> str:
+        return " ".join(f"{name}: {errors[0]}".removeprefix("q: ") for name, errors in self.errors.items())
+
+    def search(self, sites: QuerySet[Site]) -> results.Results:
+        data, site = self.cleaned_data, None
+        if named := data["site"]:
+            by_id = Q(pk=named) if named.isdecimal() and len(named) < 18 else Q()
+            site = sites.filter(Q(name__iexact=named) | by_id).values_list("pk", flat=True).first() or 0
+        language = data["language"].lower().replace("_", "-").partition("-")[0]
+        filters = Filters(site, language, data["type"].lower(), data["since"], data["until"])
+        limit = 10 if data["limit"] is None else data["limit"]
+        return results.search(data["q"], sites, limit, data["offset"] or 0, filters, data["order"] == "date")

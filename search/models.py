@@ -1,0 +1,18 @@
+from django.db import models
+
+
+class IndexState(models.Model):
+    """The one row that says where this database's index is."""
+
+    # The id of the data folder that holds it.
+    home = models.CharField(max_length=32, blank=True)
+    # The names of folders under index/.
+    live = models.CharField(max_length=50, blank=True)
+    building = models.CharField(max_length=50, blank=True)
+
+    def __str__(self) -> str:
+        return self.live
+
+    @classmethod
+    def read(cls) -> "IndexState":
+        return cls.objects.get_or_create(pk=1)[0]

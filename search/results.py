@@ -1,0 +1,112 @@
+"""A search as the page, the API and the command all see it."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any, NamedTuple
+
+from django.conf.locale import LANG_INFO
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from crawls.models import Page, Site
+from search import documents, index, spelling, store, syntax
+from search.highlight import Highlighter, Marked
+from search.index import Filters, Hits
+
+
+@dataclass(frozen=True)
+class Result:
+    id: int
+    url: str
+    title: Marked
+    snippet: Marked
+    partial: bool
+    site: str
+    language: str
+    type: str
+    date: date | None
+
+
+class Choice(NamedTuple):
+    value: Any
+    label: str
+    pages: int
+
+
+@dataclass
+class Results:
+    total: int = 0
+    whole: int = 0
+    items: list[Result] = field(default_factory=list)
+    filters: dict[str, list[Choice]] = field(default_factory=dict)
+    suggestion: str = ""
+    # Why pages may be missing.
+    notice: str = ""
+
+    def as_json(self) -> dict[str, Any]:
+        results = [
+            vars(item) | {"title": item.title.text, "snippet": item.snippet.text, "highlights": item.snippet.spans}
+            for item in self.items
+        ]
+        filters = {name: [choice._asdict() for choice in choices] for name, choices in self.filters.items()}
+        notes = {"suggestion": self.suggestion, "notice": self.notice}
+        return {"total": self.total, "results": results, "filters": filters} | {k: v for k, v in notes.items() if v}
+
+
+def search(
+    typed: str,
+    sites: QuerySet[Site],
+    limit: int = 10,
+    offset: int = 0,
+    filters: Filters | None = None,
+    by_date: bool = False,
+) -> Results:
+    """Search these `sites`; nothing that comes back tells of any other."""
+    query, names = syntax.parse(typed), dict(sites.values_list("pk", "name"))
+    if not query.wanted or not names:
+        return Results()
+    try:
+        hits, is_whole = index.ask(
+            lambda searcher: index.find(
+                searcher, query, [*names], filters or Filters(), by_date, offset, offset + limit
+            ),
+            Hits(),
+        )
+    except store.Elsewhere as error:
+        return Results(notice=str(error))
+    results = Results(hits.total, hits.whole, _items(hits, offset, Highlighter(query), names))
+    for name in index.FACETS:
+        results.filters[name] = [Choice(v, _label(name, v, names), n) for v, n in hits.facets.get(name, ())]
+    if not is_whole:
+        results.notice = _("The search index is being rebuilt, so some pages are missing for now.")
+    elif not hits.whole:
+        results.suggestion = spelling.suggest(typed, query, [*names])
+    return results
+
+
+def _items(hits: Hits, offset: int, highlighter: Highlighter, names: dict[int, str]) -> list[Result]:
+    columns = ("pk", "site", "url", "title", "menus", "puredata", "language", "media_type", "published")
+    rows = {row["pk"]: row for row in Page.objects.filter(pk__in=hits.ids).values(*columns)}
+    items = []
+    for number, pk in enumerate(hits.ids, offset):
+        # A page may have been deleted a moment ago.
+        if (row := rows.get(pk)) and row["site"] in names:
+            partial = number >= hits.whole
+            title = highlighter.mark(row["title"], partial)
+            snippet = highlighter.snippet(row["puredata"], row["menus"], partial)
+            facts = (
+                names[row["site"]],
+                row["language"],
+                documents.TYPES.get(row["media_type"], "html"),
+                row["published"],
+            )
+            items.append(Result(pk, row["url"], title, snippet, partial, *facts))
+    return items
+
+
+def _label(facet: str, value: Any, names: dict[int, str]) -> str:
+    if facet == "site":
+        return names[value]
+    if facet == "language":
+        return "中文" if value == "zh" else str(LANG_INFO.get(value, {}).get("name_local", value))
+    return {"html": _("Web page"), "text": _("Plain text")}.get(value, str(value).upper())

@@ -1,0 +1,35 @@
+"""Suggesting a spelling. The words come from pages that the user may see, so none can leak."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from difflib import SequenceMatcher, get_close_matches
+from functools import partial
+
+from crawls.models import Page
+from search import index, syntax
+from search.folding import fold
+
+_MOST_WORDS = 6
+
+
+def suggest(typed: str, query: syntax.Query, sites: Sequence[int]) -> str:
+    words = [word for term in query.terms if term.is_plain or term.quoted for word in term.tokens]
+    mended = typed
+    for word in [word for word in dict.fromkeys(words) if re.fullmatch("[a-z]{3,30}", word)][:_MOST_WORDS]:
+        ids = index.ask(partial(index.with_similar, word=word, sites=sites), None)[0]
+        if ids and (better := _closest(word, ids)):
+            mended = re.sub(rf"(?<![a-z]){word}(?![a-z])", better, mended, flags=re.I)
+    return mended if mended != typed else ""
+
+
+def _closest(word: str, ids: list[int]) -> str:
+    like = re.compile(rf"(?<![a-z0-9])[a-z]{{{len(word) - 2},{len(word) + 2}}}(?![a-z0-9])")
+    texts = Page.objects.filter(pk__in=ids).values_list("title", "puredata")
+    counts = Counter(found for title, text in texts for found in like.findall(fold(f"{title}\n{text}")))
+
+    def merit(other: str) -> tuple[bool, float, int]:
+        swapped = sorted(other) == sorted(word)
+        return swapped, round(SequenceMatcher(None, word, other).ratio(), 1), counts[other]
+
+    return max(get_close_matches(word, counts, 10, 0.6), key=merit, default="")

@@ -1,0 +1,102 @@
+"""Reading settings from the environment. A bad value stops start-up with one line that says how to mend it."""
+
+import contextlib
+import importlib.util
+import os
+import re
+import secrets
+import sys
+import tempfile
+from ipaddress import IPv4Network, IPv6Network, ip_network
+from pathlib import Path
+from typing import Any
+
+import environ
+import platformdirs
+
+env = environ.Env()
+
+_ROOT = Path(__file__).resolve().parents[1]
+IN_CHECKOUT = (_ROOT / "manage.py").exists()
+
+
+def data_dir() -> Path:
+    default = _ROOT / "data" if IN_CHECKOUT else platformdirs.user_data_path("webcrawl")
+    folder = Path(env.str("WEBCRAWL_DATA_DIR", "") or default).expanduser().resolve()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        sys.exit(f"The data folder {folder} cannot be made: {error.strerror}. Set WEBCRAWL_DATA_DIR to another.")
+    return folder
+
+
+def secret_key(folder: Path) -> str:
+    if key := os.environ.get("WEBCRAWL_SECRET_KEY"):
+        return key
+    path = folder / "secret-key"
+    try:
+        if not path.exists():
+            # Linking a finished file lets processes that start together agree on one key.
+            with tempfile.NamedTemporaryFile("w", dir=folder) as draft, contextlib.suppress(FileExistsError):
+                print(secrets.token_urlsafe(48), file=draft, flush=True)
+                os.link(draft.name, path)
+        return path.read_text().strip()
+    except OSError as error:
+        sys.exit(f"{path} cannot be used: {error.strerror}. Set WEBCRAWL_DATA_DIR to a folder of your own.")
+
+
+def database(folder: Path) -> dict[str, Any]:
+    url = os.environ.get("DATABASE_URL", "").strip()
+    if not url:
+        options = {
+            # Without both WAL and IMMEDIATE, concurrent transactions fail instead of waiting.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 30,
+        }
+        name = folder / "webcrawl.sqlite3"
+        return {"ENGINE": "django.db.backends.sqlite3", "NAME": name, "OPTIONS": options, "CONN_MAX_AGE": 60}
+    config: dict[str, Any] = {}
+    if scheme := re.match(r"(mysql|mariadb)://", url, re.I):
+        with contextlib.suppress(ValueError):
+            config = env.db_url_config("mysql://" + url[scheme.end() :])
+    if not config.get("NAME"):
+        sys.exit("DATABASE_URL must look like mysql://user:password@host:3306/name, with any # / ? in it %-escaped.")
+    if importlib.util.find_spec("MySQLdb") is None:
+        sys.exit(
+            "MySQL needs mysqlclient. Install a compiler, pkg-config and the client headers (Debian: apt install "
+            "build-essential pkg-config python3-dev default-libmysqlclient-dev; macOS: brew install mysql "
+            f"pkg-config), then run: {sys.executable} -m pip install mysqlclient"
+        )
+    # Leases compare the server's NOW() with times that Django writes in UTC.
+    options = {"charset": "utf8mb4", "connect_timeout": 5, "init_command": "SET time_zone = '+00:00'"}
+    return config | {"OPTIONS": options | config.get("OPTIONS", {}), "CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
+
+
+def broker_url() -> str:
+    url = os.environ.get("CELERY_BROKER_URL", "").strip()
+    if url and not re.match(r"(rediss?|redis\+socket|sentinel|amqps?|pyamqp)://", url):
+        sys.exit("CELERY_BROKER_URL must look like redis://host:6379/0 or amqp://user:password@host//")
+    return url
+
+
+def public_url() -> str:
+    url = env.str("WEBCRAWL_URL", "").strip().rstrip("/").lower()
+    if url and not re.fullmatch(r"https?://[^/@?#\s]+", url):
+        sys.exit("WEBCRAWL_URL must look like https://search.example.com, with no path.")
+    return str(url)
+
+
+def allowed_networks() -> tuple[IPv4Network | IPv6Network, ...]:
+    try:
+        written = re.findall(r"[^\s,;]+", env.str("WEBCRAWL_ALLOWED_NETWORKS", ""))
+        return tuple(ip_network(each, strict=False) for each in written)
+    except ValueError as error:
+        sys.exit(f"WEBCRAWL_ALLOWED_NETWORKS: {error}. Write ranges as 10.0.0.0/8,192.168.1.0/24.")
+
+
+def number(name: str, default: int, least: int) -> int:
+    written = env.str(name, "").strip() or str(default)
+    if not written.isdecimal() or int(written) < least:
+        sys.exit(f"{name} must be a whole number, {least} or more.")
+    return int(written)

@@ -1,0 +1,82 @@
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError
+
+from crawls import control, sites, url_lists, wake
+from crawls.models import Site, Worker
+from crawls.terminal import plain
+from webcrawl import flags, foreground
+from webcrawl.crawl_log import LEVELS, CrawlLog
+
+
+class Command(BaseCommand):
+    help = "Crawl a site and make it searchable. The same command carries on after an interruption."
+    requires_system_checks = ()
+    suppressed_base_arguments = {
+        "--version",
+        "--settings",
+        "--pythonpath",
+        "--traceback",
+        "--no-color",
+        "--force-color",
+    }
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> Any:
+        # Django has a -v of its own.
+        return super().create_parser(prog_name, subcommand, conflict_handler="resolve", **kwargs)
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("start", nargs="*", metavar="URL", help="Where to start. Several make one site.")
+        add("-u", "--url", action="append", default=[], help="A start URL.")
+        add("--urls", type=Path, metavar="FILE", help="A file of start URLs.")
+        add("-l", "--log", "--log-file", default="logSpider.log", metavar="FILE", help="Default: %(default)s.")
+        add(
+            *("-v", "--verbosity", "--log-level"),
+            choices=LEVELS,
+            default="normal",
+            type=str.lower,
+            help="What to log: errors; errors and progress (the default); every URL too.",
+        )
+        add("--public", action="store_true", help="Let anyone search the site without signing in.")
+        add("--background", action="store_true", help="Leave the crawl to the workers.")
+        add("--restart", action="store_true", help="Begin anew, rather than carry on an unfinished crawl.")
+        flags.add_options(parser)
+
+    def handle(self, *args: Any, **given: Any) -> None:
+        start_urls, options = self._start_urls(given), flags.options_from(given)
+        log = None if given["background"] else CrawlLog(given["log"], given["verbosity"])
+        site = sites.save(start_urls, options, trusted=True, access=Site.Access.PUBLIC if given["public"] else None)
+        crawl, is_new = control.start(site, given["restart"])
+        if not is_new:
+            self._say(f"Carrying on with crawl {crawl.pk}, at {crawl.stored:,} pages. --restart begins anew.")
+        if log:
+            with log:
+                foreground.run(crawl, log, self.stdout.write)
+            return
+        wake.crawl(crawl.pk)
+        self.stdout.write(f"Crawl {crawl.pk} is queued: {crawl.get_absolute_url()}")
+        if not Worker.objects.alive().filter(crawls=True).exists():
+            self._say("No worker is running. The crawl begins when `serve` or `worker` is started.")
+
+    def _start_urls(self, given: dict[str, Any]) -> list[str]:
+        typed = [url_lists.parse(each) for each in (*given["start"], *given["url"])]
+        if problems := [problem for each in typed for problem in each.problems]:
+            raise CommandError(plain(problems[0]))
+        found = [url for each in typed for url in each.urls]
+        if given["urls"]:
+            listed = url_lists.parse(flags.read_text(given["urls"], "--urls"))
+            for problem in listed.problems:
+                self._say(f"{given['urls']}: {problem}")
+            found += listed.urls
+        if not found:
+            raise CommandError("Give a start URL, as in: crawl example.com")
+        if len(found) > url_lists.MAX_URLS:
+            raise CommandError(f"--urls: give at most {url_lists.MAX_URLS:,} start URLs.")
+        return list(dict.fromkeys(found))
+
+    def _say(self, text: str) -> None:
+        print(plain(text), file=sys.stderr)

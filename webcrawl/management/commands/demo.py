@@ -1,0 +1,36 @@
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+from crawls import control, removal, sites, wake
+from crawls.models import Site
+from crawls.options import Options
+from webcrawl.management.commands import serve
+
+_FOLDER = Path(__file__).parents[2] / "demo"
+_NAME = "Demo: 青溪 town library"
+
+
+class _Handler(SimpleHTTPRequestHandler):
+    def log_message(self, format: str, *args: Any) -> None:
+        """The crawl's page shows the requests."""
+
+
+class Command(serve.Command):
+    help = "Serve a small bundled site on this machine, crawl it, and leave the product running."
+
+    def announce(self) -> None:
+        server = ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, directory=str(_FOLDER)))
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        # The last demo had another port, so its links are dead.
+        for earlier in Site.objects.live().filter(name=_NAME):
+            removal.delete_site(earlier)
+        start = f"http://127.0.0.1:{server.server_port}/"
+        site = sites.save([start], Options(depth=None), trusted=True, access=Site.Access.PUBLIC)
+        Site.objects.filter(pk=site.pk).update(name=_NAME)
+        wake.crawl(control.start(site)[0].pk)
+        super().announce()
+        self.stdout.write("The demo site is being crawled. Search for 图书馆, 绿茶 or opening hours.")
+        self.stdout.flush()

@@ -1,0 +1,41 @@
+import os
+import socket
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError
+from django.db import connection
+
+from search import indexer
+from webcrawl import accounts
+from webcrawl.supervisor import supervise
+
+
+class Command(BaseCommand):
+    help = "Start the web server, a crawl worker, the index worker and the clock. Ctrl-C stops them all."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets other machines in (default: %(default)s)")
+        parser.add_argument("--port", default=8000, type=int, help="0 takes any free one (default: %(default)s)")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        host, port = options["host"].strip("[]"), options["port"]
+        try:
+            listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        except (OSError, OverflowError) as error:
+            raise CommandError(f"Cannot listen on {host}:{port} ({error}). Try another --port or --host.") from None
+        everywhere = host in ("0.0.0.0", "::")
+        name = "localhost" if everywhere else f"[{host}]" if ":" in host else host
+        os.environ.setdefault("WEBCRAWL_ALLOWED_HOSTS", "*" if everywhere else name)
+        accounts.remember_address(f"http://{name}:{listener.getsockname()[1]}")
+        indexer.claim()
+        supervise({"web": [listener.fileno()], "crawl": [], "index": [], "beat": []}, self.announce)
+
+    def announce(self) -> None:
+        self.stdout.write(f"Webcrawl is at {accounts.address()}/  (Ctrl-C stops it)")
+        admin = accounts.first_admin()
+        if not admin.has_usable_password():
+            self.stdout.write(f"Sign in as “{admin.username}” with this one-time link: {accounts.link_for(admin)}")
+        self.stdout.flush()
+        connection.close()

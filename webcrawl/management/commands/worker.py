@@ -1,0 +1,15 @@
+from typing import Any
+
+from django.core.management import BaseCommand
+from django.db import connection
+
+from webcrawl.supervisor import supervise
+
+
+class Command(BaseCommand):
+    help = "Crawl for a server elsewhere. It needs the same DATABASE_URL, CELERY_BROKER_URL and WEBCRAWL_SECRET_KEY."
+    requires_system_checks = ()
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        connection.close()
+        supervise({"crawl": []}, lambda: self.stderr.write("The worker is starting. Ctrl-C stops it.", str))

@@ -1,0 +1,17 @@
+from django.contrib import admin
+from django.contrib.auth.views import LoginView, LogoutView
+from django.urls import include, path
+
+from webcrawl import accounts
+
+admin.site.site_header = admin.site.site_title = "Webcrawl"
+
+urlpatterns = [
+    path("", include("search.urls")),
+    path("", include("crawls.urls")),
+    path("login/", LoginView.as_view(), name="login"),
+    path("login/<int:pk>/<token>/", accounts.use_link, name="login-link"),
+    path("logout/", LogoutView.as_view(), name="logout"),
+    path("password/", accounts.password, name="password"),
+    path("admin/", admin.site.urls),
+]
