@@ -89,10 +89,11 @@ def visits(request: HttpRequest, pk: int) -> HttpResponse:
     crawl = _crawl(request, pk)
     wanted, depth = request.GET.get("outcome", "all"), request.GET.get("depth", "")
     groups: dict[str, tuple[str, list[Any]]] = {
+        **{outcome or "queued": (str(label), [outcome]) for outcome, label in labels.OUTCOMES.items()},
         "all": (_("All visits"), list(labels.OUTCOMES)),
         "pages": (_("Pages stored"), sorted(PAGES)),
         "failed": (_("Failed"), sorted(FAILURES)),
-    } | {outcome or "queued": (str(label), [outcome]) for outcome, label in labels.OUTCOMES.items()}
+    }
     if wanted not in groups or not (depth == "" or (depth.isdecimal() and len(depth) < 10)):
         raise Http404
     title, outcomes = groups[wanted]

@@ -14,12 +14,12 @@ from kombu.utils import json
 class Channel(filesystem.Channel):
     """Kombu's own shows a message before it is written, and a worker that reads it empty dies."""
 
-    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
+    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:  # type: ignore[override]
         folder = Path(self.data_folder_out)
         folder.mkdir(parents=True, exist_ok=True)
         draft = folder / f"{time.time_ns()}-{uuid.uuid4().hex}.draft"
         try:
-            draft.write_text(json.dumps(message))
+            draft.write_text(json.dumps(payload))
             draft.rename(draft.with_suffix(f".{queue}.msg"))
         finally:
             draft.unlink(missing_ok=True)

@@ -97,10 +97,12 @@ class Follower:
         if trail.get("sitemap"):
             # Sitemaps often live on another host, and end in .gz.
             return (link.outcome, link.reason) if link.outcome == Outcome.TOO_LARGE else (QUEUED, "")
-        if link.outcome:
+        if link.outcome and link.outcome != Outcome.NOT_A_PAGE:
             return link.outcome, link.reason
         if link.url not in self._scope:
             return Outcome.OUT_OF_SCOPE, f"It is outside the start URL's {self._options.scope}."
+        if link.outcome:
+            return link.outcome, link.reason
         if self._is_too_deep(depth):
             return Outcome.TOO_DEEP, f"The crawl goes to depth {self._options.depth}."
         return QUEUED, ""

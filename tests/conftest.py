@@ -1,0 +1,81 @@
+import os
+import shutil
+from urllib.parse import urlsplit
+
+import pytest
+from django.contrib.auth.models import Group, User
+from hypothesis import settings as hypothesis_settings
+
+from tests.support.product import Product
+from tests.support.server import Server
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
+hypothesis_settings.load_profile("seeded")
+
+
+def lacking(what):
+    """CI must have everything. Elsewhere, Python is enough for the rest of the tests."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+
+
+@pytest.fixture
+def db(transactional_db):
+    """Crawls and the indexer commit, as they do in use."""
+
+
+@pytest.fixture
+def serve():
+    servers = []
+
+    def start(routes, **how):
+        servers.append(Server(routes, **how))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.close()
+
+
+@pytest.fixture
+def product(tmp_path):
+    broker = os.environ.get("TEST_BROKER_URL", "")
+    if broker.startswith("redis"):
+        import redis
+
+        broker = (
+            urlsplit(broker)._replace(path=f"/{int(os.environ.get('PYTEST_XDIST_WORKER', 'gw0')[2:]) + 1}").geturl()
+        )
+        redis.from_url(broker).flushdb()
+    running = Product(tmp_path, os.environ.get("TEST_DATABASE_URL", ""), broker)
+    yield running
+    running.close()
+
+
+@pytest.fixture
+def browser():
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if path is None:
+        lacking("Chromium")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+        running = playwright.chromium.launch(executable_path=path, args=quiet)
+        yield running
+        running.close()
+
+
+@pytest.fixture
+def crawler(db, client):
+    """A signed-in member of the Crawlers group."""
+    user = User.objects.create_user("lin")
+    user.groups.add(Group.objects.get(name="Crawlers"))
+    client.force_login(user)
+    return user
+
+
+@pytest.fixture
+def admin(db, client):
+    user = User.objects.create_superuser("root")
+    client.force_login(user)
+    return user

@@ -1,0 +1,28 @@
+import pytest
+from django.contrib.auth.models import User
+
+from webcrawl import accounts
+
+pytestmark = pytest.mark.usefixtures("db")
+
+
+def test_a_link_signs_in_once_and_lets_the_admin_set_a_password(client):
+    admin = accounts.first_admin()
+    assert not admin.has_usable_password()
+    link = accounts.link_for(admin)
+    assert client.get(link).url == "/password/"
+    client.post("/password/", {"new_password1": "green tea 42", "new_password2": "green tea 42"})
+    assert User.objects.get().check_password("green tea 42")
+    client.logout()
+    assert client.get(link).status_code == 403
+
+
+def test_without_a_link_the_old_password_is_needed(client):
+    client.force_login(User.objects.create_user("mei", password="old one 42"))
+    client.post("/password/", {"new_password1": "green tea 42", "new_password2": "green tea 42"})
+    assert User.objects.get().check_password("old one 42")
+
+
+def test_a_link_fits_only_its_own_user(client):
+    admin, other = accounts.first_admin(), User.objects.create_user("mei")
+    assert client.get(accounts.link_for(other).replace(f"/{other.pk}/", f"/{admin.pk}/")).status_code == 403
