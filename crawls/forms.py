@@ -65,7 +65,7 @@ class CrawlForm(OptionsForm):
         self.start_urls: list[str] = []
         self.skipped: list[str] = []
         self.existing: Site | None = None
-        unchanged = ("", _("Signed-in users, or as the site already has it"))
+        unchanged = ("", _("Signed-in users (or as before)"))
         self.fields["access"].widget.choices = [*([] if site else [unchanged]), *Site.Access.choices]
         if not (site and site.secrets):
             del self.fields["forget_secrets"]

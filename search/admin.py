@@ -80,8 +80,12 @@ class PageAdmin(CrawlAgainAdmin):
 
     @admin.display(description=_("Text"))
     def text(self, page: Page) -> str:
-        return format_html('<textarea readonly rows="20" cols="110" aria-label="puredata">{}</textarea>', page.puredata)
+        return format_html(
+            '<textarea readonly rows="20" class="vLargeTextField" aria-label="puredata">{}</textarea>', page.puredata
+        )
 
     @admin.display(description=_("HTML source"))
     def source(self, page: Page) -> str:
-        return format_html('<textarea readonly rows="20" cols="110" aria-label="html">{}</textarea>', page.html)
+        return format_html(
+            '<textarea readonly rows="20" class="vLargeTextField" aria-label="html">{}</textarea>', page.html
+        )

@@ -43,7 +43,7 @@ if not settings.CELERY_BROKER_URL:
     _folder = str(settings.WEBCRAWL_DATA_DIR / "broker")
     os.makedirs(_folder, exist_ok=True)
     app.conf.update(
-        broker_url="filesystem://",
+        broker_url="filesystem://localhost",
         broker_transport="webcrawl.broker:Transport",
         broker_transport_options={"polling_interval": 0.1}
         | dict.fromkeys(("data_folder_in", "data_folder_out", "control_folder"), _folder),

@@ -1,6 +1,7 @@
 from django.contrib import admin
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
+from django.views.generic import RedirectView
 
 from webcrawl import accounts
 
@@ -13,5 +14,6 @@ urlpatterns = [
     path("login/<int:pk>/<token>/", accounts.use_link, name="login-link"),
     path("logout/", LogoutView.as_view(), name="logout"),
     path("password/", accounts.password, name="password"),
+    path("favicon.ico", RedirectView.as_view(url="/static/webcrawl/icon.svg")),
     path("admin/", admin.site.urls),
 ]

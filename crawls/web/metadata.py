@@ -71,6 +71,8 @@ def language(declared: str, content: str) -> str:
         for guess, letters, share in _SCRIPTS:
             if len(re.findall(letters, sample)) > share * len(sample):
                 return guess
+    if not code and sum(f" {word} " in sample for word in ("the", "of", "and", "to", "is", "this", "with")) >= 3:
+        return "en"
     return code
 
 

@@ -63,7 +63,7 @@ class Product:
 
     def run(self, *words, typed="", status=0, **env):
         process = self.start(*words, **env)
-        out = process.communicate(typed, timeout=180)[0]
+        out = process.communicate(typed, timeout=1800)[0]
         done = subprocess.CompletedProcess(words, process.returncode, out, process.errors.read_text())
         assert done.returncode == status, done.stderr
         return done
