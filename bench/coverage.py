@@ -49,4 +49,5 @@ def compare(name: str) -> bool:
 
 if __name__ == "__main__":
     print("site            wget  stored  duplicate  missed  garbled  beyond")
-    sys.exit(not all([compare(name) for name in sys.argv[1:] or MANUALS]))
+    failed = [name for name in sys.argv[1:] or MANUALS if not compare(name)]
+    sys.exit(bool(failed))

@@ -26,7 +26,7 @@ class UrlList:
 def parse(text: str) -> UrlList:
     """Every address in the text. Rows above the first address are its title and header."""
     rows = [(number, row.strip()) for number, row in enumerate(text.lstrip("\ufeff").splitlines(), 1)]
-    rows = [(number, row) for number, row in rows if row.strip(",;|\t\"' ") and not row.startswith("#")]
+    rows = [(number, row) for number, row in rows if row.strip(",;|\t\"'`- ") and not row.startswith("#")]
     separator = _separator([row for _, row in rows])
     found = UrlList()
     above: list[str] = []

@@ -1,5 +1,6 @@
 """What the index holds of a page."""
 
+import re
 from typing import Any
 
 import tantivy
@@ -15,6 +16,12 @@ TOKENIZER = "words"
 COLUMNS = ("pk", "site", "url", "title", "headings", "menus", "puredata", "language", "media_type", "published")
 TYPES = {"text/html": "html", "text/plain": "text"}
 
+# The word that opens a block, after any numbering, is often what the block defines.
+_LEAD = re.compile(f"\n[0-9. ]*([^\\s{analysis.SINGLES}]{{1,60}})")
+# Tantivy's BM25 has a fixed, steep penalty for length, which buries long reference pages. Adding the
+# same filler to every page has the effect of a lower `b`.
+_PADDING = {"content": " Z" * 3000, "leads": " Z" * 700}
+
 
 def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
@@ -22,7 +29,7 @@ def _schema() -> tantivy.Schema:
         builder.add_integer_field(name, indexed=name != "day", fast=True)
     for name in ("language", "type", "host"):
         builder.add_text_field(name, fast=name != "host", tokenizer_name="raw", index_option="basic")
-    for name in ("title", "headings", "content", "menus", "url"):
+    for name in ("title", "headings", "leads", "content", "menus", "url"):
         builder.add_text_field(name, tokenizer_name=TOKENIZER)
     builder.add_text_field("extras", tokenizer_name=TOKENIZER, index_option="freq")
     return builder.build()
@@ -44,8 +51,8 @@ def document(row: dict[str, Any]) -> tantivy.Document:
     for host in _hosts(row["url"]) | _hosts(address):
         doc.add_text("host", host)
     texts = {"title": row["title"], "headings": row["headings"], "content": content, "menus": menus, "url": address}
-    for name, text in texts.items():
-        doc.add_text(name, analysis.spaced(text))
+    for name, text in (texts | {"leads": "\n".join(_LEAD.findall("\n" + content))}).items():
+        doc.add_text(name, analysis.spaced(text) + _PADDING.get(name, ""))
     doc.add_text("extras", analysis.extras(f"{row['title']}\n{row['puredata']}"))
     return doc
 

@@ -77,4 +77,9 @@ class Folded:
         return folded
 
     def origin(self, place: int) -> int:
-        return place + self._shifts[bisect_right(self._places, place) - 1]
+        following = bisect_right(self._places, place)
+        origin = place + self._shifts[following - 1]
+        # Inside the several characters that one became, it is the end of that one.
+        if following < len(self._places):
+            return min(origin, self._places[following] + self._shifts[following])
+        return origin

@@ -8,9 +8,10 @@ from typing import Any, TypeVar
 from tantivy import FieldType, Query, Searcher
 
 from crawls import wake
-from search import ranking, store, syntax
+from search import store, syntax
 from search.documents import SCHEMA
 from search.matching import FIELDS, Matcher, all_of, any_of
+from search.ranking import Ranking
 
 T = TypeVar("T")
 
@@ -61,11 +62,12 @@ def find(
     hits = Hits(facets=_facets(searcher, found, limits))
     hits.total = sum(count for value, count in hits.facets["type"] if filters.type in ("", value))
     end = min(end, hits.total)
+    ranking = Ranking(matcher) if hits.total and not by_date else None
     if hits.total:
-        hits.ids, hits.whole = _top(matcher, all_of([whole, *limits.values()]), by_date, start, end)
+        hits.ids, hits.whole = _top(searcher, all_of([whole, *limits.values()]), ranking, start, end)
     if most and end > max(start, hits.whole):
         partial = all_of([most, *limits.values()], without=[whole])
-        hits.ids += _top(matcher, partial, by_date, max(0, start - hits.whole), end - hits.whole)[0]
+        hits.ids += _top(searcher, partial, ranking, max(0, start - hits.whole), end - hits.whole)[0]
     return hits
 
 
@@ -96,9 +98,9 @@ def _facets(searcher: Searcher, found: Query, limits: dict[str, Query]) -> dict[
     return facets
 
 
-def _top(matcher: Matcher, matches: Query, by_date: bool, start: int, end: int) -> tuple[list[int], int]:
-    searcher = matcher.searcher
-    query, order = (matches, "day") if by_date else (ranking.ranked(matcher, matches), None)
+def _top(searcher: Searcher, matches: Query, ranking: Ranking | None, start: int, end: int) -> tuple[list[int], int]:
+    """Some ids, and how many match. With no ranking, the newest come first."""
+    query, order = (ranking.of(matches), None) if ranking else (matches, "day")
     # Tantivy panics at a limit of 0.
     result: Any = searcher.search(query, max(1, end - start), offset=min(start, end), order_by_field=order)
     return _ids(searcher, result.hits[: max(0, end - start)]), result.count
@@ -106,6 +108,11 @@ def _top(matcher: Matcher, matches: Query, by_date: bool, start: int, end: int) 
 
 def _ids(searcher: Searcher, hits: list[Any]) -> list[int]:
     return [int(pk or 0) for pk in searcher.fast_field_values("id", [address for _, address in hits])]
+
+
+def best(searcher: Searcher, query: syntax.Query, sites: Sequence[int]) -> list[int]:
+    matcher = Matcher(searcher, query)
+    return _top(searcher, all_of([matcher.whole(), _on_sites(sites)]), Ranking(matcher), 0, 20)[0]
 
 
 def with_similar(searcher: Searcher, word: str, sites: Sequence[int]) -> list[int] | None:

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from crawls.models import Page, Site
-from search import documents, index, spelling, store, syntax
+from search import documents, index, store, suggestions, syntax
 from search.highlight import Highlighter, Marked
 from search.index import Filters, Hits
 
@@ -80,7 +80,7 @@ def search(
     if not is_whole:
         results.notice = _("The search index is being rebuilt, so some pages are missing for now.")
     elif not hits.whole:
-        results.suggestion = spelling.suggest(typed, query, [*names])
+        results.suggestion = suggestions.spelling(typed, query, [*names])
     return results
 
 

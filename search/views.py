@@ -1,11 +1,20 @@
 """The search page and what serves it."""
 
+import secrets
+from collections.abc import Iterator
+from typing import Any
+
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import render
+from django.shortcuts import get_object_or_404, render
+from django.utils.translation import gettext as _
 
-from crawls.models import Site
+from crawls.models import Page, Site
+from crawls.web.children import Limits
+from crawls.web.outcomes import NoPage
+from search import results, saved_copy, suggestions, syntax
 from search.forms import SearchForm
+from search.highlight import Highlighter
 
 PER_PAGE = 10
 
@@ -15,16 +24,37 @@ def home(request: HttpRequest) -> HttpResponse:
     number = request.GET.get("page", "")
     page = max(1, int(number)) if number.isdecimal() and len(number) < 10 else 1
     form = SearchForm(request.GET.dict() | {"limit": PER_PAGE, "offset": (page - 1) * PER_PAGE})
-    context = {"q": request.GET.get("q", "")[:2000], "has_sites": sites.exists()}
+    context: dict[str, Any] = {"q": request.GET.get("q", "")[:2000], "has_sites": sites.exists()}
     if not form.is_valid():
         return render(request, "search/results.html", context | {"problem": form.problem}, status=400)
-    if not form.cleaned_data["q"]:
+    chosen = form.cleaned_data
+    if not chosen["q"]:
         return render(request, "search/home.html", context)
     found = form.search(sites)
-    paging = Paginator(range(found.total), PER_PAGE).get_page(page)
-    return render(
-        request, "search/results.html", context | {"found": found, "page": paging, "chosen": form.cleaned_data}
-    )
+    context |= {
+        "found": found,
+        "page": Paginator(range(found.total), PER_PAGE).get_page(page),
+        "facets": list(_facets(request, found)),
+        "chosen": chosen,
+        "kept": [(name, chosen[name]) for name in ("q", *found.filters) if chosen[name]],
+        "is_filtered": any(chosen[name] for name in (*found.filters, "since", "until")),
+    }
+    return render(request, "search/results.html", context)
+
+
+def _facets(request: HttpRequest, found: results.Results) -> Iterator[dict[str, Any]]:
+    for name, title in (("site", _("Site")), ("language", _("Language")), ("type", _("Type"))):
+        choices = []
+        for choice in found.filters.get(name, ()):
+            params = request.GET.copy()
+            params.pop("page", None)
+            # Following the link of the chosen one lifts the filter.
+            is_chosen = params.pop(name, [""])[-1] == str(choice.value)
+            if not is_chosen:
+                params[name] = str(choice.value)
+            choices.append(choice._asdict() | {"link": f"?{params.urlencode()}", "is_chosen": is_chosen})
+        if choices:
+            yield {"title": title, "choices": choices}
 
 
 def api(request: HttpRequest) -> HttpResponse:
@@ -33,3 +63,33 @@ def api(request: HttpRequest) -> HttpResponse:
         return JsonResponse({"error": form.problem}, status=400)
     found = form.search(Site.objects.visible_to(request.user))
     return JsonResponse(found.as_json(), json_dumps_params={"ensure_ascii": False})
+
+
+def suggest(request: HttpRequest) -> HttpResponse:
+    """In the OpenSearch form, which browsers' address bars read too."""
+    typed, site = request.GET.get("q", "")[:100], request.GET.get("site", "")
+    visible = Site.objects.visible_to(request.user).values_list("pk", flat=True)
+    return JsonResponse([typed, suggestions.titles(typed, [pk for pk in visible if site in ("", str(pk))])], safe=False)
+
+
+def opensearch(request: HttpRequest) -> HttpResponse:
+    origin = request.build_absolute_uri("/").rstrip("/")
+    return render(request, "search/opensearch.xml", {"origin": origin}, "application/opensearchdescription+xml")
+
+
+def saved(request: HttpRequest, pk: int) -> HttpResponse:
+    page = get_object_or_404(Page, pk=pk, site__in=Site.objects.visible_to(request.user))
+    typed = request.GET.get("q", "")[: syntax.MAX_CHARS]
+    query, body = syntax.parse(typed), ""
+    if page.media_type == "text/html":
+        try:
+            body = Limits(seconds=4).run(saved_copy.render, page.html, page.url, query)
+        except NoPage:
+            body = ""
+    marked = None if body else Highlighter(query).mark(page.puredata, partial=True)
+    nonce = secrets.token_urlsafe()
+    context = {"page": page, "q": typed, "body": body, "marked": marked, "nonce": nonce}
+    response = render(request, "search/saved.html", context)
+    response["Content-Security-Policy"] = f"sandbox; default-src 'none'; style-src 'nonce-{nonce}'"
+    response["X-DNS-Prefetch-Control"] = "off"
+    return response

@@ -44,7 +44,7 @@ class Dispatcher:
                 if not due:
                     self._for_threads.wait(min((turn.pace.next_at - now for turn in turns), default=None))
                     continue
-                turn = min(due, key=lambda turn: (turn.active, turn.pace.next_at))
+                turn = min(due, key=lambda turn: (turn.requests, turn.pace.next_at))
                 turn.active += 1
                 turn.checking = not turn.checked
                 if turn.checking:
@@ -61,9 +61,11 @@ class Dispatcher:
     def _with_room(self) -> list[Turn]:
         if self._bytes > 2 * BATCH_BYTES or self.allowance <= 0:
             return []
+        if sum(turn.requests for turn in self.turns) >= self.threads:
+            return []
         busy = [turn for turn in self.turns if turn.waiting and not turn.given_up]
         share = math.ceil(self.threads / max(1, len(busy)))
-        return [turn for turn in busy if not turn.starting and turn.active < (share if turn.checked else 1)]
+        return [t for t in busy if not t.starting and (t.requests < share if t.checked else not t.active)]
 
     def sent(self, turn: Turn, visit: Visit) -> None:
         with self.lock:
@@ -72,9 +74,16 @@ class Dispatcher:
                 turn.starting = None
                 self._for_threads.notify()
 
+    def answered(self, turn: Turn, visit: Visit) -> None:
+        """Another thread may make the next request while this one has the page read."""
+        with self.lock:
+            turn.answered.add(visit.pk)
+            self._for_threads.notify()
+
     def finish(self, turn: Turn, visit: Visit, result: Result | None) -> None:
         with self.lock:
             turn.active -= 1
+            turn.answered.discard(visit.pk)
             turn.checking = False
             if turn.starting is visit:
                 turn.starting = None

@@ -76,7 +76,7 @@ class _Slice:
             if not dispatcher.turns:
                 return False
             self._store([])
-            for _ in range(self.options.threads):
+            for _ in range(self.options.threads + self.options.threads // 4 + 1):
                 # Daemons, so that a dripping server cannot keep a stopped process alive.
                 threading.Thread(target=self.visitor.work, daemon=True).start()
             while self.crawl.state in Crawl.ACTIVE and not self.stop.is_set() and patiently(self._tend, self.stop):

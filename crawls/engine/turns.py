@@ -46,10 +46,16 @@ class Turn:
     # The ids of the visits that are waiting, being fetched, or done but not stored.
     in_hand: set[int] = field(default_factory=set)
     active: int = 0
+    # Those of the active visits that have their answer, and no longer take up a connection.
+    answered: set[int] = field(default_factory=set)
     # The visit whose request is not on the wire yet. The gap to the next is counted from when it is.
     starting: Visit | None = None
     # The note and the count of failed checks, as last stored.
     saved: tuple[str, int] | None = None
+
+    @property
+    def requests(self) -> int:
+        return self.active - len(self.answered)
 
     @property
     def note(self) -> str:

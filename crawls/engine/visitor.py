@@ -13,8 +13,8 @@ from crawls.engine.dispatcher import Dispatcher
 from crawls.engine.turns import Result, Turn
 from crawls.models import Crawl, Visit
 from crawls.options import Options
-from crawls.web import addresses, extract, robots, sitemaps, urls
-from crawls.web.children import Reader
+from crawls.web import addresses, extract, links, robots, sitemaps, urls
+from crawls.web.children import Limits
 from crawls.web.cookies import Cookies
 from crawls.web.extract import Reading, Source
 from crawls.web.fetch import MB, REDIRECTS, USER_AGENT, Client, Fetcher, Response
@@ -65,7 +65,8 @@ class Visitor:
     def __init__(self, crawl: Crawl, options: Options, cookies: Cookies, dispatcher: Dispatcher) -> None:
         self.options = options
         self.fetcher = Fetcher(client_for(crawl, options), cookies)
-        self.reader = Reader(policy_for(options), options.extract_seconds, options.extract_memory)
+        self.policy = policy_for(options)
+        self.limits = Limits(options.extract_seconds, options.extract_memory)
         self.dispatcher = dispatcher
         self.crawl_began = crawl.created_at
 
@@ -155,6 +156,7 @@ class Visitor:
         try:
             response = self._fetch(turn, visit, is_sitemap)
             status = response.status
+            self.dispatcher.answered(turn, visit)
             reading = self._read(response, visit, is_sitemap)
             return Result(visit, reading, status)
         except NoPage as failure:
@@ -193,32 +195,34 @@ class Visitor:
         if status in REDIRECTS:
             if (location := response.location) is None:
                 raise NoPage(Outcome.BAD_REDIRECT, f"It answers {status} but names no http or https address.")
-            return Reading(Outcome.REDIRECTED, f"{status} to {location}", redirect=self.reader.judge(location))
+            return Reading(Outcome.REDIRECTED, f"{status} to {location}", redirect=self._judge(location))
         if not 200 <= status < 300:
             reason = f"The server answered {status} {response.phrase[:60]}".strip() + "." + _MENDS.get(status, "")
             raise NoPage(Outcome.HTTP_ERROR, reason, _is_transient(status))
         if status in (204, 205):
             raise NoPage(Outcome.NOT_A_PAGE, f"The server answered {status}, with no content.")
-        reading = self.reader.read(
-            Source(
-                visit.url,
-                response.body,
-                headers.get("content-type", ""),
-                tuple(headers.getlist("x-robots-tag")),
-                headers.get("refresh", ""),
-                headers.get("content-language", ""),
-                may_be_sitemap=is_sitemap or visit.depth == 0,
-            )
+        source = Source(
+            visit.url,
+            response.body,
+            headers.get("content-type", ""),
+            tuple(headers.getlist("x-robots-tag")),
+            headers.get("refresh", ""),
+            headers.get("content-language", ""),
+            may_be_sitemap=is_sitemap or visit.depth == 0,
         )
+        reading = self.limits.run(extract.read, source, self.policy)
         if is_sitemap and reading.outcome != Outcome.SITEMAP:
             raise NoPage(Outcome.NOT_A_PAGE, "It is not a sitemap or a feed.")
         return reading
+
+    def _judge(self, url: str) -> links.Link:
+        return self.limits.run(links.judge, url, self.policy)
 
     def _named_sitemaps(self, turn: Turn, visit: Visit) -> Reading:
         named = turn.robots.sitemaps if turn.robots else []
         found = filter(None, (urls.resolve(visit.url, href) for href in named or ["/sitemap.xml"]))
         reason = "It names the site's sitemaps." if named else "It names no sitemap, so /sitemap.xml is tried."
-        return Reading(Outcome.SITEMAP, reason, sitemaps=[self.reader.judge(url) for url in found])
+        return Reading(Outcome.SITEMAP, reason, sitemaps=[self._judge(url) for url in found])
 
 
 _MENDS = {

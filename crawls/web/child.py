@@ -6,13 +6,15 @@ import pickle
 import resource
 import signal
 import sys
+from collections.abc import Callable
 
 from selectolax.lexbor import SelectolaxError
 
-from crawls.web import extract, links
 from crawls.web.outcomes import NoPage, Outcome
 
 MB = 1024 * 1024
+
+_seconds = 0.0
 
 
 def main() -> None:
@@ -22,25 +24,29 @@ def main() -> None:
     os.dup2(2, 1)
     with contextlib.suppress(EOFError, BrokenPipeError):
         while True:
-            subject, policy, seconds, megabytes = pickle.load(sys.stdin.buffer)
-            answer = _do(subject, policy, seconds, megabytes)
+            answer = _do(*pickle.load(sys.stdin.buffer))
             signal.setitimer(signal.ITIMER_PROF, 0)
             pickle.dump(answer, answers)
             answers.flush()
     os._exit(0)
 
 
-def _do(subject: extract.Source | str, policy: links.LinkPolicy, seconds: float, megabytes: int) -> object:
-    def allow_time(size: int) -> None:
-        # SIGPROF has no handler, so it ends the process even inside the parser's C code.
-        signal.setitimer(signal.ITIMER_PROF, seconds * (1 + size / MB / 2))
+def allow_time_for(size: int) -> None:
+    """Start the job's clock anew, with more time for more bytes. Outside a child it does nothing."""
+    # SIGPROF has no handler, so it ends the process even inside a parser's C code.
+    if _seconds:
+        signal.setitimer(signal.ITIMER_PROF, _seconds * (1 + size / MB / 2))
 
+
+def _do(function: Callable[..., object], args: tuple[object, ...], seconds: float, megabytes: int) -> object:
+    global _seconds
+    _seconds = seconds
     # macOS does not take this limit, and a lower hard limit stays in force.
     with contextlib.suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_AS, (megabytes * MB, resource.getrlimit(resource.RLIMIT_AS)[1]))
-    allow_time(0)
+    allow_time_for(0)
     try:
-        return links.judge(subject, policy) if isinstance(subject, str) else extract.read(subject, policy, allow_time)
+        return function(*args)
     except NoPage as failure:
         return failure
     except (MemoryError, SelectolaxError):
@@ -48,7 +54,3 @@ def _do(subject: extract.Source | str, policy: links.LinkPolicy, seconds: float,
         os._exit(3)
     except Exception as error:
         return NoPage(Outcome.ERROR, f"The page could not be read: {error!r:.200}")
-
-
-if __name__ == "__main__":
-    main()

@@ -6,14 +6,15 @@ import pickle
 import signal
 import subprocess
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from queue import LifoQueue
-from typing import Any
+from typing import Any, TypeVar, cast
 
-from crawls.web.extract import Reading, Source
-from crawls.web.links import Link, LinkPolicy
 from crawls.web.outcomes import NoPage, Outcome
+
+T = TypeVar("T")
 
 # One more than the cores, so that a core stays busy while a child waits for its next job.
 _COUNT = min((os.cpu_count() or 1) + 1, 5)
@@ -26,7 +27,7 @@ class _Child:
 
     def start(self) -> subprocess.Popen[bytes]:
         if self._process is None or self._process.poll() is not None:
-            command = [sys.executable, "-P", "-m", "crawls.web.child"]
+            command = [sys.executable, "-P", "-c", "from crawls.web import child; child.main()"]
             self._process = subprocess.Popen(
                 command,
                 stdin=subprocess.PIPE,
@@ -57,31 +58,21 @@ for _ in range(_COUNT):
 
 
 @dataclass(frozen=True)
-class Reader:
-    """Reads one site's responses in the children. Its methods raise NoPage."""
-
-    policy: LinkPolicy
-    seconds: float = 3
+class Limits:
+    seconds: float = 4
     megabytes: int = 512
 
-    def read(self, source: Source) -> Reading:
-        reading: Reading = self._ask(source)
-        return reading
-
-    def judge(self, url: str) -> Link:
-        link: Link = self._ask(url)
-        return link
-
-    def _ask(self, subject: Source | str) -> Any:
+    def run(self, function: Callable[..., T], *args: object) -> T:
+        """Call a function in a child. Its module must import without Django's settings. Raises NoPage."""
         child = _idle.get()
         try:
-            answer = child.ask((subject, self.policy, self.seconds, self.megabytes))
+            answer = child.ask((function, args, self.seconds, self.megabytes))
         finally:
             _idle.put(child)
         if isinstance(answer, NoPage):
             raise answer
         if not isinstance(answer, int):
-            return answer
+            return cast(T, answer)
         if answer == -signal.SIGPROF:
             raise NoPage(Outcome.TOO_COMPLEX, "Reading it took too much CPU time. --extract-seconds allows more.")
         if answer in (-signal.SIGKILL, -signal.SIGTERM, -signal.SIGINT):

@@ -1,7 +1,6 @@
 """From a response's bytes to its page and its links. This runs in the child processes."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import chain
@@ -9,7 +8,7 @@ from typing import NamedTuple
 
 from w3lib.encoding import html_to_unicode
 
-from crawls.web import directives, links, metadata, sitemaps, text, traps, urls
+from crawls.web import child, directives, links, metadata, sitemaps, text, traps, urls
 from crawls.web.links import Link, LinkPolicy
 from crawls.web.outcomes import NoPage, Outcome
 
@@ -73,10 +72,9 @@ def is_sitemap_type(content_type: str) -> bool:
     return is_page_type(content_type) or bool(re.search("xml|gzip|rss|octet-stream", media_type(content_type)))
 
 
-def read(source: Source, policy: LinkPolicy, on_size: Callable[[int], None] = lambda size: None) -> Reading:
-    """`on_size` hears how many bytes there are to read, once that is known."""
+def read(source: Source, policy: LinkPolicy) -> Reading:
     body = sitemaps.unpack(source.body) if source.may_be_sitemap else source.body
-    on_size(len(body))
+    child.allow_time_for(len(body))
     encoding, decoded = html_to_unicode(source.content_type, body, url=source.url)
     if source.may_be_sitemap and (listed := sitemaps.entries(decoded)):
         pages, children = (links.resolve_all(source.url, part, "utf-8", policy) for part in listed)

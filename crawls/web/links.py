@@ -18,6 +18,7 @@ _NOT_PAGES = frozenset(
     "jpg m4a m4v mkv mov mp3 mp4 mpeg mpg msi odp ods odt ogg ogv otf pdf png ppt pptx psd rar rm rmvb rpm svg svgz "
     "swf tar tgz tif tiff ttf wav webm webp whl wma wmv woff woff2 wps xls xlsx xz zip zst".split()
 )
+_PAGE_RELATIONS = frozenset({"next", "prev", "previous", "index", "contents", "search", "help"})
 # A literal that is joined to something else is only the start of a URL.
 _LITERAL = r"""\s*(?:'([^'\n]*)'|"([^"\n]*)")(?!\s*\+)"""
 _NAVIGATION = re.compile(
@@ -59,7 +60,7 @@ def hrefs(tree: LexborHTMLParser) -> Iterator[str]:
             yield href
     for node in tree.css("area,frame,iframe,link,script,select,[onclick]"):
         tag, attrs = node.tag, node.attrs
-        if tag == "area" or (tag == "link" and "next" in attrs.sget("rel").lower().split()):
+        if tag == "area" or (tag == "link" and _is_page_relation(attrs.sget("rel"), attrs.sget("type"))):
             yield attrs.sget("href")
         elif tag in ("frame", "iframe"):
             yield attrs.sget("src")
@@ -70,6 +71,10 @@ def hrefs(tree: LexborHTMLParser) -> Iterator[str]:
             values = (option.attrs.sget("value").strip() for option in node.css("option"))
             yield from (value for value in values if _LOOKS_LIKE_URL.match(value) or (jumps and "/" in value))
         yield from _handler_targets(attrs.sget("onclick"))
+
+
+def _is_page_relation(rel: str, kind: str) -> bool:
+    return kind in ("", "text/html") and not _PAGE_RELATIONS.isdisjoint(rel.lower().split())
 
 
 def _script_targets(script: str) -> Iterator[str]:

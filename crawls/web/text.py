@@ -9,16 +9,16 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 # Han, kana and their punctuation: scripts that put no space between words.
 UNSPACED = "\u2e80-\u312f\u31a0-\u9fff\uf900-\ufaff\ufe30-\ufe4f\uff01-\uff9f\U00020000-\U0003347f"
 
-_BLOCKS = (
+BLOCKS = (
     "address article aside blockquote br button caption center dd details dialog dir div dl dt fieldset figcaption "
     "figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr img input legend li listing main marquee menu nav ol "
     "optgroup option p plaintext pre search section select summary table td text textarea th tr ul xmp"
 ).split()
-_BEFORE_BLOCK = re.compile(rf"<(?=/?(?:{'|'.join(_BLOCKS)})[\s/>])", re.I | re.A)
+_BEFORE_BLOCK = re.compile(rf"<(?=/?(?:{'|'.join(BLOCKS)})[\s/>])", re.I | re.A)
 _BREAK = "\f"
 _MENU_START, _MENU_END = "\x01", "\x02"
 
-_UNSEEN = "script,style,title,desc,metadata,iframe,noframes,noembed,audio,video,canvas,datalist,rp,annotation"
+UNSEEN = "script,style,title,desc,metadata,iframe,noframes,noembed,audio,video,canvas,datalist,rp,annotation"
 _HIDDEN = "[hidden],[style*=none]"
 _MENUS = "nav,aside,footer,header,div,ul,table"
 _MENU_ROLES = frozenset({"navigation", "banner", "contentinfo", "search", "menu", "menubar"})
@@ -58,7 +58,7 @@ def visible_text(tree: LexborHTMLParser) -> Text:
     body = tree.body
     if body is None:
         return Text("", [], [])
-    for node in body.css(_UNSEEN):
+    for node in body.css(UNSEEN):
         node.decompose(recursive=False)
     _drop_hidden(body)
     # Left in place, a reading would split the word that it explains.
@@ -132,8 +132,13 @@ def _join(raw: str) -> tuple[str, list[tuple[int, int]]]:
     return "\n".join(pieces), menus
 
 
-def _lines(raw: str) -> str:
+def unwrapped(raw: str) -> str:
+    """Without invisible characters, and without the line breaks that the source has inside Chinese sentences."""
     raw = _INVISIBLE.sub("", raw)
     if not raw.isascii() and _HAS_UNSPACED.search(raw):
-        raw = _WRAP.sub("", _SPACE_BEFORE_WRAP.sub("\n", raw))
-    return "\n".join(filter(None, [" ".join(block.split()) for block in raw.split(_BREAK)]))
+        return _WRAP.sub("", _SPACE_BEFORE_WRAP.sub("\n", raw))
+    return raw
+
+
+def _lines(raw: str) -> str:
+    return "\n".join(filter(None, [" ".join(block.split()) for block in unwrapped(raw).split(_BREAK)]))

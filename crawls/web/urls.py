@@ -61,7 +61,7 @@ def start_url(typed: str) -> str:
     if re.match(r"https?://[^/?#]*@", text, re.I):
         raise ValueError("The address holds a user name. Leave it out and use the HTTP Basic option (--auth).")
     url = resolve("http://invalid./", text) if re.match(r"https?://", text, re.I) else None
-    if url is None or len(url.split("/", 3)[2]) > 259:
+    if url is None or not re.fullmatch(r"[\w.:\[\]-]{1,259}", url.split("/", 3)[2]):
         raise ValueError(f"“{typed.strip()[:100]}” is not an http or https address.")
     return url
 

@@ -40,3 +40,9 @@ def test_naming_a_hidden_site_finds_nothing(client, staff_group):
 def test_spelling_is_suggested_only_from_pages_that_the_user_may_see(client, staff_group):
     assert client.get("/api/search?q=publicwrod").json()["suggestion"] == "publicword"
     assert "suggestion" not in client.get("/api/search?q=groupswrod").json()
+
+
+def test_suggestions_and_saved_copies_follow_the_access_rule(client, staff_group):
+    assert client.get("/suggest?q=tea").json()[1] == ["tea public"]
+    statuses = {site.access: client.get(f"/pages/{site.pages.get().pk}/").status_code for site in Site.objects.all()}
+    assert statuses == {"public": 200, "users": 404, "groups": 404}

@@ -1,5 +1,6 @@
 import pytest
 
+from crawls.models import Page, Site
 from tests.support.crawling import add_pages
 
 pytestmark = pytest.mark.usefixtures("admin")
@@ -45,3 +46,47 @@ def test_an_overlong_query_is_refused(client):
 def test_an_empty_product_says_what_to_do_next(client):
     assert "Crawl a site" in client.get("/").text
     assert client.get("/api/search?q=tea").json()["total"] == 0
+
+
+def test_filters_narrow_the_results_and_count_the_other_choices(client):
+    add_pages(
+        {"old": {"published": "2008-09-26"}, "new": {"published": "2024-01-05"}, "none": {}},
+        puredata="茶",
+        language="zh",
+    )
+    add_pages(
+        {"notes": "茶"}, Site.objects.create(name="b.test", start_urls=[]), language="ja", media_type="text/plain"
+    )
+
+    def names(params):
+        return [each["url"].rpartition("/")[2] for each in client.get(f"/api/search?q=茶&{params}").json()["results"]]
+
+    assert names("site=b.test") == names("language=JA") == names("type=text") == ["notes"]
+    assert names("since=2008/09/26&until=2008-12-31") == ["old"]
+    assert names("order=date&language=zh") == ["new", "old", "none"]
+    answer = client.get("/api/search?q=茶&language=zh").json()
+    assert [(each["value"], each["pages"]) for each in answer["filters"]["language"]] == [("zh", 3), ("ja", 1)]
+    assert (answer["total"], len(answer["filters"]["site"])) == (3, 1)
+
+
+def test_a_saved_copy_marks_words_across_tags_and_keeps_nothing_active(client):
+    html = (
+        "<link rel=stylesheet href=//x.test/s><meta http-equiv=refresh content=0><style>@import 'y'</style>"
+        "<p onclick=a() style='background:url(//x.test)'>市立圖<em>書</em>\n館 &lt;b&gt;<script>a()</script>"
+        "<img src=//x.test/i alt=map><iframe src=//x.test></iframe><a href='javascript:a()'>j</a><a href=next>n</a>"
+        "<form action=//x.test><input></form><svg><image href=//x.test /></svg>" + "<font>" * 3000 + "end"
+    )
+    add_pages({"a": {"html": html, "puredata": "市立圖書館"}})
+    response = client.get(f"/pages/{Page.objects.get().pk}/?q=图书")
+    body = response.text.partition("<main")[2]
+    assert '市立<mark id="match">圖</mark><em><mark>書</mark></em>' in body
+    assert all(part in body for part in ("&lt;b&gt;", 'href="http://docs.test/next"', "map", "end"))
+    assert not any(part in body for part in ("x.test", "a()", "<form", "import"))
+    assert response["Content-Security-Policy"].startswith("sandbox; default-src 'none'")
+
+
+def test_titles_are_suggested_while_typing_also_to_the_address_bar(client):
+    add_pages({"a": {"title": "Routine vacuuming"}, "b": {"title": "圖書館"}, "c": "vacuum"})
+    assert client.get("/suggest?q=vac").json() == ["vac", ["Routine vacuuming"]]
+    assert client.get("/suggest?q=图书").json()[1] == ["圖書館"]
+    assert "http://testserver/suggest?q={searchTerms}" in client.get("/opensearch.xml").text

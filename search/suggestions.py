@@ -1,19 +1,36 @@
-"""Suggesting a spelling. The words come from pages that the user may see, so none can leak."""
+"""Titles while typing, and spellings. Both come from pages that the user may see, so none can leak."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher, get_close_matches
 from functools import partial
 
 from crawls.models import Page
-from search import index, syntax
+from search import index, store, syntax
 from search.folding import fold
 
+_MOST_TITLES = 8
 _MOST_WORDS = 6
 
 
-def suggest(typed: str, query: syntax.Query, sites: Sequence[int]) -> str:
+def titles(typed: str, sites: Sequence[int]) -> list[str]:
+    terms = [replace(term, field="title") for term in syntax.parse(typed).terms if not term.field]
+    if not terms:
+        return []
+    if not terms[-1].is_run and typed[-1].isalnum():
+        terms[-1] = replace(terms[-1], open_end=True)
+    query = syntax.Query([[term] for term in terms])
+    try:
+        ids = index.ask(lambda searcher: index.best(searcher, query, sites), list[int]())[0]
+    except store.Elsewhere:
+        return []
+    found = dict(Page.objects.filter(pk__in=ids).values_list("pk", "title"))
+    return list(dict.fromkeys(found[pk] for pk in ids if pk in found))[:_MOST_TITLES]
+
+
+def spelling(typed: str, query: syntax.Query, sites: Sequence[int]) -> str:
     words = [word for term in query.terms if term.is_plain or term.quoted for word in term.tokens]
     mended = typed
     for word in [word for word in dict.fromkeys(words) if re.fullmatch("[a-z]{3,30}", word)][:_MOST_WORDS]:

@@ -1,0 +1,90 @@
+"""All six sites in one index: how soon a stored page is found, and how fast a search is beside its peers."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from statistics import median, quantiles
+from urllib.parse import urlsplit
+
+import MySQLdb
+import requests
+
+from bench import judgments, meilisearch
+from bench.product import fresh_product
+from bench.sites import MANUALS, folder_of, served
+from tests.support.product import Product
+
+
+def lags(product: Product, url: str) -> Iterator[float]:
+    """While the site is crawled at full speed, keep asking for the page that was stored last."""
+    before = product.sql("SELECT COALESCE(MAX(id), 0) FROM crawls_page")[0][0]
+    command = product.start("crawl", url, "-d", "all", "--public")
+    while command.poll() is None:
+        time.sleep(0.5)
+        for pk, address, at in product.sql(
+            f"SELECT id, url, changed_at FROM crawls_page WHERE id > {before} ORDER BY id DESC LIMIT 1"
+        ):
+            before = pk
+            # It may have given way to a duplicate since.
+            while not product.api_search(f"site:{address}")["total"] and product.sql(
+                f"SELECT 1 FROM crawls_page WHERE id = {pk}"
+            ):
+                time.sleep(0.1)
+            yield (datetime.now(UTC) - at.replace(tzinfo=UTC)).total_seconds()
+
+
+def timed(name: str, search: Callable[[str], object], queries: list[str]) -> list[float]:
+    times = []
+    for query in queries:
+        began = time.perf_counter()
+        search(query)
+        times.append(1000 * (time.perf_counter() - began))
+    print(f"{name:12} p50 {median(times):7.1f} ms   p95 {quantiles(times, n=20)[-1]:7.1f} ms", flush=True)
+    return times
+
+
+def main() -> None:
+    queries = [query for name in ("postgresql", "libreoffice") for query, _ in judgments.halves(name)[1][:150]]
+    with fresh_product() as product, ExitStack() as stack:
+        product.serve()
+        for name in MANUALS:
+            waits = list(lags(product, stack.enter_context(served(folder_of(name)))))
+            print(
+                f"{name:12} found after {median(waits):.1f} s, at worst {max(waits):.1f} s ({len(waits)})", flush=True
+            )
+        print(
+            "{:,} pages, {:,} MB of text".format(
+                *product.sql("SELECT COUNT(*), SUM(LENGTH(puredata)) DIV 1e6 FROM crawls_page")[0]
+            )
+        )
+        peer = stack.enter_context(meilisearch.loaded_from(product))
+        session = requests.Session()
+        session.trust_env = False
+
+        def ours(query: str) -> object:
+            return session.get(f"{product.address}/api/search", params={"q": query}).json()["results"]
+
+        for search in (ours, peer):
+            for query in ("warm up", "预热"):
+                search(query)
+        our_times = timed("Webcrawl", ours, queries)
+        timed("Meilisearch", peer, queries)
+        server = urlsplit(os.environ["TEST_DATABASE_URL"])
+        cursor = MySQLdb.connect(
+            server.hostname, server.username, server.password or "", product.database, server.port
+        ).cursor()
+
+        def scan(query: str) -> object:
+            words = [f"%{word}%" for word in query.split()]
+            return cursor.execute(
+                "SELECT id FROM crawls_page WHERE " + " AND ".join(["puredata LIKE %s"] * len(words)), words
+            )
+
+        scan_times = timed("LIKE", scan, queries[::15])
+        print(f"On those {len(scan_times)} queries, {sum(scan_times) / sum(our_times[::15]):.0f} times as fast as LIKE")
+
+
+if __name__ == "__main__":
+    main()
