@@ -10,8 +10,9 @@ from typing import Any
 
 import requests
 
-from bench.sites import DATA, free_port, wait_for
+from bench.sites import DATA
 from tests.support.product import Product
+from tests.support.waiting import free_port, wait_for
 
 _CROPPED = {"attributesToRetrieve": ["url", "title"], "attributesToCrop": ["text"], "attributesToHighlight": ["text"]}
 

@@ -1,15 +1,15 @@
 """Real sites: manuals from Debian's packages, served by nginx on loopback."""
 
 import shutil
-import socket
 import subprocess
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
+
+from tests.support.waiting import free_port, wait_for
 
 DATA = Path(__file__).parent / "data"
 
@@ -49,20 +49,6 @@ def folder_of(name: str) -> Path:
         paths = (quote(str(path.relative_to(folder))) for path in sorted(folder.glob(manual.listed)))
         (folder / "index.html").write_text("<title>All</title>" + "".join(f'<a href="{p}">.</a>\n' for p in paths))
     return folder
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
-
-
-def wait_for(port: int) -> None:
-    for _ in range(600):
-        with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
-                return
-        time.sleep(0.1)
-    raise TimeoutError(f"nothing listens on port {port}")
 
 
 @contextmanager

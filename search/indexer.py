@@ -26,11 +26,6 @@ _HEAP = 64_000_000
 _LEAST_FREE_BYTES = 20_000_000
 
 
-class DiskFull(Exception):
-    def __init__(self) -> None:
-        super().__init__(f"The disk of {store.folder()} is full. Indexing is paused, and goes on once there is room.")
-
-
 def claim() -> None:
     """Make this data folder the index's home. One that was elsewhere is rebuilt."""
     IndexState.read()
@@ -175,4 +170,4 @@ def _forget_dead_build() -> None:
 def _check_room() -> None:
     store.folder().mkdir(exist_ok=True)
     if shutil.disk_usage(store.folder()).free < _LEAST_FREE_BYTES:
-        raise DiskFull
+        raise store.DiskFull

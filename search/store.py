@@ -1,6 +1,7 @@
 """The index's folders. Each build has its own, and the database says which one is live."""
 
 import os
+import re
 import secrets
 import shutil
 import threading
@@ -19,6 +20,11 @@ from search.models import IndexState
 
 class Damaged(Exception):
     """The index is missing, unreadable or in another format."""
+
+
+class DiskFull(Exception):
+    def __init__(self) -> None:
+        super().__init__(f"The disk of {folder()} is full. Indexing is paused, and goes on once there is room.")
 
 
 class Elsewhere(Exception):
@@ -64,6 +70,9 @@ def guarded() -> Iterator[None]:
     try:
         yield
     except BaseException as error:
+        # No space, a file too large, a quota; or the writer's thread died, as it does of those.
+        if re.search(r"os error (?:28|27|122)\)|code: (?:28|27|122),|writer was killed", str(error)):
+            raise DiskFull from error
         if isinstance(error, ValueError | FileNotFoundError) or type(error).__name__ == "PanicException":
             raise Damaged(str(error)) from error
         raise

@@ -30,7 +30,7 @@ def update_index() -> None:
         trouble = ""
         try:
             indexer.update(heartbeat.stopping, is_done)
-        except (store.Elsewhere, indexer.DiskFull) as error:
+        except (store.Elsewhere, store.DiskFull) as error:
             trouble = str(error)
         if trouble and trouble != heartbeat.trouble:
             log.warning("%s", trouble)

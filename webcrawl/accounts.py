@@ -45,7 +45,7 @@ def use_link(request: HttpRequest, pk: int, token: str) -> HttpResponse:
     user = User.objects.filter(pk=pk, is_active=True).first()
     if user is None or not default_token_generator.check_token(user, token):
         return render(request, "registration/used_link.html", status=403)
-    login(request, user, "django.contrib.auth.backends.ModelBackend")
+    login(request, user)
     request.session[_CAME_BY_LINK] = True
     return redirect("password")
 

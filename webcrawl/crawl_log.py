@@ -1,6 +1,7 @@
 """The `crawl` command's log file. It is read from the visits, so it is whole whichever worker fetched them."""
 
 import time
+from contextlib import suppress
 from datetime import datetime
 
 from django.core.management import CommandError
@@ -18,10 +19,11 @@ class CrawlLog:
     def __init__(self, path: str, level: str) -> None:
         self.began = time.monotonic()
         self._level = level
+        self._unwritten = bytearray()
         self._seq: int | None = None
         self._progress_at = float("-inf")
         try:
-            self._file = open(path, "a", encoding="utf-8", errors="replace")  # noqa: SIM115 - closed by __exit__
+            self._file = open(path, "ab", buffering=0)  # noqa: SIM115 - closed by __exit__
         except OSError as error:
             raise CommandError(plain(f"--log: {path} cannot be written: {error.strerror}.")) from None
 
@@ -30,10 +32,16 @@ class CrawlLog:
 
     def __exit__(self, *exc_info: object) -> None:
         self.write("INFO", f"Time taken: {time.monotonic() - self.began:.2f} s")
+        self._flush()
         self._file.close()
 
     def write(self, level: str, text: str) -> None:
-        print(f"{datetime.now():%Y-%m-%d %H:%M:%S} {level:5} {plain(text)}", file=self._file)
+        self._unwritten += f"{datetime.now():%Y-%m-%d %H:%M:%S} {level:5} {plain(text)}\n".encode(errors="replace")
+
+    def _flush(self) -> None:
+        # On a full disk the lines wait, as the crawl does.
+        with suppress(OSError):
+            del self._unwritten[: self._file.write(self._unwritten)]
 
     def progress(self, text: str) -> None:
         if self._level != "simple":
@@ -55,4 +63,4 @@ class CrawlLog:
         if time.monotonic() - self._progress_at > PROGRESS_SECONDS:
             self._progress_at = time.monotonic()
             self.progress(f"Progress: {crawl.stored:,} stored, {crawl.queued:,} queued, {crawl.failed:,} failed")
-        self._file.flush()
+        self._flush()

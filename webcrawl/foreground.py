@@ -1,11 +1,12 @@
 """The `crawl` command as one more worker: it crawls, indexes and reports until every page can be found."""
 
+import logging
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from functools import partial
+from functools import cache, partial
 
 from django.core.management import CommandError
 from django.db import connection
@@ -77,6 +78,7 @@ def _crawl(crawl_id: int, stop: threading.Event) -> None:
 def _index(stop: threading.Event, crawled: threading.Event) -> str:
     """Index whenever no other process does, until this crawl's pages are in. Returns what prevents that."""
     last: int | None = None
+    warn_once = cache(logging.getLogger(__name__).warning)
 
     def is_done() -> bool:
         nonlocal last
@@ -92,6 +94,9 @@ def _index(stop: threading.Event, crawled: threading.Event) -> str:
         except store.Elsewhere:
             if crawled.is_set() and not Worker.objects.alive().filter(indexes=True).exists():
                 raise
+        except store.DiskFull as error:
+            warn_once(str(error))
+            stop.wait(1)
         return is_done()
 
     try:

@@ -19,14 +19,15 @@ def web(descriptor: int) -> None:
     from webcrawl.wsgi import application
 
     get_resolver().url_patterns  # noqa: B018 - loads the views before the first visitor has to wait for that
+    behind_proxy = {"trusted_proxy": "*", "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
     waitress.serve(
         application,
         sockets=[socket.socket(fileno=descriptor)],
         threads=8,
         ident="Webcrawl",
-        clear_untrusted_proxy_headers=not settings.WEBCRAWL_URL,
         max_request_body_size=10 * 1024 * 1024,
         _quiet=True,
+        **(behind_proxy if settings.WEBCRAWL_URL else {}),
     )
 
 

@@ -79,6 +79,7 @@ WHITENOISE_USE_FINDERS = True
 LOGIN_URL, LOGIN_REDIRECT_URL, LOGOUT_REDIRECT_URL = "login", "search", "search"
 # Browsers share cookies between the ports of a host, and other Django sites use the default names.
 SESSION_COOKIE_NAME = "webcrawl_session"
+AUTHENTICATION_BACKENDS = ["webcrawl.throttle.Backend"]
 PASSWORD_RESET_TIMEOUT = 24 * 3600
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"} for name in ("MinimumLength", "CommonPassword")

@@ -3,7 +3,7 @@ from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
 from django.views.generic import RedirectView
 
-from webcrawl import accounts
+from webcrawl import accounts, health
 
 admin.site.site_header = admin.site.site_title = "Webcrawl"
 
@@ -14,6 +14,8 @@ urlpatterns = [
     path("login/<int:pk>/<token>/", accounts.use_link, name="login-link"),
     path("logout/", LogoutView.as_view(), name="logout"),
     path("password/", accounts.password, name="password"),
+    path("healthz", health.healthz),
+    path("status/", health.status, name="status"),
     path("favicon.ico", RedirectView.as_view(url="/static/webcrawl/icon.svg")),
     path("admin/", admin.site.urls),
 ]

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import partial
 
-from django.db import connection
+from django.db import connection, transaction
 from django.utils import timezone
 
 from crawls import vault
@@ -121,7 +122,7 @@ class Batches:
             return True
         if (state := (turn.note, lane.failed_checks)) != turn.saved:
             Lane.objects.filter(pk=lane.pk).update(note=state[0], failed_checks=state[1])
-            turn.saved = state
+            transaction.on_commit(partial(setattr, turn, "saved", state))
         return False
 
 

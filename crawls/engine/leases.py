@@ -6,9 +6,11 @@ import socket
 import time
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from django.conf import settings
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
@@ -67,9 +69,9 @@ class Leases:
                 "next_request_at": after(max(0, turn.pace.next_at - time.monotonic())),
                 "slowdown": turn.pace.slowdown,
             }
-            if turn.robots_unsaved and turn.robots:
+            if turn.robots and turn.robots_at != turn.lane.host.robots_at:
                 changes |= {"robots_txt": turn.robots.text, "robots_at": turn.robots_at}
-                turn.robots_unsaved = False
+                transaction.on_commit(partial(setattr, turn.lane.host, "robots_at", changes["robots_at"]))
             if not Host.objects.filter(pk=turn.lane.host_id, holder=self._holder).update(**changes):
                 raise LeaseLost
 

@@ -36,7 +36,6 @@ class Turn:
     pace: Pace
     robots: Robots | None
     robots_at: datetime | None
-    robots_unsaved: bool = False
     # Before any visit, and again after a run of failures, a thread checks the host by its robots.txt.
     checked: bool = False
     checking: bool = False

@@ -139,7 +139,7 @@ class Visitor:
             else:
                 turn.given_up = failure
             return False
-        turn.robots, turn.robots_at, turn.robots_unsaved = robots.Robots(text), timezone.now(), True
+        turn.robots, turn.robots_at = robots.Robots(text), timezone.now()
         return True
 
     def _try(self, turn: Turn, visit: Visit) -> Result:

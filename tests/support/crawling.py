@@ -71,11 +71,3 @@ def search(query, **how):
 def found(query, partial=False, **how):
     """The names of the whole matches, or of the partial ones, in order."""
     return [urls.target_of(item.url)[1:] for item in search(query, **how).items if item.partial == partial]
-
-
-def eventually(check, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (value := check()):
-        assert time.monotonic() < deadline, f"still false after {seconds} s"
-        time.sleep(0.1)
-    return value

@@ -26,3 +26,13 @@ def test_without_a_link_the_old_password_is_needed(client):
 def test_a_link_fits_only_its_own_user(client):
     admin, other = accounts.first_admin(), User.objects.create_user("mei")
     assert client.get(accounts.link_for(other).replace(f"/{other.pk}/", f"/{admin.pk}/")).status_code == 403
+
+
+def test_after_many_failures_even_the_right_password_must_wait(client):
+    User.objects.create_user("slow", password="green tea 42", is_staff=True)
+    for _ in range(10):
+        client.post("/login/", {"username": "slow", "password": "guess"})
+    right = {"username": "slow", "password": "green tea 42"}
+    for path in ("/login/", "/admin/login/"):
+        assert "Too many failed" in client.post(path, right).text
+    assert client.post("/login/", right, REMOTE_ADDR="10.0.0.2").status_code == 302

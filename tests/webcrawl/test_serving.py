@@ -3,9 +3,9 @@ import signal
 
 import pytest
 
-from tests.support.crawling import eventually
 from tests.support.product import children, is_running
 from tests.support.server import Reply, page
+from tests.support.waiting import eventually
 
 
 def test_from_the_sign_in_link_through_a_workers_crawl_to_a_search_result(product, serve, browser):

@@ -22,6 +22,6 @@ class Command(BaseCommand):
             indexer.update(never, lambda: not ChangedPage.objects.filter(applied=False).exists())
         except Timeout:
             raise CommandError("The index is already being rebuilt.") from None
-        except (store.Elsewhere, store.Damaged, indexer.DiskFull) as error:
+        except (store.Elsewhere, store.Damaged, store.DiskFull) as error:
             raise CommandError(str(error)) from None
         self.stdout.write(f"The index is rebuilt, with {count:,} pages.")

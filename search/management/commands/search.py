@@ -78,7 +78,7 @@ def _catch_up() -> None:
             indexer.update(threading.Event(), lambda: not ChangedPage.objects.filter(applied=False).exists())
     except store.Elsewhere:
         return
-    except indexer.DiskFull as error:
+    except store.DiskFull as error:
         print(error, file=sys.stderr)
 
 

@@ -5,8 +5,9 @@ import zlib
 
 import pytest
 
-from tests.support.crawling import crawl, eventually, outcomes, stored, visit
+from tests.support.crawling import crawl, outcomes, stored, visit
 from tests.support.server import Reply, in_turn, page
+from tests.support.waiting import eventually
 
 
 def bomb():

@@ -12,4 +12,4 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         connection.close()
-        supervise({"crawl": []}, lambda: self.stderr.write("The worker is starting. Ctrl-C stops it.", str))
+        supervise({"crawl": [], "beat": []}, lambda: self.stderr.write("The worker is starting. Ctrl-C stops it.", str))

@@ -1,0 +1,61 @@
+"""Whether the parts are alive: as JSON for a monitor, and as a page for staff."""
+
+from typing import Any
+
+from django.contrib.admin.views.decorators import staff_member_required
+from django.db import Error
+from django.db.models import Count, Max, Min
+from django.db.models.functions import Now
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+
+from crawls.models import ChangedPage, Crawl, Worker
+from search.models import IndexState
+from webcrawl.celery import app
+
+MOST_LAG_SECONDS = 300
+
+
+def report() -> dict[str, dict[str, Any]]:
+    """Anyone may see it, so it holds no names, addresses or error texts."""
+    try:
+        return {"database": {"ok": True}, "broker": _broker(), "workers": _workers(), "index": _index()}
+    except Error:
+        return {"database": {"ok": False}, "broker": _broker(), "workers": {"ok": False}, "index": {"ok": False}}
+
+
+def _broker() -> dict[str, Any]:
+    try:
+        with app.connection_for_write(connect_timeout=2) as connection:
+            channel = connection.ensure_connection(max_retries=0).default_channel
+            waiting = sum(queue(channel).queue_declare().message_count for queue in app.conf.task_queues)
+    except Exception:  # Each transport has errors of its own.
+        return {"ok": False}
+    return {"ok": True, "messages_waiting": waiting}
+
+
+def _workers() -> dict[str, Any]:
+    alive = list(Worker.objects.alive())
+    times = Worker.objects.aggregate(last=Max("seen_at"), now=Max(Now()))
+    ok = any(each.crawls for each in alive) and any(each.indexes and not each.trouble for each in alive)
+    ago = round((times["now"] - times["last"]).total_seconds(), 1) if times["last"] else None
+    return {"ok": ok, "alive": len(alive), "last_seen_seconds": ago}
+
+
+def _index() -> dict[str, Any]:
+    rows = ChangedPage.objects.filter(applied=False).aggregate(n=Count("pk"), first=Min("changed_at"), now=Max(Now()))
+    lag = round((rows["now"] - rows["first"]).total_seconds(), 1) if rows["n"] else 0
+    rebuilding = bool(IndexState.read().building)
+    return {"ok": lag < MOST_LAG_SECONDS, "lag_seconds": lag, "pages_waiting": rows["n"], "rebuilding": rebuilding}
+
+
+def healthz(request: HttpRequest) -> HttpResponse:
+    parts = report()
+    ok = all(part["ok"] for part in parts.values())
+    return JsonResponse({"ok": ok, **parts}, status=200 if ok else 503)
+
+
+@staff_member_required
+def status(request: HttpRequest) -> HttpResponse:
+    queue = Crawl.objects.visible_to(request.user).filter(state__in=Crawl.OPEN).select_related("site").order_by("pk")
+    return render(request, "status.html", {**report(), "running": Worker.objects.alive(), "queue": queue[:200]})
