@@ -5,9 +5,12 @@ import random
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from operator import attrgetter
 from typing import TypeVar
 
 from django.db import DatabaseError, InterfaceError, connection, transaction
+from django.db.models import DateTimeField, JSONField, Model
+from django.db.models.constants import OnConflict
 
 T = TypeVar("T")
 
@@ -20,6 +23,29 @@ _LOST = {1040, 1053, 1158, 1159, 1160, 1161, 1290, 1317, 1927, 2002, 2003, 2005,
 
 def chunks(items: Sequence[T], size: int = 900) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def write_rows(rows: Sequence[Model], names: Sequence[str], changing: Sequence[str] = ()) -> None:
+    """Insert rows or, with `changing`, update them by id, without the work that `bulk_create` does for each value."""
+    if not rows:
+        return
+    meta, quote = rows[0]._meta, connection.ops.quote_name
+    by_name = {field.name: field for field in meta.fields}
+    fields, changed = [by_name[name] for name in names], [str(by_name[name].column) for name in changing]
+    conflict = connection.ops.on_conflict_suffix_sql(fields, OnConflict.UPDATE, changed, ["id"]) if changing else ""
+    columns = ", ".join(quote(str(field.column)) for field in fields)
+    values = [list(each) for each in map(attrgetter(*(field.attname for field in fields)), rows)]
+    for number, field in enumerate(fields):
+        if isinstance(field, JSONField | DateTimeField):
+            for each in values:
+                each[number] = field.get_db_prep_save(each[number], connection) if each[number] is not None else None
+    longest = max(sum([len(value) for value in each if isinstance(value, str)]) for each in values)
+    slots = f"({', '.join(['%s'] * len(fields))})"
+    with connection.cursor() as cursor:
+        # Each statement stays under 1 MB, the smallest max_allowed_packet in use.
+        for chunk in chunks(values, min(500, 400_000 // (longest + 200) or 1)):
+            sql = f"INSERT INTO {quote(meta.db_table)} ({columns}) VALUES {', '.join([slots] * len(chunk))} {conflict}"
+            cursor.execute(sql, [value for each in chunk for value in each])
 
 
 def _code(error: Exception) -> object:

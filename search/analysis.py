@@ -16,14 +16,16 @@ SINGLES = (
     "\u0e00-\u0eff\u1000-\u11ff\u1780-\u17ff\u3005-\u3007\u3041-\u3096\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff"
     "\u3105-\u312f\u31a0-\u31bf\u31f0-\u31ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U0003347f"
 )
-RUN = re.compile(f"[{SINGLES}]+")
+# Written so that it starts with a plain class, which `re` scans for much faster than for a repeat.
+RUN = re.compile(f"[{SINGLES}][{SINGLES}]*")
 # It ends each run, so that 图，书 is not 图书.
 GAP = "G"
 SUFFIXES = {"PP": "++", "SHARP": "#"}
 
 _PLUSES = re.compile(r"\+\+(?<=[a-z]\+\+)")
 _SHARP = re.compile(r"#(?<=[a-z]#)(?![a-z_])")
-_COMPOUND = re.compile(r"[a-z][A-Z0-9]|[0-9][A-Za-z]|[A-Z][0-9]|[A-Z][A-Z][a-z]")
+_ONLY_WORDS = bytes(byte if bytes([byte]).isalnum() else 32 for byte in range(256))
+_WITHOUT_WORDS = bytes(32 if bytes([byte]).isalnum() else byte for byte in range(256))
 _PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _SYMBOL = re.compile(r"[!-/:-@\[-`{-~]{1,8}|[^\w\s]")
 _ENDINGS = ("", "s", "es", "e", "ed", "ing", "y", "ies", "ied", "ying", "ly", "er", "ers")
@@ -46,7 +48,9 @@ _tools = _Tools()
 
 def spaced(text: str) -> str:
     """The text as it goes into the index."""
-    folded = _SHARP.sub(" SHARP ", _PLUSES.sub(" PP ", fold(text)))
+    folded = fold(text)
+    folded = _PLUSES.sub(" PP ", folded) if "+" in folded else folded
+    folded = _SHARP.sub(" SHARP ", folded) if "#" in folded else folded
     return folded if folded.isascii() else RUN.sub(lambda run: f" {' '.join(run[0])} {GAP} ", folded)
 
 
@@ -57,9 +61,13 @@ def tokens(text: str) -> tuple[str, ...]:
 
 def extras(text: str) -> str:
     """What `spaced` leaves out: the parts of words like getElementById and utf8mb4, and symbols."""
-    odd = [word for word in set(text.split()) if not (word.isalpha() and (word.islower() or word.istitle()))]
-    parts = set(_PART.findall(" ".join(filter(_COMPOUND.search, odd))))
-    return " ".join([" ".join(parts).lower(), *symbols(" ".join(odd))])
+    # As bytes, because translating and splitting them is several times as fast as any pattern.
+    data = text.encode()
+    words = set(data.translate(_ONLY_WORDS).split())
+    odd = b" ".join([word for word in words if not (word.isalpha() and (word.islower() or word.istitle()))])
+    parts = set(_PART.findall(odd.decode()))
+    others = b" ".join(set(data.translate(_WITHOUT_WORDS).split())).decode()
+    return " ".join([" ".join(parts).lower(), *symbols(others)])
 
 
 def symbols(text: str) -> list[str]:

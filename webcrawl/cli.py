@@ -1,5 +1,6 @@
 """What every command has in common: a ready database, and one line rather than a traceback when there is none."""
 
+import gc
 import os
 import sys
 
@@ -21,12 +22,20 @@ def main() -> None:
     if words[0] in ("--version", "version"):
         print(__version__)
         return
+    # Loading Django makes nothing but lasting objects, and a crawl makes many with few cycles.
+    gc.set_threshold(50_000)
+    if words[0] == "crawl" and not {"-h", "--help", "--background"} & set(words):
+        from crawls.web import children
+
+        children.start_early()
     try:
         if words[0] not in _NEED_NO_TABLES and not {"-h", "--help"} & set(words):
             django.setup()
             schema.ensure()
         execute_from_command_line()
         sys.stdout.flush()
+        # The interpreter's last collections would take a tenth of a second.
+        gc.freeze()
     except (DatabaseError, InterfaceError) as error:
         if "--traceback" in words or type(error) not in (DatabaseError, InterfaceError, OperationalError):
             raise

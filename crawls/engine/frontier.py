@@ -13,7 +13,7 @@ from django.db.models import F, Max, Min, Q, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from crawls.database import chunks
+from crawls.database import chunks, write_rows
 from crawls.labels import QUEUED
 from crawls.models import Crawl, Host, Lane, Visit
 from crawls.web import urls
@@ -126,12 +126,8 @@ class Frontier:
         self.visits.clear()
 
     def flush(self) -> None:
-        for rows, options in ((self._new, {}), (self._changed, upsert_options(["id"], _CHANGING))):
-            longest = max(
-                (len(visit.url) + len(visit.referrer) + len(visit.reason) for visit in rows.values()), default=0
-            )
-            # Each statement stays under 1 MB, the smallest max_allowed_packet in use.
-            Visit.objects.bulk_create(rows.values(), batch_size=800_000 // (longest + 500), **options)
+        write_rows(list(self._new.values()), ["crawl", "key", *_CHANGING])
+        write_rows(list(self._changed.values()), ["id", "crawl", "key", *_CHANGING], _CHANGING)
         if self._lanes:
             # A lane that was waiting for a retry now has something to do.
             Lane.objects.filter(pk__in=self._lanes.values(), ready_at__gt=Now()).update(ready_at=Now())

@@ -1,6 +1,7 @@
 """The program that a child process runs: read jobs, do each under limits, write the answers."""
 
 import contextlib
+import gc
 import os
 import pickle
 import resource
@@ -20,6 +21,8 @@ _seconds = 0.0
 def main() -> None:
     # Ctrl-C reaches the whole process group; the parent decides when this one ends.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Reading makes many small objects and few cycles.
+    gc.set_threshold(50_000)
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     with contextlib.suppress(EOFError, BrokenPipeError):

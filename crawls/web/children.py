@@ -16,8 +16,9 @@ from crawls.web.outcomes import NoPage, Outcome
 
 T = TypeVar("T")
 
-# One more than the cores, so that a core stays busy while a child waits for its next job.
-_COUNT = min((os.cpu_count() or 1) + 1, 5)
+_COUNT = min(max(2, os.cpu_count() or 1), 5)
+# Else glibc returns each page's memory to the system, and faults it in again for the next.
+_KEEP_HEAP = {"MALLOC_TRIM_THRESHOLD_": str(32 << 20), "MALLOC_MMAP_THRESHOLD_": str(8 << 20)}
 _ROOT = str(Path(__file__).parents[2])
 
 
@@ -27,12 +28,12 @@ class _Child:
 
     def start(self) -> subprocess.Popen[bytes]:
         if self._process is None or self._process.poll() is not None:
-            command = [sys.executable, "-P", "-c", "from crawls.web import child; child.main()"]
+            command = [sys.executable, "-P", "-c", "from crawls.web import child, extract; child.main()"]
             self._process = subprocess.Popen(
                 command,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env={**os.environ, "PYTHONPATH": _ROOT},
+                env={**os.environ, "PYTHONPATH": _ROOT, **_KEEP_HEAP},
                 pipesize=256 * 1024,
             )
         return self._process
@@ -52,9 +53,16 @@ class _Child:
             return process.wait()
 
 
+_all = [_Child() for _ in range(_COUNT)]
 _idle: LifoQueue[_Child] = LifoQueue()
-for _ in range(_COUNT):
-    _idle.put(_Child())
+for _child in _all:
+    _idle.put(_child)
+
+
+def start_early() -> None:
+    """Let the children load while a command is still starting. Call it before any job."""
+    for child in _all:
+        child.start()
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
@@ -14,13 +15,16 @@ BLOCKS = (
     "figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr img input legend li listing main marquee menu nav ol "
     "optgroup option p plaintext pre search section select summary table td text textarea th tr ul xmp"
 ).split()
-_BEFORE_BLOCK = re.compile(rf"<(?=/?(?:{'|'.join(BLOCKS)})[\s/>])", re.I | re.A)
+# Ruling out the commonest tags first, and choosing by first letter, makes it three times as fast.
+_BY_LETTER = (
+    f"[{a}{a.upper()}](?i:{'|'.join(name[1:] for name in names)})" for a, names in groupby(BLOCKS, lambda n: n[0])
+)
+_BEFORE_BLOCK = re.compile(rf"<(?!span|/span|a |/a>)(?=/?+(?:{'|'.join(_BY_LETTER)})[\s/>])", re.A)
 _BREAK = "\f"
 _MENU_START, _MENU_END = "\x01", "\x02"
 
 UNSEEN = "script,style,title,desc,metadata,iframe,noframes,noembed,audio,video,canvas,datalist,rp,annotation"
-_HIDDEN = "[hidden],[style*=none]"
-_MENUS = "nav,aside,footer,header,div,ul,table"
+_REMOVED = frozenset([*UNSEEN.split(","), "rt"])
 _MENU_ROLES = frozenset({"navigation", "banner", "contentinfo", "search", "menu", "menubar"})
 _MENU_NAME = re.compile(
     r"(?:(?:site|main|top|page|left|right|side|sub|global|doc)[-_]?)?"
@@ -30,8 +34,8 @@ _MENU_NAME = re.compile(
 _DISPLAY_NONE = re.compile(r"display\s*:\s*none", re.I)
 _INVISIBLE = re.compile("[\x00\x03-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff]")
 _WRAP = re.compile(rf"\n(?<=[{UNSPACED}]\n)[ \t\r\n]*(?=[{UNSPACED}])")
-_SPACE_BEFORE_WRAP = re.compile(rf"(?<=[{UNSPACED}])[ \t\r]+\n")
-_HAS_UNSPACED = re.compile(f"[{UNSPACED}]")
+_SPACE_BEFORE_WRAP = re.compile(rf"[ \t\r](?<=[{UNSPACED}].)[ \t\r]*+\n")
+_UNUSUAL = re.compile(f"[{_INVISIBLE.pattern[1:-1]}{UNSPACED}]")
 
 
 @dataclass(frozen=True)
@@ -58,20 +62,25 @@ def visible_text(tree: LexborHTMLParser) -> Text:
     body = tree.body
     if body is None:
         return Text("", [], [])
-    for node in body.css(UNSEEN):
-        node.decompose(recursive=False)
-    _drop_hidden(body)
-    # Left in place, a reading would split the word that it explains.
-    for node in body.css("rt"):
-        body.insert_child(_BREAK + node.text())
-        node.decompose(recursive=False)
-    headings = [one_line(node.text()) for node in body.css("h1,h2,h3,h4,h5,h6")]
-    for node in body.css("pre"):
-        node.replace_with(node.text().replace("\n", _BREAK))
-    for node in body.css(_MENUS):
-        if _is_menu(node):
+    # Each selection walks the whole tree, so there are only two.
+    for node in body.css(f"{UNSEEN},rt,[hidden],[style*=none]"):
+        if node.tag == "rt":
+            # Left in place, a reading would split the word that it explains.
+            body.insert_child(_BREAK + node.text())
+        if node.tag in _REMOVED or _is_hidden(node):
+            node.decompose(recursive=False)
+    headings, listings = [], []
+    for node in body.css("h1,h2,h3,h4,h5,h6,pre,nav,aside,footer,header,div,ul,table"):
+        tag = node.tag or ""
+        if tag == "pre":
+            listings.append(node)
+        elif tag[1].isdigit():
+            headings.append(one_line(node.text()))
+        elif _is_menu(node):
             node.insert_before(_MENU_START)
             node.insert_after(_MENU_END)
+    for node in reversed(listings):
+        node.replace_with(node.text().replace("\n", _BREAK))
     whole, menus = _join(body.text())
     return Text(whole, menus, [heading for heading in headings if heading])
 
@@ -81,7 +90,7 @@ def plain_text(source: str) -> Text:
 
 
 def one_line(raw: str) -> str:
-    return _lines(re.sub("[\x01\x02\f]", " ", raw))
+    return " ".join(unwrapped(raw.replace(_MENU_START, " ").replace(_MENU_END, " ")).split())
 
 
 def split_menus(whole: str, menus: list[tuple[int, int]]) -> tuple[str, str]:
@@ -91,13 +100,11 @@ def split_menus(whole: str, menus: list[tuple[int, int]]) -> tuple[str, str]:
     return "".join(pieces[::2]), "".join(pieces[1::2])
 
 
-def _drop_hidden(body: LexborNode) -> None:
-    for node in body.css(_HIDDEN):
-        attrs = node.attrs
-        hidden = attrs.get("hidden", "until-found") != "until-found" or _DISPLAY_NONE.search(attrs.sget("style"))
-        # A hidden part with an id is a tab or a folded section that a click opens.
-        if hidden and node.tag != "body" and "id" not in attrs and attrs.get("role") != "tabpanel":
-            node.decompose(recursive=False)
+def _is_hidden(node: LexborNode) -> bool:
+    attrs = node.attrs
+    hidden = attrs.get("hidden", "until-found") != "until-found" or _DISPLAY_NONE.search(attrs.sget("style"))
+    # A hidden part with an id is a tab or a folded section that a click opens.
+    return bool(hidden) and node.tag != "body" and "id" not in attrs and attrs.get("role") != "tabpanel"
 
 
 def _is_menu(node: LexborNode) -> bool:
@@ -119,7 +126,7 @@ def _join(raw: str) -> tuple[str, list[tuple[int, int]]]:
     pieces: list[str] = []
     menus: list[tuple[int, int]] = []
     nesting = length = 0
-    for piece in re.split(f"([{_MENU_START}{_MENU_END}])", raw):
+    for piece in raw.replace(_MENU_START, f"\0{_MENU_START}\0").replace(_MENU_END, f"\0{_MENU_END}\0").split("\0"):
         if piece == _MENU_START:
             nesting += 1
         elif piece == _MENU_END:
@@ -134,10 +141,9 @@ def _join(raw: str) -> tuple[str, list[tuple[int, int]]]:
 
 def unwrapped(raw: str) -> str:
     """Without invisible characters, and without the line breaks that the source has inside Chinese sentences."""
-    raw = _INVISIBLE.sub("", raw)
-    if not raw.isascii() and _HAS_UNSPACED.search(raw):
-        return _WRAP.sub("", _SPACE_BEFORE_WRAP.sub("\n", raw))
-    return raw
+    if not _UNUSUAL.search(raw):
+        return raw
+    return _WRAP.sub("", _SPACE_BEFORE_WRAP.sub("\n", _INVISIBLE.sub("", raw)))
 
 
 def _lines(raw: str) -> str:
