@@ -10,7 +10,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from crawls import control, removal, wake
-from crawls.models import Crawl, Site, Visit
+from crawls.models import Crawl, Record, Site, Visit
 from crawls.web import urls
 
 
@@ -130,3 +130,15 @@ class VisitAdmin(ReviewAdmin):
     @admin.display(description=_("URL"))
     def address(self, visit: Visit) -> str:
         return urls.readable(visit.url)[:150]
+
+
+@admin.register(Record)
+class RecordAdmin(ReviewAdmin):
+    list_display = ("__str__", "site", "url", "last_seen")
+    list_filter = (("site", SiteFilter),)
+    sortable_by = ()
+    search_fields = ("text", "=kind")
+    fields = ("site", "kind", "url", "values", "problems", "first_seen", "last_seen", "history")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Record]:
+        return Record.objects.filter(site__in=Site.objects.visible_to(request.user))

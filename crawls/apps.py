@@ -5,3 +5,9 @@ from django.utils.translation import gettext_lazy as _
 class CrawlsConfig(AppConfig):
     name = "crawls"
     verbose_name = _("Crawls")
+
+    def ready(self) -> None:
+        from crawls import hooks
+
+        # A misspelt hook stops start-up, rather than every crawl.
+        hooks.load()

@@ -3,10 +3,11 @@
 from django.db import transaction
 
 from crawls.database import atomically
-from crawls.engine import ending, following
+from crawls.engine import ending, following, walks
 from crawls.engine.frontier import Frontier
 from crawls.models import Crawl, Site
 from crawls.options import Options
+from crawls.web import ids
 from crawls.web.outcomes import Outcome
 
 
@@ -25,7 +26,10 @@ def _start(site_id: int, restart: bool) -> tuple[Crawl, bool]:
         cancel(earlier, "A new crawl of the site took its place.")
     crawl = Crawl.objects.create(site=site, saved_options=site.saved_options)
     frontier = Frontier(crawl)
-    following.seed(frontier, Options.load(site.saved_options), site.start_urls)
+    options = Options.load(site.saved_options)
+    following.seed(frontier, options, site.start_urls)
+    crawl.walks = [walks.begin(url, options) for url in site.start_urls if ids.is_template(url)]
+    walks.Walks(frontier, options).go_on()
     frontier.save()
     return crawl, True
 

@@ -9,7 +9,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from crawls.web import proxies
+from crawls.web import ids, proxies
 
 MAX_LINES = 200
 MAX_PATTERN = 1000
@@ -42,7 +42,7 @@ class LinesField(forms.CharField):
         self.check = check
 
     def prepare_value(self, value: Any) -> Any:
-        return "\n".join(value) if isinstance(value, list | tuple) else value
+        return "\n".join(map(str, value)) if isinstance(value, list | tuple) else value
 
     def clean(self, value: Any) -> tuple[str, ...]:
         lines = tuple(line.strip() for line in super().clean(self.prepare_value(value)).splitlines() if line.strip())
@@ -108,3 +108,23 @@ class CertificatesField(forms.CharField):
         except (ssl.SSLError, ValueError):
             raise ValidationError(_("This is not a certificate in PEM form (-----BEGIN CERTIFICATE-----).")) from None
         return pem
+
+
+def check_ids(value: str) -> None:
+    try:
+        ids.id_range(value)
+    except ValueError:
+        raise ValidationError(
+            _("Write it as FROM-TO, such as 1-500, or as 100- to go on until they run out.")
+        ) from None
+
+
+class RulesField(forms.Field):
+    def clean(self, value: Any) -> tuple[dict[str, Any], ...]:
+        # Imported here because it uses this module's checks.
+        from crawls import rule_checks
+
+        try:
+            return rule_checks.check(value or ())
+        except ValueError as error:
+            raise ValidationError(str(error)) from None

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -24,6 +25,10 @@ class OptionsForm(forms.Form):
                 field.widget.attrs["placeholder"] = f"{default:g}"
             if spec.secret:
                 field.widget.attrs["autocomplete"] = "off"
+
+    @property
+    def problem(self) -> str:
+        return " ".join(f"{name}: {errors[0]}".removeprefix("rules: ") for name, errors in self.errors.items())
 
     def options(self) -> Options:
         """What was left blank has its default."""
@@ -97,6 +102,8 @@ class CrawlForm(OptionsForm):
             except vault.WrongKey:
                 kept = {}
             options = Options.load(kept | options.chosen() | options.chosen(secret=True))
+        if self.existing and "rules" not in self.data:
+            options = replace(options, rules=tuple(self.existing.saved_options.get("rules", ())))
         site = sites.save(self.start_urls, options, self.user.is_superuser, data["access"])
         if data["access"]:
             site.groups.set(data["groups"])

@@ -1,7 +1,7 @@
 """The stored truth. docs/architecture.md says how the tables work together."""
 
-from datetime import timedelta
-from typing import Any
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
 
 from django.contrib.auth.models import Group
 from django.db import models
@@ -26,6 +26,11 @@ def _owner(model: str, related_name: str, **kwargs: Any) -> Any:
 class SiteQuerySet(models.QuerySet["Site"]):
     def live(self) -> "SiteQuerySet":
         return self.filter(deleting=False)
+
+    def named(self, name: str) -> "SiteQuerySet":
+        """By its name, number or start URL."""
+        by_id = Q(pk=name) if name.isdecimal() and len(name) < 18 else Q()
+        return self.filter(Q(name__iexact=name.strip().rpartition("//")[2].removesuffix("/")) | by_id)
 
     def visible_to(self, user: Any) -> "SiteQuerySet":
         if user.is_superuser:
@@ -65,6 +70,10 @@ class Site(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("site", args=[self.pk])
 
+    def options(self, saved: dict[str, Any] | None = None) -> Options:
+        """Raises WrongKey if the credentials cannot be read."""
+        return Options.load((self.saved_options if saved is None else saved) | (vault.unseal(self.secrets) or {}))
+
 
 class CrawlQuerySet(models.QuerySet["Crawl"]):
     def visible_to(self, user: Any) -> "CrawlQuerySet":
@@ -91,6 +100,7 @@ class Crawl(models.Model):
     message = models.TextField(_("message"), blank=True)
     counts = models.JSONField(_("visits by outcome"), default=dict)
     depths = models.JSONField(_("pages by depth"), default=dict)
+    walks = models.JSONField(default=list, editable=False)
     last_seq = models.BigIntegerField(default=0)
     cookies = models.TextField(blank=True, editable=False)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
@@ -112,8 +122,7 @@ class Crawl(models.Model):
         return reverse("crawl", args=[self.pk])
 
     def options(self) -> Options:
-        """Raises WrongKey if the site's credentials cannot be read."""
-        return Options.load(self.saved_options | (vault.unseal(self.site.secrets) or {}))
+        return self.site.options(self.saved_options)
 
     @property
     def is_open(self) -> bool:
@@ -179,6 +188,8 @@ class Visit(models.Model):
     # Set only while the visit is open.
     lane = _owner("Lane", "visits", null=True, editable=False)
     depth = models.PositiveIntegerField(_("depth"))
+    # Its rule's priority, negated so that one ascending index gives the frontier's order.
+    rank = models.SmallIntegerField(default=0, editable=False)
     outcome = models.CharField(_("outcome"), max_length=20, choices=labels.OUTCOMES, blank=True)
     status = models.PositiveSmallIntegerField(_("HTTP status"), null=True)
     attempts = models.PositiveSmallIntegerField(_("attempts"), default=0)
@@ -190,14 +201,14 @@ class Visit(models.Model):
     url = models.TextField(_("URL"))
     referrer = models.TextField(_("referrer"), blank=True)
     reason = models.TextField(_("reason"), blank=True)
-    # What it inherits from the links that led to it: redirect hops, signs of a trap, being a sitemap.
+    # What it inherits from the links that led to it: redirect hops, signs of a trap, its rule, carried values.
     trail = models.JSONField(null=True, editable=False)
 
     class Meta:
         verbose_name, verbose_name_plural = _("visit"), _("visits")
         constraints = [models.UniqueConstraint(fields=["crawl", "key"], name="one_visit")]
         indexes = [
-            models.Index(fields=["lane", "depth"], name="frontier"),
+            models.Index(fields=["lane", "rank", "depth"], name="frontier"),
             models.Index(fields=["crawl", "outcome", "depth"], name="visits_by_outcome"),
             models.Index(fields=["crawl", "seq"], name="visits_in_order"),
         ]
@@ -256,6 +267,60 @@ class Page(models.Model):
 
     def __str__(self) -> str:
         return self.title or self.url
+
+
+class Cell(NamedTuple):
+    text: str
+    problem: str
+
+
+class Record(models.Model):
+    site = _owner("Site", "records", verbose_name=_("site"))
+    page_key = models.BigIntegerField(editable=False)
+    key = models.BigIntegerField(editable=False)
+    page_digest = models.BigIntegerField(editable=False)
+    kind = models.CharField(_("kind"), max_length=50)
+    first_seen = models.DateTimeField(_("first seen"))
+    last_seen = models.DateTimeField(_("last seen"))
+    url = models.TextField(_("URL"))
+    # Empty fields are left out.
+    values = models.JSONField(_("values"), default=dict)
+    problems = models.JSONField(_("problems"), default=dict)
+    # [field, value, until] for each value that was replaced.
+    history = models.JSONField(_("earlier values"), default=list)
+    # The values again, for filtering: JSON would have Chinese in escapes.
+    text = models.TextField(blank=True, editable=False)
+
+    class Meta:
+        verbose_name, verbose_name_plural = _("record"), _("records")
+        constraints = [models.UniqueConstraint(fields=["site", "page_key", "key"], name="one_record")]
+        indexes = [
+            models.Index(fields=["site", "kind"], name="records_by_kind"),
+            models.Index(fields=["site", "page_digest"], name="records_by_digest"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.text[:80]}"
+
+    def cells(self, names: list[str]) -> list[Cell]:
+        values = (self.values.get(name, "") for name in names)
+        texts = ("; ".join(map(str, value)) if isinstance(value, list) else str(value) for value in values)
+        return [Cell(text, self.problems.get(name, "")) for name, text in zip(names, texts, strict=True)]
+
+    def earlier(self) -> list[tuple[str, Any, datetime]]:
+        return [(name, value, datetime.fromisoformat(until)) for name, value, until in reversed(self.history)]
+
+
+class Wait(models.Model):
+    """A record waits for the second request that has this key."""
+
+    crawl = models.ForeignKey(Crawl, models.CASCADE, related_name="waits")
+    key = models.BigIntegerField(db_index=True)
+    page_key = models.BigIntegerField()
+    record_key = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return f"wait for {self.key}"
 
 
 class ChangedPage(models.Model):

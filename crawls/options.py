@@ -12,9 +12,11 @@ from crawls.fields import (
     CertificatesField,
     DepthField,
     LinesField,
+    RulesField,
     check_auth,
     check_cookie,
     check_header,
+    check_ids,
     check_pattern,
     check_proxy,
     check_user_agent,
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
 
 WHAT, PACE, GETTING_IN, LIMITS = _("What to crawl"), _("Pace"), _("Getting in"), _("Limits")
+WALK = _("Walking ids")
 SCOPES = [("host", _("The start URL's host")), ("folder", _("Its folder")), ("domain", _("Its whole domain"))]
 
 
@@ -31,6 +34,7 @@ SCOPES = [("host", _("The start URL's host")), ("folder", _("Its folder")), ("do
 class Spec:
     group: StrOrPromise | None
     field: forms.Field
+    # Empty for an option that has no flag.
     value_name: str
     short: str
     secret: bool
@@ -87,6 +91,17 @@ class Options:
     follow_traps: bool = option(
         False, WHAT, forms.BooleanField(), _("Follow traps"),
         _("Do not cut repeating paths, endless calendars or multiplying queries."))
+
+    rules: tuple[dict[str, Any], ...] = option((), None, RulesField(), _("Rules"), "", "")
+
+    ids: str = option(
+        "", WALK, forms.CharField(validators=[check_ids]), _("Ids"),
+        _("The numbers for {id} in a start URL, as 1-500. Unless given, from 1 until they run out."), "FROM-TO")
+    max_misses: int = option(
+        5, WALK, whole(1, 1000), _("Most misses"), _("With no last id, stop after this many missing ones in a row."))
+    miss_text: str = option(
+        "", WALK, forms.CharField(max_length=200), _("Text of a missing id"),
+        _("Words or a regular expression that only the pages of missing ids have."), "TEXT")
 
     threads: int = option(
         10, PACE, whole(1, 200), _("Threads"), _("The most requests at once."), short="-t")

@@ -1,6 +1,9 @@
 """Deleting sites and crawls. They vanish at once, and their rows go in small transactions that block nobody."""
 
+from typing import Any
+
 from django.db import transaction
+from django.db.models import QuerySet
 
 from crawls import control, wake
 from crawls.engine.pages import delete_pages
@@ -38,8 +41,12 @@ def purge_some() -> bool:
     elif site := Site.objects.filter(deleting=True).first():
         ids = list(Page.objects.filter(site=site).values_list("pk", flat=True)[:_ROWS])
         delete_pages(ids)
-        if not ids:
+        if not ids and not _delete_some(site.records.all()):
             site.delete()
     else:
         return False
     return True
+
+
+def _delete_some(rows: QuerySet[Any]) -> int:
+    return rows.filter(pk__in=list(rows.values_list("pk", flat=True)[:_ROWS])).delete()[0]

@@ -1,14 +1,20 @@
 from django.urls import path
 
-from crawls import views
+from crawls.views import crawls, records, rules
 
 urlpatterns = [
-    path("sites/", views.site_list, name="sites"),
-    path("sites/<int:pk>/", views.crawl_list, name="site"),
-    path("sites/<int:pk>/options/", views.new_crawl, name="site-options"),
-    path("crawls/", views.crawl_list, name="crawls"),
-    path("crawls/new/", views.new_crawl, name="new-crawl"),
-    path("crawls/<int:pk>/", views.crawl_page, name="crawl"),
-    path("crawls/<int:pk>/visits/", views.visits, name="visits"),
-    path("crawls/<int:pk>/<slug:action>/", views.steer, name="steer"),
+    path("sites/", crawls.site_list, name="sites"),
+    path("sites/<int:pk>/", crawls.crawl_list, name="site"),
+    path("sites/<int:pk>/options/", crawls.new_crawl, name="site-options"),
+    path("sites/<int:pk>/crawl/", crawls.crawl_site, name="crawl-site"),
+    path("sites/<int:pk>/rules/", rules.editor, name="rules"),
+    path("sites/<int:pk>/site.toml", rules.download, name="site-file"),
+    path("sites/upload/", rules.upload, name="upload-site"),
+    path("sites/<int:pk>/records/", records.table, name="records"),
+    path("records/<int:pk>/", records.record, name="record"),
+    path("crawls/", crawls.crawl_list, name="crawls"),
+    path("crawls/new/", crawls.new_crawl, name="new-crawl"),
+    path("crawls/<int:pk>/", crawls.crawl_page, name="crawl"),
+    path("crawls/<int:pk>/visits/", crawls.visits, name="visits"),
+    path("crawls/<int:pk>/<slug:action>/", crawls.steer, name="steer"),
 ]

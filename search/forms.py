@@ -3,10 +3,9 @@
 from typing import Any
 
 from django import forms
-from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from crawls.models import Site
+from crawls.models import SiteQuerySet
 from search import results, syntax
 from search.index import Filters
 
@@ -38,11 +37,10 @@ class SearchForm(forms.Form):
     def problem(self) -> str:
         return " ".join(f"{name}: {errors[0]}".removeprefix("q: ") for name, errors in self.errors.items())
 
-    def search(self, sites: QuerySet[Site]) -> results.Results:
+    def search(self, sites: SiteQuerySet) -> results.Results:
         data, site = self.cleaned_data, None
         if named := data["site"]:
-            by_id = Q(pk=named) if named.isdecimal() and len(named) < 18 else Q()
-            site = sites.filter(Q(name__iexact=named) | by_id).values_list("pk", flat=True).first() or 0
+            site = sites.named(named).values_list("pk", flat=True).first() or 0
         language = data["language"].lower().replace("_", "-").partition("-")[0]
         filters = Filters(site, language, data["type"].lower(), data["since"], data["until"])
         limit = 10 if data["limit"] is None else data["limit"]

@@ -5,6 +5,7 @@ import os
 import sys
 
 import django
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, execute_from_command_line
 from django.db import DatabaseError, InterfaceError, OperationalError, connection
 
@@ -40,7 +41,7 @@ def main() -> None:
         if "--traceback" in words or type(error) not in (DatabaseError, InterfaceError, OperationalError):
             raise
         sys.exit(plain(_explain(error)))
-    except CommandError as error:
+    except (CommandError, ImproperlyConfigured) as error:
         sys.exit(plain(error))
     except BrokenPipeError:
         # The reader, such as `head`, has had enough.

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from crawls import site_file
 from crawls.forms import OptionsForm
 from crawls.options import DEFAULTS, SPECS, Options, flag
 from crawls.terminal import plain
@@ -16,6 +17,8 @@ MAX_FILE_BYTES = 10 * 1024 * 1024
 def add_options(parser: ArgumentParser) -> None:
     groups = {title: parser.add_argument_group(str(title)) for title in {s.group: 0 for s in SPECS.values()} if title}
     for name, spec in SPECS.items():
+        if not spec.value_name:
+            continue
         default, text = getattr(DEFAULTS, name), str(spec.field.help_text)
         how: dict[str, Any] = {"metavar": spec.value_name}
         if isinstance(default, bool):
@@ -30,13 +33,26 @@ def add_options(parser: ArgumentParser) -> None:
         (groups[spec.group] if spec.group else parser).add_argument(*names, help=text, **how)
 
 
-def options_from(given: dict[str, Any]) -> Options:
-    values = {name: given[name] for name in SPECS if given[name] is not None}
+def read_site_file(path: Path) -> site_file.SiteFile:
+    try:
+        read = site_file.parse(read_text(path, "--config"))
+    except ValueError as error:
+        raise CommandError(plain(f"{path}: {error}")) from None
+    if "-----BEGIN" not in str(read.values.get("ca_file", "-----BEGIN")):
+        read.values["ca_file"] = read_text(path.parent / str(read.values["ca_file"]), "ca_file")
+    return read
+
+
+def options_from(given: dict[str, Any], under: dict[str, Any]) -> Options:
+    """The flags, over the values of a site file."""
+    values = {name: given[name] for name in SPECS if given.get(name) is not None}
     if "ca_file" in values:
         values["ca_file"] = read_text(Path(values["ca_file"]), "--ca-file")
-    form = OptionsForm(values)
+    form = OptionsForm(under | values)
     if not form.is_valid():
-        raise CommandError(plain(" ".join(f"{flag(name)}: {errors[0]}" for name, errors in form.errors.items())))
+        places = {name: flag(name) if name in values else f"{given['config']}: {name}" for name in form.errors}
+        said = (f"{place.removesuffix(': rules')}: {form.errors[name][0]}" for name, place in places.items())
+        raise CommandError(plain(" ".join(said)))
     return form.options()
 
 

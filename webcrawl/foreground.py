@@ -10,7 +10,7 @@ from functools import cache, partial
 
 from django.core.management import CommandError
 from django.db import connection
-from django.db.models import Max
+from django.db.models import Count, Max
 
 from crawls import report
 from crawls.database import patiently
@@ -114,6 +114,8 @@ def _summary(crawl: Crawl, seconds: float) -> Iterator[str]:
     rate = f" ({crawl.stored / seconds:.1f} pages/s)" if crawl.state == Crawl.State.FINISHED else ""
     yield f"{state}: {crawl.stored:,} pages in {seconds:.1f} s{rate}, {crawl.failed:,} failed"
     yield from (f"{count.number:>9,}  {count.label}" for count in report.outcomes(crawl))
+    for kind, number in crawl.site.records.order_by("kind").values_list("kind").annotate(Count("pk")):
+        yield f"{number:>9,}  records of kind “{kind}”; `export --records` writes them"
     yield from report.notes(crawl)
     if crawl.state == Crawl.State.FINISHED and crawl.message:
         yield crawl.message

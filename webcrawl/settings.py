@@ -12,6 +12,7 @@ WEBCRAWL_URL = environment.public_url()
 WEBCRAWL_ALLOWED_NETWORKS = environment.allowed_networks()
 WEBCRAWL_LEASE_SECONDS = environment.number("WEBCRAWL_LEASE_SECONDS", 30, least=2)
 WEBCRAWL_CRAWLS_PER_WORKER = environment.number("WEBCRAWL_CRAWLS_PER_WORKER", 8, least=2)
+WEBCRAWL_HOOKS = environment.env.str("WEBCRAWL_HOOKS", "").replace(",", " ").split()
 SECRET_KEY = environment.secret_key(WEBCRAWL_DATA_DIR)
 DATABASES = {"default": environment.database(WEBCRAWL_DATA_DIR)}
 CELERY_BROKER_URL = environment.broker_url()
@@ -72,6 +73,8 @@ ROOT_URLCONF = "webcrawl.urls"
 WSGI_APPLICATION = "webcrawl.wsgi.application"
 TASK_APP = "webcrawl.celery.app"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+# The rule editor has a dozen inputs for each field.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 LANGUAGE_CODE = "en"
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True

@@ -9,19 +9,22 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from crawls import vault
-from crawls.engine import ending
-from crawls.engine.following import Follower
+from crawls.engine import ending, records
+from crawls.engine.following import Follower, essence
 from crawls.engine.frontier import Frontier
 from crawls.engine.leases import Leases
 from crawls.engine.pages import PageWriter
 from crawls.engine.turns import Result, Turn
+from crawls.engine.walks import Walks
 from crawls.models import Crawl, Lane, Visit
 from crawls.options import Options
 from crawls.web.cookies import Cookies
-from crawls.web.extract import Reading
 from crawls.web.outcomes import Outcome
+from crawls.web.readings import Reading
 
 _MOST_KNOWN = 100_000
+_TAKEN = (Outcome.STORED, Outcome.READ, Outcome.NOINDEX)
+_RECONSIDERED = (Outcome.TRAP, Outcome.EXCLUDED)
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Stored:
     # The turns whose lanes have no open visit left, and are gone.
     ended: Sequence[Turn] = ()
     depths: dict[int, int] = field(default_factory=dict)
+    # Pages of a walk that cannot be stored until earlier ids are decided.
+    early: Sequence[Result] = ()
 
 
 class Batches:
@@ -57,8 +62,10 @@ class Batches:
         if crawl.state == Crawl.State.QUEUED:
             crawl.state, crawl.started_at = Crawl.State.RUNNING, crawl.started_at or timezone.now()
         frontier = Frontier(crawl)
-        pages_changed = self._apply(frontier, results) if results else False
-        depths = {key: visit.depth for key, visit in frontier.visits.items() if visit.outcome != Outcome.TRAP}
+        walks = Walks(frontier, self._options)
+        pages_changed, early = self._apply(frontier, walks, results) if results else (False, [])
+        walks.go_on()
+        depths = {key: visit.depth for key, visit in frontier.visits.items() if visit.outcome not in _RECONSIDERED}
         frontier.flush()
         ended = [turn for turn in turns if self._update_lane(frontier, turn)]
         if self._is_full(frontier):
@@ -66,7 +73,7 @@ class Batches:
             frontier.end_all(list(crawl.lanes.values_list("pk", flat=True)), Outcome.PAGE_LIMIT, reason)
         self._leases.release(ended)
         ending.save(frontier)
-        return Stored(crawl, pages_changed, ended, depths)
+        return Stored(crawl, pages_changed, ended, depths, early)
 
     def committed(self, stored: Stored) -> None:
         if len(self._known) > _MOST_KNOWN:
@@ -76,15 +83,14 @@ class Batches:
     def _is_full(self, frontier: Frontier) -> bool:
         return self._options.max_pages is not None and frontier.stored >= self._options.max_pages
 
-    def _apply(self, frontier: Frontier, results: Sequence[Result]) -> bool:
+    def _apply(self, frontier: Frontier, walks: Walks, results: Sequence[Result]) -> tuple[bool, list[Result]]:
         # Read again: a shorter path may have lowered a depth since the visit was handed out.
         frontier.load(result.visit.key for result in results)
-        current = [(frontier.visits[result.visit.key], result) for result in results]
+        in_order = sorted(results, key=lambda result: (result.visit.trail or {}).get("walk", []))
         current = [
-            (visit, result)
-            for visit, result in current
-            if not visit.outcome and visit.attempts == result.visit.attempts
+            (visit, result) for result in in_order if _is_current(visit := frontier.visits[result.visit.key], result)
         ]
+        early = []
         with_content = [(visit, result.reading.content) for visit, result in current if result.reading.content]
         pages = PageWriter(frontier, with_content, self._max_packet)
         fetched: list[tuple[Visit, Reading]] = []
@@ -92,6 +98,9 @@ class Batches:
             reading = result.reading
             if self._is_full(frontier):
                 break
+            if reading.outcome in _TAKEN and walks.is_early(visit):
+                early.append(result)
+                continue
             frontier.change(
                 visit, attempts=visit.attempts + result.fetched, status=result.status, reason=reading.reason
             )
@@ -104,10 +113,14 @@ class Batches:
                 frontier.change(visit, outcome=reading.outcome)
             if reading.outcome == Outcome.NOINDEX:
                 pages.remove(visit.key)
+            if reading.answers:
+                frontier.change(visit, trail=(visit.trail or {}) | {"answers": reading.answers})
             fetched.append((visit, reading))
         changed = pages.save()
         Follower(frontier, self._options, self._start_urls, self._known).follow(fetched)
-        return changed
+        lookups = {visit.key for visit, _ in fetched if "lookup" in (visit.trail or {})}
+        records.fill(frontier, lookups | records.save(frontier, fetched))
+        return changed, early
 
     def _update_lane(self, frontier: Frontier, turn: Turn) -> bool:
         """True if the lane has ended."""
@@ -124,6 +137,12 @@ class Batches:
             Lane.objects.filter(pk=lane.pk).update(note=state[0], failed_checks=state[1])
             transaction.on_commit(partial(setattr, turn, "saved", state))
         return False
+
+
+def _is_current(visit: Visit, result: Result) -> bool:
+    """False if it has been stored already, or must be read again under another rule or with other values."""
+    same = visit.attempts == result.visit.attempts and essence(visit.trail) == essence(result.visit.trail)
+    return same and not visit.outcome
 
 
 def _max_packet() -> int:

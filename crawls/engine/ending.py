@@ -3,6 +3,7 @@
 from django.utils import timezone
 
 from crawls import labels
+from crawls.engine import records, walks
 from crawls.engine.frontier import Frontier
 from crawls.models import Crawl
 from crawls.web.outcomes import FAILURES, Outcome
@@ -15,11 +16,18 @@ def save(frontier: Frontier) -> None:
     if crawl.queued or not crawl.is_open:
         return
     crawl.lanes.all().delete()
-    found = crawl.stored or crawl.counts.get(Outcome.DUPLICATE)
-    close(crawl, Crawl.State.FINISHED if found else Crawl.State.FAILED, crawl.message if found else _why_nothing(crawl))
+    found = crawl.stored or crawl.counts.get(Outcome.DUPLICATE) or crawl.counts.get(Outcome.READ)
+    if outage := "" if Outcome.PAGE_LIMIT in crawl.counts else walks.problem(crawl.walks):
+        failure = crawl.visits.filter(outcome__in=FAILURES | {Outcome.ROBOTS}).order_by("pk").last()
+        close(crawl, Crawl.State.FAILED, f"{outage} {failure.reason if failure else ''}")
+    elif found:
+        close(crawl, Crawl.State.FINISHED, crawl.message)
+    else:
+        close(crawl, Crawl.State.FAILED, _why_nothing(crawl))
 
 
 def close(crawl: Crawl, state: Crawl.State, message: str) -> None:
+    records.fill(Frontier(crawl), crawl.waits.values_list("key", flat=True))
     crawl.state, crawl.message, crawl.finished_at, crawl.cookies = state, message, timezone.now(), ""
     crawl.save()
 

@@ -1,7 +1,7 @@
 """Turning links into visits: scope, traps, redirects, and keeping every depth the least there is."""
 
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from crawls.database import chunks
@@ -9,20 +9,23 @@ from crawls.engine.frontier import Frontier, upsert_options
 from crawls.labels import QUEUED
 from crawls.models import Links, Page, Visit
 from crawls.options import Options
-from crawls.web import robots, traps, urls
-from crawls.web.extract import Reading
+from crawls.web import ids, robots, traps, urls
 from crawls.web.links import Link
 from crawls.web.outcomes import PAGES, Outcome
+from crawls.web.readings import Lookup, Reading
 from crawls.web.scope import Scope
 
 # A page may redirect to one that sets a cookie and sends the visitor back, so a loop gets a second round.
 _LOOP_ROUNDS = 2
+_READ = PAGES | {Outcome.READ, Outcome.REDIRECTED, Outcome.NOINDEX, Outcome.DUPLICATE}
 
 
-def seed(frontier: Frontier, options: Options, start_urls: Iterable[str]) -> None:
+def seed(frontier: Frontier, options: Options, start_urls: Sequence[str]) -> None:
     """Queue start URLs, whatever the scope and the patterns say of them."""
-    starts = {urls.request_key(url, options.ignored_params): (url, None) for url in start_urls}
-    rules = {robots.url_for(url) for url, _ in starts.values()} if options.sitemaps else set()
+    starts = {
+        urls.request_key(url, options.ignored_params): (url, None) for url in start_urls if not ids.is_template(url)
+    }
+    rules = {robots.url_for(url) for url in start_urls} if options.sitemaps else set()
     wanted = {urls.request_key(url): (url, {"sitemap": True}) for url in sorted(rules)} | starts
     frontier.load(wanted)
     for key, (url, trail) in wanted.items():
@@ -48,6 +51,9 @@ class Follower:
         news = {visit.key: self._news(visit, reading) for visit, reading in fetched}
         frontier.load(link.key for visit, reading in fetched for link in (*news[visit.key], *_level_links(reading)))
         for visit, reading in sorted(fetched, key=lambda pair: pair[0].depth):
+            if reading.redirect and "lookup" in (visit.trail or {}):
+                self._ask_again(visit, reading.redirect)
+                continue
             if reading.redirect:
                 self._redirect(visit, reading.redirect, reading.outcome == Outcome.REDIRECTED)
             for link in reading.sitemaps:
@@ -58,7 +64,9 @@ class Follower:
                 self._step(visit, link, None if self._options.follow_traps else step)
             if reading.links or _level_links(reading):
                 self._links[visit.key] = Links(
-                    visit_id=visit.pk, deeper=_pack(reading.links), level=_pack(_level_links(reading))
+                    visit_id=visit.pk,
+                    deeper=_pack([link for link in reading.links if not _is_next_page(link)]),
+                    level=_pack(_level_links(reading)),
                 )
         self._spread()
         largest = max((len(row.deeper) + len(row.level) for row in self._links.values()), default=0)
@@ -70,7 +78,7 @@ class Follower:
 
     def _news(self, visit: Visit, reading: Reading) -> list[Link]:
         known, depth = self._known, visit.depth + 1
-        return [link for link in reading.links if known.get(link.key, depth + 1) > depth]
+        return [link for link in reading.links if link.via or known.get(link.key, depth + 1) > depth]
 
     def _step(self, parent: Visit, link: Link, step: traps.Step | None) -> None:
         visit = self._frontier.visits.get(link.key)
@@ -79,7 +87,9 @@ class Follower:
             trail, cut = step.to(link.url)
             if cut:
                 link = link._replace(outcome=Outcome.TRAP, reason=cut)
-        self._offer(parent, link, parent.depth + 1, trail)
+        if link.via:
+            trail |= {"rule": link.via.rule, "carried": link.via.carried, "priority": link.via.priority}
+        self._offer(parent, link, parent.depth + (not _is_next_page(link)), trail)
 
     def _offer(self, parent: Visit, link: Link, depth: int, trail: dict[str, Any]) -> None:
         frontier = self._frontier
@@ -88,10 +98,38 @@ class Follower:
             frontier.add(link.key, link.url, depth, parent.url, trail, *self._verdict(link, depth, trail))
             return
         self._lower(visit, depth, parent)
-        if visit.outcome == Outcome.TRAP and not link.outcome:
-            # It was cut for the way that led to it, and this is another way.
+        if visit.outcome in (Outcome.TRAP, Outcome.EXCLUDED) and not link.outcome and not visit.attempts:
+            # It was left out for the way that led to it, and this is another way.
             outcome, reason = self._verdict(link, visit.depth, trail)
             frontier.change(visit, outcome=outcome, reason=reason, trail=trail or None)
+        elif "rule" in trail and "rule" in (visit.trail or {}):
+            self._improve(visit, trail)
+
+    def _improve(self, visit: Visit, offered: dict[str, Any]) -> None:
+        """Of all the links to a page, the first rule and the nearest values count, whichever link came first."""
+        had = visit.trail or {}
+        rule = min(had, offered, key=lambda trail: trail["rule"])
+        own = {field["name"] for field in self._options.rules[rule["rule"]].get("fields", ()) if field.get("carry")}
+        carried = dict(had["carried"])
+        for name, (value, steps) in offered["carried"].items():
+            if name not in own and (name not in carried or steps < carried[name][1]):
+                carried[name] = [value, steps]
+        trail = had | {"rule": rule["rule"], "priority": rule["priority"], "carried": carried}
+        if trail != had:
+            self._frontier.change(visit, trail=trail)
+            if essence(trail) != essence(had) and visit.outcome in _READ:
+                self._frontier.change(visit, outcome=QUEUED, reason="", attempts=0, target=None)
+
+    def _ask_again(self, visit: Visit, link: Link) -> None:
+        """Records wait for this very visit, so it moves to where it was redirected."""
+        trail = dict(visit.trail or {})
+        trail["hops"] = trail.get("hops", 0) + 1
+        if visit.status not in (307, 308):
+            trail["lookup"] = list(Lookup(*trail["lookup"])._replace(method="GET", body=""))
+        if trail["hops"] > self._options.max_redirects:
+            self._frontier.change(visit, outcome=Outcome.BAD_REDIRECT, reason="Too many redirects in a row.")
+        else:
+            self._frontier.change(visit, url=link.url, trail=trail, outcome=QUEUED, reason="")
 
     def _verdict(self, link: Link, depth: int, trail: dict[str, Any]) -> tuple[str, str]:
         if trail.get("sitemap"):
@@ -205,7 +243,17 @@ class Follower:
 
 
 def _level_links(reading: Reading) -> list[Link]:
-    return [reading.redirect] if reading.redirect else reading.sitemaps
+    return [*filter(None, [reading.redirect]), *reading.sitemaps, *filter(_is_next_page, reading.links)]
+
+
+def _is_next_page(link: Link) -> bool:
+    return bool(link.via and link.via.is_next_page)
+
+
+def essence(trail: dict[str, Any] | None) -> object:
+    """What of a trail decides how its page is read."""
+    trail = trail or {}
+    return trail.get("rule"), trail.get("walk"), {name: each[0] for name, each in trail.get("carried", {}).items()}
 
 
 def _pack(links: Sequence[Link]) -> bytes:

@@ -21,6 +21,7 @@ from crawls.web.outcomes import PAGES, Outcome
 
 _CHANGING = [
     "lane",
+    "rank",
     "depth",
     "outcome",
     "status",
@@ -43,7 +44,7 @@ def upsert_options(unique: list[str], changing: list[str]) -> dict[str, Any]:
 
 def due_visits(lane: Lane, without: Iterable[int]) -> QuerySet[Visit]:
     visits = Visit.objects.filter(Q(retry_at=None) | Q(retry_at__lte=timezone.now()), lane=lane)
-    return visits.exclude(pk__in=without).order_by("depth", "pk")
+    return visits.exclude(pk__in=without).order_by("rank", "depth", "pk")
 
 
 class Frontier:
@@ -89,6 +90,7 @@ class Frontier:
         self._count(visit, -1)
         for name, value in values.items():
             setattr(visit, name, value)
+        visit.rank = -(visit.trail or {}).get("priority", 0)
         self._count(visit, 1)
         if values.get("outcome"):
             self.crawl.last_seq += 1

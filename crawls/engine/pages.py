@@ -8,8 +8,8 @@ from django.db.models import Q
 from crawls.engine.frontier import Frontier, upsert_options
 from crawls.labels import QUEUED
 from crawls.models import ChangedPage, Page, Visit
-from crawls.web.extract import Content
 from crawls.web.outcomes import PAGES, Outcome
+from crawls.web.readings import Content
 
 _CHANGING = [field.name for field in Page._meta.fields if field.name not in ("id", "site", "key")]
 

@@ -23,8 +23,8 @@ from crawls.engine.turns import Result, Turn
 from crawls.engine.visitor import Visitor
 from crawls.models import Crawl, Lane
 from crawls.web.cookies import Cookies
-from crawls.web.extract import Reading
 from crawls.web.outcomes import Outcome
+from crawls.web.readings import Reading
 
 log = logging.getLogger(__name__)
 
@@ -68,6 +68,7 @@ class _Slice:
         self.batches = Batches(crawl, self.options, self.leases, cookies)
         self.began = self.looked_round = time.monotonic()
         self.steps_back = False
+        self.early: list[Result] = []
 
     def run(self) -> bool:
         dispatcher = self.dispatcher
@@ -85,7 +86,7 @@ class _Slice:
             return True
         finally:
             dispatcher.close()
-            self.visitor.fetcher.close()
+            self.visitor.reader.fetcher.close()
             self.leases.release_all()
 
     def _wind_down(self) -> None:
@@ -103,6 +104,7 @@ class _Slice:
             Lane.objects.filter(pk__in=[turn.lane.pk for turn in self.dispatcher.turns]).update(ready_at=after(1.5))
 
     def _store(self, results: list[Result]) -> None:
+        results, self.early = [*results, *self.early], []
         try:
             stored = patiently(partial(self._transact, results), self.stop)
         except DatabaseError as error:
@@ -118,7 +120,8 @@ class _Slice:
         self.crawl = stored.crawl
         dispatcher = self.dispatcher
         with dispatcher.lock:
-            done = {result.visit.pk for result in results}
+            self.early = list(stored.early)
+            done = {result.visit.pk for result in results} - {result.visit.pk for result in self.early}
             dispatcher.turns = [turn for turn in dispatcher.turns if turn not in stored.ended]
             for turn in dispatcher.turns:
                 turn.in_hand -= done
@@ -146,10 +149,13 @@ class _Slice:
             if time.monotonic() - self.began > SHORTEST_TURN and self._makes_way():
                 return False
             self._lease_more()
+            self._call_for_help()
         return bool(dispatcher.turns)
 
     def _refill(self, turn: Turn) -> None:
-        wanted = max(2 * BATCH_ROWS // len(self.dispatcher.turns), 2 * self.options.threads)
+        # Visits in hand cannot be overtaken, so priorities need a short queue.
+        ahead = 0 if any("priority" in rule for rule in self.options.rules) else 2 * BATCH_ROWS
+        wanted = max(ahead // len(self.dispatcher.turns), 2 * self.options.threads)
         if len(turn.waiting) < wanted / 2:
             visits = list(due_visits(turn.lane, turn.in_hand)[: wanted - len(turn.waiting)])
             with self.dispatcher.lock:
@@ -168,6 +174,11 @@ class _Slice:
                 dispatcher.turns = [*dispatcher.turns, turn]
             self._refill(turn)
         dispatcher.wake()
+
+    def _call_for_help(self) -> None:
+        """Hosts that this slice has no room for should not have to wait for the sweep."""
+        if self.shared and self.dispatcher.turns and ready_lanes().filter(FREE, crawl=self.crawl.pk).exists():
+            wake.crawl(self.crawl.pk)
 
     def _give_back_waiting(self) -> None:
         for turn in self.dispatcher.turns:

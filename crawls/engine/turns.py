@@ -7,8 +7,8 @@ from datetime import datetime
 
 from crawls.engine.pacing import Pace
 from crawls.models import Lane, Visit
-from crawls.web.extract import Reading
 from crawls.web.outcomes import NoPage
+from crawls.web.readings import Reading
 from crawls.web.robots import Robots
 
 

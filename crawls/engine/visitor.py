@@ -5,22 +5,19 @@ import time
 from datetime import datetime, timedelta
 from functools import partial
 
-from django.conf import settings
 from django.utils import timezone
 
 from crawls.engine import pacing
 from crawls.engine.dispatcher import Dispatcher
+from crawls.engine.reading import Reader, is_transient
 from crawls.engine.turns import Result, Turn
 from crawls.models import Crawl, Visit
 from crawls.options import Options
-from crawls.web import addresses, extract, links, robots, sitemaps, urls
-from crawls.web.children import Limits
+from crawls.web import addresses, robots, urls
 from crawls.web.cookies import Cookies
-from crawls.web.extract import Reading, Source
-from crawls.web.fetch import MB, REDIRECTS, USER_AGENT, Client, Fetcher, Response
-from crawls.web.links import LinkPolicy
-from crawls.web.outcomes import NoPage, Outcome
-from crawls.web.scope import Scope
+from crawls.web.fetch import Response
+from crawls.web.outcomes import FAILURES, NoPage, Outcome
+from crawls.web.readings import Reading
 
 log = logging.getLogger(__name__)
 
@@ -30,43 +27,10 @@ FAILURES_BEFORE_CHECK = 8
 EXTRA_CHECKS = 2
 
 
-def client_for(crawl: Crawl, options: Options) -> Client:
-    starts = crawl.site.start_urls
-    own = Scope(options.scope, starts)
-    in_clear = any(url.startswith("http:") for url in starts)
-    return Client(
-        guard=addresses.Guard(frozenset(crawl.site.private_servers), settings.WEBCRAWL_ALLOWED_NETWORKS),
-        timeout=options.timeout,
-        connections=options.threads,
-        user_agent=options.user_agent or USER_AGENT,
-        proxies=options.proxy,
-        ca_pem=options.ca_file,
-        insecure=options.insecure,
-        old_tls=options.old_tls,
-        headers=options.header,
-        cookies=options.cookie,
-        auth=options.auth,
-        is_own=lambda url: own.has_host(url) and (in_clear or url.startswith("https:")),
-    )
-
-
-def policy_for(options: Options) -> LinkPolicy:
-    return LinkPolicy(
-        options.allow,
-        options.deny,
-        options.ignored_params,
-        options.max_url_length,
-        options.max_links,
-        options.follow_traps,
-    )
-
-
 class Visitor:
     def __init__(self, crawl: Crawl, options: Options, cookies: Cookies, dispatcher: Dispatcher) -> None:
         self.options = options
-        self.fetcher = Fetcher(client_for(crawl, options), cookies)
-        self.policy = policy_for(options)
-        self.limits = Limits(options.extract_seconds, options.extract_memory)
+        self.reader = Reader(crawl.site, options, cookies)
         self.dispatcher = dispatcher
         self.crawl_began = crawl.created_at
 
@@ -122,7 +86,7 @@ class Visitor:
 
         was_up = pace.failures_in_a_row > 0 or (turn.robots_at is not None and turn.robots_at > self.crawl_began)
         try:
-            text = robots.download(self.fetcher, visit.url, heard)
+            text = robots.download(self.reader.fetcher, visit.url, heard)
         except NoPage as failure:
             if failure.outcome == Outcome.ROBOTS_UNAVAILABLE and self.options.ignore_robots and not was_up:
                 return True
@@ -143,8 +107,8 @@ class Visitor:
         return True
 
     def _try(self, turn: Turn, visit: Visit) -> Result:
-        is_sitemap = bool(visit.trail and visit.trail.get("sitemap"))
-        if is_sitemap and visit.url == robots.url_for(visit.url):
+        trail = visit.trail or {}
+        if "sitemap" in trail and visit.url == robots.url_for(visit.url):
             return Result(visit, self._named_sitemaps(turn, visit), fetched=False)
         if turn.robots and not self.options.ignore_robots:
             if not self._is_fresh(turn.robots_at):
@@ -154,29 +118,25 @@ class Visitor:
                 return Result(visit, Reading(Outcome.ROBOTS, reason), fetched=False)
         status = None
         try:
-            response = self._fetch(turn, visit, is_sitemap)
+            response = self._fetch(turn, visit)
             status = response.status
             self.dispatcher.answered(turn, visit)
-            reading = self._read(response, visit, is_sitemap)
-            return Result(visit, reading, status)
+            return Result(visit, self.reader.read(visit.url, trail, visit.depth == 0, response), status)
         except NoPage as failure:
             tries = visit.attempts + 1
             retry_in = pacing.backoff(tries) if failure.transient and tries <= self.options.retries else None
+            if retry_in is None and failure.outcome in FAILURES:
+                self.reader.hooks.failed(visit.url, failure.outcome, failure.reason)
             return Result(visit, Reading(failure.outcome, failure.reason), status, retry_in=retry_in)
 
-    def _fetch(self, turn: Turn, visit: Visit, is_sitemap: bool) -> Response:
-        started = time.monotonic()
+    def _fetch(self, turn: Turn, visit: Visit) -> Response:
+        started, on_sent = time.monotonic(), partial(self.dispatcher.sent, turn, visit)
         try:
-            response = self.fetcher.get(
-                visit.url,
-                sitemaps.MAX_BYTES if is_sitemap else int(self.options.max_size * MB),
-                wanted=extract.is_sitemap_type if is_sitemap or visit.depth == 0 else extract.is_page_type,
-                on_sent=partial(self.dispatcher.sent, turn, visit),
-            )
+            response = self.reader.fetch(visit.url, visit.trail or {}, visit.depth == 0, on_sent)
         except NoPage as failure:
             self._adjust(turn, started, failure.transient)
             raise
-        self._adjust(turn, started, _is_transient(response.status), response)
+        self._adjust(turn, started, is_transient(response.status), response)
         return response
 
     def _adjust(self, turn: Turn, started: float, failed: bool, response: Response | None = None) -> None:
@@ -190,47 +150,8 @@ class Visitor:
             if turn.pace.failures_in_a_row >= FAILURES_BEFORE_CHECK:
                 turn.checked = False
 
-    def _read(self, response: Response, visit: Visit, is_sitemap: bool) -> Reading:
-        status, headers = response.status, response.headers
-        if status in REDIRECTS:
-            if (location := response.location) is None:
-                raise NoPage(Outcome.BAD_REDIRECT, f"It answers {status} but names no http or https address.")
-            return Reading(Outcome.REDIRECTED, f"{status} to {location}", redirect=self._judge(location))
-        if not 200 <= status < 300:
-            reason = f"The server answered {status} {response.phrase[:60]}".strip() + "." + _MENDS.get(status, "")
-            raise NoPage(Outcome.HTTP_ERROR, reason, _is_transient(status))
-        if status in (204, 205):
-            raise NoPage(Outcome.NOT_A_PAGE, f"The server answered {status}, with no content.")
-        source = Source(
-            visit.url,
-            response.body,
-            headers.get("content-type", ""),
-            tuple(headers.getlist("x-robots-tag")),
-            headers.get("refresh", ""),
-            headers.get("content-language", ""),
-            may_be_sitemap=is_sitemap or visit.depth == 0,
-        )
-        reading = self.limits.run(extract.read, source, self.policy)
-        if is_sitemap and reading.outcome != Outcome.SITEMAP:
-            raise NoPage(Outcome.NOT_A_PAGE, "It is not a sitemap or a feed.")
-        return reading
-
-    def _judge(self, url: str) -> links.Link:
-        return self.limits.run(links.judge, url, self.policy)
-
     def _named_sitemaps(self, turn: Turn, visit: Visit) -> Reading:
         named = turn.robots.sitemaps if turn.robots else []
         found = filter(None, (urls.resolve(visit.url, href) for href in named or ["/sitemap.xml"]))
         reason = "It names the site's sitemaps." if named else "It names no sitemap, so /sitemap.xml is tried."
-        return Reading(Outcome.SITEMAP, reason, sitemaps=[self._judge(url) for url in found])
-
-
-_MENDS = {
-    401: " It wants a sign-in: try --auth, --cookie or --header.",
-    403: " It may want a sign-in (--cookie) or refuse crawlers.",
-    429: " A longer --delay may help.",
-}
-
-
-def _is_transient(status: int) -> bool:
-    return status in (408, 429) or status >= 500
+        return Reading(Outcome.SITEMAP, reason, sitemaps=[self.reader.judge(url) for url in found])

@@ -1,16 +1,15 @@
 """From a response's bytes to its page and its links. This runs in the child processes."""
 
 import re
-from dataclasses import dataclass, field
 from datetime import date
 from itertools import chain
-from typing import NamedTuple
 
 from w3lib.encoding import html_to_unicode
 
 from crawls.web import child, directives, links, metadata, sitemaps, text, traps, urls
 from crawls.web.links import Link, LinkPolicy
 from crawls.web.outcomes import NoPage, Outcome
+from crawls.web.readings import Content, Reading, Source
 
 HTML_TYPES = ("text/html", "application/xhtml+xml", "application/vnd.wap.xhtml+xml")
 # With less content than this, two pages may differ in their pictures alone.
@@ -18,46 +17,6 @@ _TELLING_CHARS = 200
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|noscript|select|video|audio|canvas)\b([^<>]*)/>")
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>", re.S)
 _INDEX_FILE = re.compile(r"/(?:index|default)\.(?:s?html?|php|aspx?|jsp)(?=$|\?)", re.I)
-
-
-class Source(NamedTuple):
-    url: str
-    body: bytes
-    content_type: str = "text/html"
-    robots_headers: tuple[str, ...] = ()
-    refresh_header: str = ""
-    language_header: str = ""
-    may_be_sitemap: bool = False
-
-
-@dataclass(frozen=True)
-class Content:
-    html: str
-    puredata: str
-    title: str
-    description: str
-    language: str
-    media_type: str
-    published: date | None
-    headings: list[str]
-    menus: list[tuple[int, int]]
-    size: int  # of html and puredata, in UTF-8
-    html_digest: int
-    # Pages are duplicates if either of these two is equal.
-    digest: int
-    canonical_digest: int
-    is_canonical: bool
-    skeleton: int
-
-
-@dataclass(frozen=True)
-class Reading:
-    outcome: Outcome
-    reason: str = ""
-    content: Content | None = None
-    links: list[Link] = field(default_factory=list)
-    redirect: Link | None = None
-    sitemaps: list[Link] = field(default_factory=list)
 
 
 def media_type(content_type: str) -> str:
@@ -116,7 +75,14 @@ def _read_html(source: Source, html: str, kind: str, encoding: str, policy: Link
     moves = [link for link in links.resolve_all(base, refreshes, encoding, policy) if link.key != own_key]
     redirect = moves[0] if moves else None
     if "noindex" in said:
-        return Reading(Outcome.NOINDEX, "A robots meta tag or header says noindex.", None, found, redirect)
+        return Reading(
+            Outcome.NOINDEX,
+            "A robots meta tag or header says noindex.",
+            None,
+            found,
+            redirect,
+            nofollow="nofollow" in said,
+        )
 
     title = metadata.own_title(tree)
     published = metadata.declared_date(tree, html, meta)
@@ -124,7 +90,20 @@ def _read_html(source: Source, html: str, kind: str, encoding: str, policy: Link
     if redirect and not seen.whole:
         return Reading(Outcome.REDIRECTED, f"It refreshes to {redirect.url}", None, found, redirect)
     content = _content(source, html, kind, seen, meta, title, published, canonical, policy)
-    return Reading(Outcome.STORED, "", content, found, redirect)
+    return Reading(Outcome.STORED, "", content, found, redirect, nofollow="nofollow" in said)
+
+
+def check_miss(source: Source, seen: str) -> None:
+    if source.miss_text and (source.miss_text.casefold() in seen.casefold() or _search(source.miss_text, seen)):
+        raise NoPage(Outcome.NO_SUCH_ID, "Its text matches --miss-text.")
+
+
+def _search(pattern: str, seen: str) -> bool:
+    """The text may be meant as a pattern, but need not be a valid one."""
+    try:
+        return bool(re.search(pattern, seen, re.I))
+    except re.error:
+        return False
 
 
 def _xhtml_as_html(xhtml: str) -> str:
@@ -144,6 +123,7 @@ def _content(
     canonical: str,
     policy: LinkPolicy,
 ) -> Content:
+    check_miss(source, f"{own_title}\n{seen.whole}")
     main = text.split_menus(seen.whole, seen.menus)[0].strip()
     html_digest = urls.digest(html)
     digest = urls.digest(f"{own_title}\n{seen.whole}") if len(main) >= _TELLING_CHARS else html_digest

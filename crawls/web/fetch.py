@@ -44,7 +44,15 @@ class Client:
     is_own: Callable[[str], bool] = lambda url: False
 
 
-@dataclass(frozen=True)
+@dataclass
+class Request:
+    url: str
+    method: str = "GET"
+    headers: dict[str, str] = field(default_factory=dict)
+    body: bytes = b""
+
+
+@dataclass
 class Response:
     url: str
     status: int
@@ -118,9 +126,9 @@ class Fetcher:
     def close(self) -> None:
         self._adapter.close()
 
-    def get(
+    def send(
         self,
-        url: str,
+        request: Request,
         max_bytes: int,
         *,
         wanted: Callable[[str], bool] = lambda content_type: True,
@@ -132,10 +140,10 @@ class Fetcher:
         Only a 2xx answer has a body, and only if its Content-Type is `wanted`. A body over `max_bytes`
         is refused, or shortened if `cut` is set.
         """
-        routes = self._proxies.routes(url)
-        for proxy in routes:
+        url = request.url
+        for proxy in self._proxies.routes(url):
             try:
-                raw = self._send(url, proxy, on_sent)
+                raw = self._open(request, proxy, on_sent)
                 try:
                     self.cookies.take(url, raw)
                     body = _read(raw, max_bytes, wanted, cut)
@@ -151,8 +159,8 @@ class Fetcher:
                 self._proxies.rest(proxy)
         raise failure
 
-    def _send(self, url: str, proxy: str | None, on_sent: Callable[[], None]) -> urllib3.HTTPResponse:
-        client = self._client
+    def _open(self, asked: Request, proxy: str | None, on_sent: Callable[[], None]) -> urllib3.HTTPResponse:
+        client, url = self._client, asked.url
         peer, guard = url, client.guard
         if proxy:
             guard.check(url, addresses.look_up(url))
@@ -166,8 +174,9 @@ class Fetcher:
             url, peer, None if operators_proxy else guard, deadline, on_sent
         )
         request = requests.PreparedRequest()
-        request.method, request.url = "GET", url
-        request.headers = self._headers_for(url)  # type: ignore[assignment]
+        request.method, request.url, request.body = asked.method, url, asked.body or None
+        length = {} if asked.method == "GET" and not asked.body else {"Content-Length": str(len(asked.body))}
+        request.headers = {**self._headers_for(url), **asked.headers, **length}  # type: ignore[assignment]
         raw: urllib3.HTTPResponse = self._adapter.send(
             request, stream=True, timeout=client.timeout, proxies={"all": proxy} if proxy else None
         ).raw

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -42,6 +42,15 @@ class LinkPolicy:
     follow_traps: bool = False
 
 
+class Via(NamedTuple):
+    """The rule that chose a link, and the values that the link carries."""
+
+    rule: int
+    carried: dict[str, list[Any]]
+    is_next_page: bool
+    priority: int
+
+
 class Link(NamedTuple):
     """With an `outcome`, the link is recorded but not fetched."""
 
@@ -49,6 +58,7 @@ class Link(NamedTuple):
     url: str
     outcome: str = ""
     reason: str = ""
+    via: Via | None = None
 
 
 def hrefs(tree: LexborHTMLParser) -> Iterator[str]:
@@ -131,7 +141,7 @@ def judge(url: str, policy: LinkPolicy) -> Link:
     if len(url) > policy.max_url_length or url.index("/", 8) > 267:
         reason = f"The URL has {len(url):,} characters. --max-url-length allows more than {policy.max_url_length:,}."
         return Link(key, url[: policy.max_url_length], Outcome.TOO_LARGE, reason)
-    if (policy.allow or policy.deny) and (reason := _exclusion(url, policy)):
+    if reason := exclusion(url, policy.allow, policy.deny):
         return Link(key, url, Outcome.EXCLUDED, reason)
     name = url.rpartition("/")[2]
     extension = name.rpartition(".")[2].lower()
@@ -143,7 +153,10 @@ def judge(url: str, policy: LinkPolicy) -> Link:
     return Link(key, url)
 
 
-def _exclusion(url: str, policy: LinkPolicy) -> str:
+def exclusion(url: str, allow: tuple[str, ...], deny: tuple[str, ...]) -> str:
+    """Why these patterns keep the URL out, if they do."""
+    if not (allow or deny):
+        return ""
     # Unlike re, it can give up on a pattern that backtracks without end.
     import regex
 
@@ -154,9 +167,9 @@ def _exclusion(url: str, policy: LinkPolicy) -> str:
         return any(regex.search(pattern, spelling, timeout=PATTERN_SECONDS) for spelling in spellings)
 
     try:
-        if denied := next(filter(matches, policy.deny), None):
+        if denied := next(filter(matches, deny), None):
             return f"It matches --deny {denied}"
-        if policy.allow and not any(map(matches, policy.allow)):
+        if allow and not any(map(matches, allow)):
             return "It matches no --allow pattern."
     except TimeoutError:
         return f"An --allow or --deny pattern took over {PATTERN_SECONDS} s on this URL. Simplify the pattern."

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from protego import Protego
 
 from crawls.web import PRODUCT, urls
-from crawls.web.fetch import Fetcher, Response
+from crawls.web.fetch import Fetcher, Request, Response
 from crawls.web.outcomes import NoPage, Outcome
 
 MAX_BYTES = 512 * 1024
@@ -42,7 +42,7 @@ def download(fetcher: Fetcher, url: str, on_answer: Callable[[Response], None]) 
         if target is None:
             break
         try:
-            response = fetcher.get(target, MAX_BYTES, cut=True)
+            response = fetcher.send(Request(target), MAX_BYTES, cut=True)
         except NoPage as failure:
             if hop and failure.outcome == Outcome.PRIVATE_ADDRESS:
                 break

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
-from crawls.web import urls
+from crawls.web import ids, urls
 
 if TYPE_CHECKING:
     from publicsuffixlist import PublicSuffixList
@@ -16,7 +16,7 @@ class Scope:
     def __init__(self, kind: str, roots: Iterable[str]) -> None:
         self._kind = kind
         self._folders: dict[str, set[str]] = {}
-        for root in roots:
+        for root in map(ids.root, roots):
             self._folders.setdefault(self._owner(root), set()).add(_folder(root) if kind == "folder" else "/")
 
     def __contains__(self, url: str) -> bool:

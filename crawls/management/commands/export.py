@@ -1,26 +1,31 @@
+import sys
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management import BaseCommand
+from django.core.management import BaseCommand, CommandError
 
-from crawls.models import Page, Site
-from crawls.terminal import json_line
-
-_FIELDS = ("url", "title", "depth", "description", "language", "published", "changed_at", "html", "puredata")
+from crawls import exports, tables
+from crawls.models import Record, Site
+from crawls.terminal import plain
 
 
 class Command(BaseCommand):
-    help = "Write every stored page to standard output, one JSON object on each line."
+    help = "Write the stored pages, or the records, to standard output."
     requires_system_checks = ()
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--format", choices=["jsonl"], default="jsonl", type=str.lower)
+        add = parser.add_argument
+        add("--format", choices=tables.TYPES, default="jsonl", type=str.lower, help="Default: %(default)s.")
+        add("--records", nargs="?", const="", metavar="KIND", help="Records rather than pages: all, or of one kind.")
+        add("--site", help="Only this site, by its name, number or start URL.")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        for site in Site.objects.live().order_by("pk"):
-            last = 0
-            # By primary key, because mysqlclient holds a whole result in memory.
-            while rows := list(Page.objects.filter(site=site, pk__gt=last).order_by("pk").values("pk", *_FIELDS)[:20]):
-                for row in rows:
-                    last = row.pop("pk")
-                    self.stdout.write(json_line({"site": site.name, **row}))
+        sites = Site.objects.live().order_by("pk")
+        if options["site"] and not (sites := sites.named(options["site"])):
+            raise CommandError(plain(f"--site: no site is called “{options['site']}”."))
+        if options["format"] == "xlsx" and sys.stdout.isatty():
+            raise CommandError("Send a workbook to a file, as in: export --format xlsx > out.xlsx")
+        columns, rows = list(exports.PAGE_COLUMNS), exports.pages(sites)
+        if options["records"] is not None:
+            columns, rows = exports.records(sites, Record.objects.all(), options["records"] or None)
+        sys.stdout.buffer.writelines(tables.encode(options["format"], columns, rows))

@@ -6,10 +6,11 @@ from hypothesis import strategies as st
 
 from crawls.web import extract, text
 from crawls.web.links import LinkPolicy
+from crawls.web.readings import Source
 
 
 def content(html, kind="text/html; charset=utf-8"):
-    return extract.read(extract.Source("http://a.test/x.html", html.encode(), kind), LinkPolicy()).content
+    return extract.read(Source("http://a.test/x.html", html.encode(), kind), LinkPolicy()).content
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,13 @@ from django.core.management import BaseCommand, CommandError
 
 from crawls import control, sites, url_lists, wake
 from crawls.models import Site, Worker
+from crawls.site_file import SiteFile
 from crawls.terminal import plain
 from webcrawl import flags, foreground
 from webcrawl.crawl_log import LEVELS, CrawlLog
+
+# What a site keeps when it is crawled again with flags alone.
+_KEPT = ("rules",)
 
 
 class Command(BaseCommand):
@@ -33,6 +37,9 @@ class Command(BaseCommand):
         add("start", nargs="*", metavar="URL", help="Where to start. Several make one site.")
         add("-u", "--url", action="append", default=[], help="A start URL.")
         add("--urls", type=Path, metavar="FILE", help="A file of start URLs.")
+        add(
+            "--config", type=Path, metavar="FILE", help="A site file: start URLs, options and rules. Flags override it."
+        )
         add("-l", "--log", "--log-file", default="logSpider.log", metavar="FILE", help="Default: %(default)s.")
         add(
             *("-v", "--verbosity", "--log-level"),
@@ -47,7 +54,12 @@ class Command(BaseCommand):
         flags.add_options(parser)
 
     def handle(self, *args: Any, **given: Any) -> None:
-        start_urls, options = self._start_urls(given), flags.options_from(given)
+        file = flags.read_site_file(given["config"]) if given["config"] else SiteFile([], False, {})
+        start_urls = self._start_urls(given, file.start_urls)
+        if not given["config"] and (known := Site.objects.filter(key=sites.key_of(start_urls)).first()):
+            file.values = {name: value for name, value in known.saved_options.items() if name in _KEPT}
+        options = flags.options_from(given, file.values)
+        given["public"] |= file.public
         log = None if given["background"] else CrawlLog(given["log"], given["verbosity"])
         site = sites.save(start_urls, options, trusted=True, access=Site.Access.PUBLIC if given["public"] else None)
         crawl, is_new = control.start(site, given["restart"])
@@ -62,7 +74,7 @@ class Command(BaseCommand):
         if not Worker.objects.alive().filter(crawls=True).exists():
             self._say("No worker is running. The crawl begins when `serve` or `worker` is started.")
 
-    def _start_urls(self, given: dict[str, Any]) -> list[str]:
+    def _start_urls(self, given: dict[str, Any], otherwise: list[str]) -> list[str]:
         typed = [url_lists.parse(each) for each in (*given["start"], *given["url"])]
         if problems := [problem for each in typed for problem in each.problems]:
             raise CommandError(plain(problems[0]))
@@ -72,6 +84,7 @@ class Command(BaseCommand):
             for problem in listed.problems:
                 self._say(f"{given['urls']}: {problem}")
             found += listed.urls
+        found = found or otherwise
         if not found:
             raise CommandError("Give a start URL, as in: crawl example.com")
         if len(found) > url_lists.MAX_URLS:

@@ -3,36 +3,39 @@
 from typing import Any
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required, permission_required
 from django.core.paginator import Paginator
 from django.db.models import Max
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from crawls import control, labels, report, wake
 from crawls.forms import CrawlForm
 from crawls.models import Crawl, Site
+from crawls.views.access import PER_PAGE, crawl_or_404, for_crawlers, site_or_404
 from crawls.web.outcomes import FAILURES, PAGES
 
-PER_PAGE = 50
-may_crawl = permission_required("crawls.add_crawl", raise_exception=True)
 
-
-@login_required
-@may_crawl
+@for_crawlers
 def new_crawl(request: HttpRequest, pk: int | None = None) -> HttpResponse:
-    site = get_object_or_404(Site.objects.visible_to(request.user), pk=pk) if pk else None
+    site = site_or_404(request, pk) if pk else None
     form = CrawlForm(request.POST if request.method == "POST" else None, request.user, site)
     if not form.is_valid():
         return render(request, "crawls/new.html", {"form": form, "site": site})
     for problem in form.skipped[:20]:
         messages.warning(request, problem)
-    return _start(request, form.save())
+    site = form.save()
+    return redirect("rules", site.pk) if "then-rules" in request.POST else start_and_watch(request, site)
 
 
-def _start(request: HttpRequest, site: Site) -> HttpResponse:
+@for_crawlers
+@require_POST
+def crawl_site(request: HttpRequest, pk: int) -> HttpResponse:
+    return start_and_watch(request, site_or_404(request, pk))
+
+
+def start_and_watch(request: HttpRequest, site: Site) -> HttpResponse:
     crawl, is_new = control.start(site)
     if not is_new:
         messages.info(request, _("This site was already being crawled, so that crawl goes on."))
@@ -40,11 +43,10 @@ def _start(request: HttpRequest, site: Site) -> HttpResponse:
     return redirect(crawl)
 
 
-@login_required
-@may_crawl
+@for_crawlers
 @require_POST
 def steer(request: HttpRequest, pk: int, action: str) -> HttpResponse:
-    crawl = _crawl(request, pk)
+    crawl = crawl_or_404(request, pk)
     match action:
         case "pause":
             control.pause(crawl)
@@ -54,26 +56,22 @@ def steer(request: HttpRequest, pk: int, action: str) -> HttpResponse:
         case "cancel":
             control.cancel(crawl)
         case "again":
-            return _start(request, crawl.site)
+            return start_and_watch(request, crawl.site)
         case "follow-traps":
             crawl.site.saved_options["follow_traps"] = True
             crawl.site.save(update_fields=["saved_options"])
-            return _start(request, crawl.site)
+            return start_and_watch(request, crawl.site)
         case _:
             raise Http404
     return redirect(crawl)
 
 
-def _crawl(request: HttpRequest, pk: int) -> Crawl:
-    return get_object_or_404(Crawl.objects.visible_to(request.user).select_related("site"), pk=pk)
-
-
-@login_required
-@may_crawl
+@for_crawlers
 def crawl_page(request: HttpRequest, pk: int) -> HttpResponse:
-    crawl = _crawl(request, pk)
+    crawl = crawl_or_404(request, pk)
     context = {
         "crawl": crawl,
+        "has_records": crawl.site.records.exists(),
         "notes": report.notes(crawl),
         "unattended": report.is_unattended(crawl),
         "outcomes": report.outcomes(crawl),
@@ -83,10 +81,9 @@ def crawl_page(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "crawls/live.html" if "HX-Request" in request.headers else "crawls/crawl.html", context)
 
 
-@login_required
-@may_crawl
+@for_crawlers
 def visits(request: HttpRequest, pk: int) -> HttpResponse:
-    crawl = _crawl(request, pk)
+    crawl = crawl_or_404(request, pk)
     wanted, depth = request.GET.get("outcome", "all"), request.GET.get("depth", "")
     groups: dict[str, tuple[str, list[Any]]] = {
         **{outcome or "queued": (str(label), [outcome]) for outcome, label in labels.OUTCOMES.items()},
@@ -108,18 +105,16 @@ def visits(request: HttpRequest, pk: int) -> HttpResponse:
     )
 
 
-@login_required
-@may_crawl
+@for_crawlers
 def crawl_list(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     """All crawls, or one site's."""
-    site = get_object_or_404(Site.objects.visible_to(request.user), pk=pk) if pk else None
+    site = site_or_404(request, pk) if pk else None
     crawls = Crawl.objects.visible_to(request.user).filter(**({"site": site} if site else {}))
     page = Paginator(crawls.select_related("site").order_by("-pk"), PER_PAGE).get_page(request.GET.get("page"))
     return render(request, "crawls/crawls.html", {"site": site, "page": page})
 
 
-@login_required
-@may_crawl
+@for_crawlers
 def site_list(request: HttpRequest) -> HttpResponse:
     sites = Site.objects.visible_to(request.user).order_by("name")
     page = Paginator(sites, PER_PAGE).get_page(request.GET.get("page"))

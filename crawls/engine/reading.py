@@ -1,0 +1,133 @@
+"""One request and what is read from its answer, for a crawl's threads and for previews alike."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+
+from crawls.hooks import Hooks
+from crawls.models import Site
+from crawls.options import Options
+from crawls.web import addresses, extract, harvest, ids, links, rules, scraping, sitemaps
+from crawls.web.children import Limits
+from crawls.web.cookies import Cookies
+from crawls.web.fetch import MB, REDIRECTS, USER_AGENT, Client, Fetcher, Request, Response
+from crawls.web.links import LinkPolicy
+from crawls.web.outcomes import NoPage, Outcome
+from crawls.web.readings import Lookup, Reading, Source
+from crawls.web.scope import Scope
+
+Trail = dict[str, Any]
+
+_MENDS = {
+    401: " It wants a sign-in: try --auth, --cookie or --header.",
+    403: " It may want a sign-in (--cookie) or refuse crawlers.",
+    429: " A longer --delay may help.",
+}
+
+
+def is_transient(status: int) -> bool:
+    return status in (408, 429) or status >= 500
+
+
+def client_for(site: Site, options: Options) -> Client:
+    own = Scope(options.scope, site.start_urls)
+    in_clear = any(url.startswith("http:") for url in site.start_urls)
+    return Client(
+        guard=addresses.Guard(frozenset(site.private_servers), settings.WEBCRAWL_ALLOWED_NETWORKS),
+        timeout=options.timeout,
+        connections=options.threads,
+        user_agent=options.user_agent or USER_AGENT,
+        proxies=options.proxy,
+        ca_pem=options.ca_file,
+        insecure=options.insecure,
+        old_tls=options.old_tls,
+        headers=options.header,
+        cookies=options.cookie,
+        auth=options.auth,
+        is_own=lambda url: own.has_host(url) and (in_clear or url.startswith("https:")),
+    )
+
+
+class Reader:
+    """Safe to share between threads. Its methods raise NoPage."""
+
+    def __init__(self, site: Site, options: Options, cookies: Cookies | None = None) -> None:
+        self.options = options
+        self.fetcher = Fetcher(client_for(site, options), cookies)
+        self.hooks = Hooks()
+        self.rules = rules.load(options.rules)
+        self.limits = Limits(options.extract_seconds, options.extract_memory)
+        self.policy = LinkPolicy(
+            options.allow,
+            options.deny,
+            options.ignored_params,
+            options.max_url_length,
+            options.max_links,
+            options.follow_traps,
+        )
+        self._templates = [url for url in site.start_urls if ids.is_template(url)]
+
+    def judge(self, url: str) -> links.Link:
+        return self.limits.run(links.judge, url, self.policy)
+
+    def fetch(self, url: str, trail: Trail, is_start: bool, on_sent: Callable[[], None] = lambda: None) -> Response:
+        request = Request(url)
+        if "lookup" in trail:
+            lookup = Lookup(*trail["lookup"])
+            headers = {"Content-Type": lookup.content_type} if lookup.body else {}
+            request = Request(url, lookup.method, headers, lookup.body.encode())
+
+        def wanted(kind: str) -> bool:
+            if "lookup" in trail or (self.rules and "json" in kind.lower()):
+                return True
+            return extract.is_sitemap_type(kind) if is_start or "sitemap" in trail else extract.is_page_type(kind)
+
+        most = sitemaps.MAX_BYTES if "sitemap" in trail else int(self.options.max_size * MB)
+        return self.fetcher.send(self.hooks.keeping("request", request), most, wanted=wanted, on_sent=on_sent)
+
+    def read(self, url: str, trail: Trail, is_start: bool, response: Response) -> Reading:
+        response = self.hooks.keeping("response", response)
+        status, headers = response.status, response.headers
+        if "walk" in trail:
+            self._check_id(trail, response)
+        if status in REDIRECTS:
+            if (location := response.location) is None:
+                raise NoPage(Outcome.BAD_REDIRECT, f"It answers {status} but names no http or https address.")
+            return Reading(Outcome.REDIRECTED, f"{status} to {location}", redirect=self.judge(location))
+        if not 200 <= status < 300:
+            reason = f"The server answered {status} {response.phrase[:60]}".strip() + "." + _MENDS.get(status, "")
+            raise NoPage(Outcome.HTTP_ERROR, reason, is_transient(status))
+        if status in (204, 205):
+            raise NoPage(Outcome.NOT_A_PAGE, f"The server answered {status}, with no content.")
+        source = Source(
+            url,
+            response.body,
+            headers.get("content-type", ""),
+            tuple(headers.getlist("x-robots-tag")),
+            headers.get("refresh", ""),
+            headers.get("content-language", ""),
+            may_be_sitemap=is_start or "sitemap" in trail,
+            miss_text=self.options.miss_text if "walk" in trail else "",
+        )
+        return self.hooks.amend(self._extract(source, trail), url, self.judge)
+
+    def _extract(self, source: Source, trail: Trail) -> Reading:
+        if "lookup" in trail:
+            lookup = Lookup(*trail["lookup"])
+            fields = [field for field in self.rules[lookup.rule].fields if field.name in lookup.fields]
+            return self.limits.run(scraping.answer, source, fields)
+        if self.rules:
+            reading = self.limits.run(harvest.read, source, self.policy, self.rules, trail)
+        else:
+            reading = self.limits.run(extract.read, source, self.policy)
+        if "sitemap" in trail and reading.outcome != Outcome.SITEMAP:
+            raise NoPage(Outcome.NOT_A_PAGE, "It is not a sitemap or a feed.")
+        return reading
+
+    def _check_id(self, trail: Trail, response: Response) -> None:
+        index, number = trail["walk"]
+        if response.status in (404, 410):
+            raise NoPage(Outcome.NO_SUCH_ID, f"The server answered {response.status}.")
+        if response.location and ids.is_home(response.location, self._templates[index], number):
+            raise NoPage(Outcome.NO_SUCH_ID, f"It redirects to the front page, {response.location}")

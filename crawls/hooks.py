@@ -1,0 +1,92 @@
+"""The operator's own functions, named by WEBCRAWL_HOOKS. docs/scrapy.md has their signatures."""
+
+import json
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.utils.module_loading import import_string
+
+from crawls.web import urls
+from crawls.web.links import Link
+from crawls.web.outcomes import NoPage, Outcome
+from crawls.web.readings import Reading
+
+log = logging.getLogger(__name__)
+
+STAGES = ("link", "request", "response", "record", "failure")
+
+
+def load() -> dict[str, list[Callable[..., Any]]]:
+    found: dict[str, list[Callable[..., Any]]] = {}
+    for entry in settings.WEBCRAWL_HOOKS:
+        stage, _, path = entry.partition("=")
+        if stage not in STAGES:
+            raise ImproperlyConfigured(
+                f"WEBCRAWL_HOOKS: write “{entry}” as STAGE=module.function, with one of {STAGES}."
+            )
+        try:
+            found.setdefault(stage, []).append(import_string(path))
+        except ImportError as error:
+            raise ImproperlyConfigured(f"WEBCRAWL_HOOKS: {error}. Is its folder on PYTHONPATH?") from None
+    return found
+
+
+class Hooks:
+    """A hook that raises fails its visit alone."""
+
+    def __init__(self) -> None:
+        self._functions = load()
+
+    def through(self, stage: str, value: Any, *context: Any) -> Any:
+        """The value as the stage's hooks leave it; None if one drops it."""
+        for function in self._functions.get(stage, ()):
+            try:
+                value = function(value, *context)
+            except Exception as error:
+                log.exception("A %s hook failed", stage)
+                name = getattr(function, "__name__", stage)
+                raise NoPage(Outcome.ERROR, f"The hook {name} raised {error!r:.200}") from error
+            if value is None:
+                break
+        return value
+
+    def keeping(self, stage: str, value: Any) -> Any:
+        if (kept := self.through(stage, value)) is None:
+            raise NoPage(Outcome.EXCLUDED, f"A {stage} hook dropped it.")
+        return kept
+
+    def failed(self, url: str, outcome: str, reason: str) -> None:
+        for function in self._functions.get("failure", ()):
+            try:
+                function(url, outcome, reason)
+            except Exception:
+                log.exception("A failure hook failed")
+
+    def amend(self, reading: Reading, url: str, judge: Callable[[str], Link]) -> Reading:
+        if "link" in self._functions:
+            reading = replace(reading, links=[self._link(link, url, judge) for link in reading.links])
+        if "record" in self._functions and reading.records:
+            changed = ((each, self.through("record", dict(each.values), each.kind, url)) for each in reading.records)
+            reading = replace(
+                reading, records=[each._replace(values=_as_json(new)) for each, new in changed if new is not None]
+            )
+        return reading
+
+    def _link(self, link: Link, page: str, judge: Callable[[str], Link]) -> Link:
+        written = link.url if link.outcome else self.through("link", link.url, page)
+        if written == link.url:
+            return link
+        if written and (url := urls.resolve(page, written)):
+            return judge(url)._replace(via=link.via)
+        return Link(link.key, link.url, Outcome.EXCLUDED, "A link hook dropped it.")
+
+
+def _as_json(values: dict[str, Any]) -> Any:
+    """Whatever a hook made, in a form that the batch's transaction can store."""
+    return json.loads(
+        json.dumps({name: value for name, value in values.items() if value is not None}, default=str, allow_nan=False)
+    )

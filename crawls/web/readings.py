@@ -1,0 +1,77 @@
+"""What goes into a child process, and what comes back."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any, NamedTuple
+
+from crawls.web.links import Link
+from crawls.web.outcomes import Outcome
+
+
+class Source(NamedTuple):
+    url: str
+    body: bytes
+    content_type: str = "text/html"
+    robots_headers: tuple[str, ...] = ()
+    refresh_header: str = ""
+    language_header: str = ""
+    may_be_sitemap: bool = False
+    miss_text: str = ""
+
+
+@dataclass(frozen=True)
+class Content:
+    html: str
+    puredata: str
+    title: str
+    description: str
+    language: str
+    media_type: str
+    published: date | None
+    headings: list[str]
+    menus: list[tuple[int, int]]
+    size: int  # of html and puredata, in UTF-8
+    html_digest: int
+    # Pages are duplicates if either of these two is equal.
+    digest: int
+    canonical_digest: int
+    is_canonical: bool
+    skeleton: int
+
+
+class Lookup(NamedTuple):
+    """A second request, and the fields of a rule that its answer fills."""
+
+    url: str
+    method: str
+    body: str
+    content_type: str
+    rule: int
+    fields: tuple[str, ...]
+
+
+class Found(NamedTuple):
+    """A record as its page gives it."""
+
+    kind: str
+    key: int
+    values: dict[str, Any]
+    problems: dict[str, str]
+    lookups: list[Lookup]
+
+
+@dataclass(frozen=True)
+class Reading:
+    outcome: Outcome
+    reason: str = ""
+    content: Content | None = None
+    links: list[Link] = field(default_factory=list)
+    redirect: Link | None = None
+    sitemaps: list[Link] = field(default_factory=list)
+    nofollow: bool = False
+    # With rules: the one that was applied, its records, and a hash that tells the same page under another URL.
+    rule: int | None = None
+    records: list[Found] | None = None
+    records_digest: int = 0
+    # For a second request: its fields' "values" and "problems".
+    answers: dict[str, Any] | None = None

@@ -1,0 +1,81 @@
+"""Numbers and dates as Chinese and English sites write them. Both readers raise ValueError with the reason."""
+
+import re
+import unicodedata
+from datetime import date, timedelta
+from decimal import Decimal
+
+_DIGITS = str.maketrans("〇零一二两兩三四五六七八九", "0012223456789")
+_PLACES = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8}
+_SCALES = _PLACES | {"k": 10**3, "K": 10**3, "w": 10**4, "W": 10**4, "M": 10**6, "B": 10**9, "bn": 10**9}
+_SCALES |= {"thousand": 10**3, "million": 10**6, "billion": 10**9}
+_SCALE = "|".join(name + "(?![a-zA-Z])" * name.isascii() for name in _SCALES)
+_NUMBER = re.compile(rf"((?<!\w)[-−][$¥£€]?|[负負])?(\d+(?:[.,]\d+| \d{{3}}(?!\d))*|\.\d+) ?((?:{_SCALE})*)")
+_PLAIN = re.compile(r"(?:\d*|\d{1,3}(?:,\d{3})+|\d{1,4}(?:,\d{4})+|\d{1,3}(?: \d{3})+)(?:\.\d+)?")
+_WORDS = re.compile("[〇零一二两兩三四五六七八九十][〇零一二两兩三四五六七八九十百千万萬亿億]{0,30}")
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
+_MONTH = rf"({'|'.join(_MONTHS)})[a-z]*\.?"
+_DAY = r"(\d\d?)(?:st|nd|rd|th)?"
+_DAYS_BACK = {"前天": 2, "昨天": 1, "yesterday": 1, "今天": 0, "today": 0, "刚刚": 0, "just now": 0}
+
+
+def number(written: str) -> int | float:
+    text = unicodedata.normalize("NFKC", written)[:500]
+    if not re.search(r"\d", text):
+        text = _WORDS.sub(_spelled, text).replace("点", ".")
+    match = _NUMBER.search(re.sub("千[克米瓦卡]", " ", text))
+    if not match:
+        raise ValueError(f"“{written[:60]}” holds no number.")
+    if not _PLAIN.fullmatch(match[2]):
+        raise ValueError(f"“{written[:60]}” can be read as more than one number. Take its digits with a regex.")
+    value = Decimal(re.sub("[, ]", "", match[2])) * (-1 if match[1] else 1)
+    for scale in re.findall(_SCALE, match[3]):
+        value *= _SCALES[scale]
+    if abs(value) >= 10**18:
+        raise ValueError(f"“{written[:60]}” is too large a number. Take it as text.")
+    return int(value) if value == int(value) else float(value)
+
+
+def _spelled(match: re.Match[str]) -> str:
+    text = match[0].translate(_DIGITS)
+    if text.isdigit():
+        return text
+    total = group = digit = place = 0
+    for char in text:
+        if char.isdigit():
+            digit, place = int(char), place * (char != "0")
+        elif (place := _PLACES[char]) < 10**4:
+            group, digit = group + (digit or 1) * place, 0
+        else:
+            total = (total + group + digit) * place if total < place else total + (group + digit) * place
+            group = digit = 0
+    # 三百五 is 350, and 三百零五 is 305.
+    return str(total + group + digit * (place // 10 or 1))
+
+
+def day(written: str) -> str:
+    text = _WORDS.sub(_spelled, unicodedata.normalize("NFKC", written)[:500].lower())
+    try:
+        return _date(text).isoformat()
+    except (ValueError, OverflowError) as error:
+        raise ValueError(f"“{written[:60]}” is not a date: {error}.") from None
+
+
+def _date(text: str) -> date:
+    if match := re.search(r"(?<!\d)(\d{4})(?:\s*[-/.年]\s*(\d\d?)\s*[-/.月]\s*(\d\d?)|(\d\d)(\d\d)(?!\d))", text):
+        return date(*(int(part) for part in match.groups() if part))
+    if match := re.search(rf"(?<!\d){_DAY}[\s-]+(?:of )?{_MONTH}[\s,-]+(\d{{4}})", text):
+        return date(int(match[3]), _MONTHS.index(match[2]) + 1, int(match[1]))
+    if match := re.search(rf"{_MONTH}\s*{_DAY}[\s,]+(\d{{4}})", text):
+        return date(int(match[3]), _MONTHS.index(match[1]) + 1, int(match[2]))
+    if match := re.search(r"(?<!\d)(\d\d?)[-/.](\d\d?)[-/.](\d{4})", text):
+        low, high = sorted([int(match[1]), int(match[2])])
+        if low != high <= 12:
+            raise ValueError("either of the first two numbers could be the month")
+        return date(int(match[3]), low, high)
+    if match := re.search(r"(\d+)\s*(?:(天|days?)|小时|分钟|hours?|minutes?)\s*(?:前|ago)", text):
+        return date.today() - timedelta(days=int(match[1]) if match[2] else 0)
+    for word, days in _DAYS_BACK.items():
+        if word in text:
+            return date.today() - timedelta(days=days)
+    raise ValueError("it needs a year, a month and a day")

@@ -1,0 +1,66 @@
+import csv
+import io
+
+import openpyxl
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from crawls import rule_checks, tables
+from crawls.models import Site
+from tests.support.crawling import crawl
+from tests.support.shop import SITE_FILE
+
+
+@pytest.fixture
+def table(admin, serve):
+    html = "<li><b>=cmd|' /c calc'!A0</b><i>10</i><li><b>绿茶</b><i>-9</i><li><b>红茶</b><i>200</i><li><b>水</b>"
+    rule = {"each": "li", "record": "drink", "fields": {"name": "b", "price": {"css": "i", "type": "number"}}}
+    return f"/sites/{crawl(serve({'/': html}).url, rules=rule_checks.check([rule])).site_id}/records/"
+
+
+def test_the_table_filters_sorts_and_shows_how_often_each_field_is_filled(client, table):
+    def names(query):
+        return [record.values["name"][:2] for record, _ in client.get(f"{table}?{query}").context["lines"]]
+
+    assert names("sort=price") == ["绿茶", "=c", "红茶", "水"]
+    assert names("q=茶&sort=-price") == ["红茶", "绿茶"]
+    assert [column["filled"] for column in client.get(table).context["columns"]] == [100, 75]
+
+
+def test_downloads_keep_chinese_and_numbers_and_hold_no_formula(client, table):
+    data = client.get(f"{table}?format=csv").getvalue()
+    assert data.startswith(b"\xef\xbb\xbfname,price,")
+    assert [row[:2] for row in csv.reader(io.StringIO(data.decode()))][1:3] == [
+        ["'=cmd|' /c calc'!A0", "10"],
+        ["绿茶", "-9"],
+    ]
+    sheet = openpyxl.load_workbook(io.BytesIO(client.get(f"{table}?format=xlsx").getvalue())).active
+    assert (sheet["A2"].data_type, sheet["A3"].value, sheet["B3"].value) == ("s", "绿茶", -9)
+
+
+def test_a_table_with_no_rows_still_has_its_header():
+    assert b"".join(tables.encode("csv", ["a"], [])) == b"\xef\xbb\xbfa\r\n"
+
+
+def test_records_follow_their_sites_access_rule(client, table):
+    record = f"/records/{Site.objects.get().records.first().pk}/"
+    assert [client.get(path).status_code for path in (record, "/admin/crawls/record/")] == [200, 200]
+    client.logout()
+    assert [client.get(path).status_code for path in (table, f"{table}?format=csv", record)] == [404] * 3
+
+
+def test_a_site_survives_download_and_upload_without_its_secrets(client, crawler):
+    def upload(data):
+        return client.post("/sites/upload/", {"file": SimpleUploadedFile("s.toml", data)}, follow=True)
+
+    notepad = ('# 书店\ncookie = "a=hunter2"\n' + SITE_FILE.replace("ORIGIN", "http://a.test")).replace("\n", "\r\n")
+    upload(notepad.encode("utf-16"))
+    saved = Site.objects.get()
+    downloaded = client.get(f"/sites/{saved.pk}/site.toml").content
+    assert b"hunter2" not in downloaded
+    Site.objects.update(saved_options={})
+    upload(downloaded)
+    assert Site.objects.get().saved_options == saved.saved_options
+    assert len(saved.saved_options["rules"]) == 2
+    assert "Did you mean “depth”" in upload(b"start = 'a.test'\ndeph = 1").text
+    assert "single ones" in upload(b'allow = "\\d"').text
