@@ -83,6 +83,7 @@ def main() -> None:
             )
 
         scan_times = timed("LIKE", scan, queries[::15])
+        cursor.connection.close()
         print(f"On those {len(scan_times)} queries, {sum(scan_times) / sum(our_times[::15]):.0f} times as fast as LIKE")
 
 

@@ -1,14 +1,20 @@
 """Starting and steering crawls. Whoever calls `start` or `resume` then wakes a worker, or does the work."""
 
 from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext as _
 
-from crawls.database import atomically
-from crawls.engine import ending, following, walks
+from crawls import schedules
+from crawls.database import atomically, chunks
+from crawls.engine import changes, ending, following, walks
 from crawls.engine.frontier import Frontier
-from crawls.models import Crawl, Site
+from crawls.labels import QUEUED
+from crawls.models import Crawl, Site, Visit
 from crawls.options import Options
-from crawls.web import ids
-from crawls.web.outcomes import Outcome
+from crawls.web import ids, urls
+from crawls.web.outcomes import FAILURES, Outcome
+from crawls.web.scope import Scope
 
 
 def start(site: Site, restart: bool = False) -> tuple[Crawl, bool]:
@@ -20,10 +26,12 @@ def _start(site_id: int, restart: bool) -> tuple[Crawl, bool]:
     # The lock keeps a site to one open crawl.
     site = Site.objects.select_for_update().get(pk=site_id)
     if earlier := site.crawls.filter(state__in=Crawl.OPEN).first():
-        if not restart and earlier.saved_options == site.saved_options:
+        if not restart and not earlier.is_partial and earlier.saved_options == site.saved_options:
             resume(earlier)
             return earlier, False
         cancel(earlier, "A new crawl of the site took its place.")
+    # This crawl will find again whatever of it is still true.
+    changes.settle(site, accept=False)
     crawl = Crawl.objects.create(site=site, saved_options=site.saved_options)
     frontier = Frontier(crawl)
     options = Options.load(site.saved_options)
@@ -32,6 +40,61 @@ def _start(site_id: int, restart: bool) -> tuple[Crawl, bool]:
     walks.Walks(frontier, options).go_on()
     frontier.save()
     return crawl, True
+
+
+def start_due() -> None:
+    """Start the scheduled crawls. A site that is being crawled stays due, and however late it is, it runs once."""
+    now = timezone.now()
+    for site in Site.objects.filter(next_run_at__lte=now).exclude(crawls__state__in=Crawl.OPEN):
+        with transaction.atomic():
+            following_run = schedules.next_run(site.saved_options.get("schedule", ""), now)
+            if Site.objects.filter(pk=site.pk, next_run_at__lte=now).update(next_run_at=following_run):
+                _start(site.pk, restart=False)
+
+
+@transaction.atomic
+def fetch_now(site: Site, url: str) -> Crawl:
+    """Fetch one page, in the site's open crawl or else in a small one. Raises ValueError if it is not the site's."""
+    site = Site.objects.select_for_update().get(pk=site.pk)
+    options = Options.load(site.saved_options)
+    moved = site.crawls.filter(is_partial=False).order_by("pk").values_list("moved_to", flat=True).last() or []
+    if url not in Scope(options.scope, [*site.start_urls, *moved]):
+        raise ValueError(_("This address is outside the site's scope."))
+    crawl = site.crawls.select_for_update().filter(state__in=Crawl.OPEN).first()
+    crawl = crawl or site.crawls.create(saved_options=site.saved_options, is_partial=True, moved_to=moved)
+    frontier, key = Frontier(crawl), urls.request_key(url, options.ignored_params)
+    depth, carried = site.pages.filter(key=key).values_list("depth", "carried").first() or (1, None)
+    trail = {"unlinked": True, "carried": carried or {}, "priority": 1500}
+    frontier.load([key])
+    if visit := frontier.visits.get(key):
+        frontier.change(visit, outcome=QUEUED, reason="", attempts=0, trail=trail | (visit.trail or {}))
+    else:
+        frontier.add(key, url, depth, trail=trail)
+    frontier.save()
+    return crawl
+
+
+@transaction.atomic
+def retry_failures(crawl: Crawl) -> None:
+    """Open the site's latest crawl again, for its failed visits and what they lead to. Raises ValueError."""
+    site = Site.objects.select_for_update().get(pk=crawl.site_id)
+    crawl = Crawl.objects.select_for_update().get(pk=crawl.pk)
+    if crawl.pruning or site.crawls.filter(Q(pk__gt=crawl.pk, is_partial=False) | Q(state__in=Crawl.OPEN)).exists():
+        raise ValueError(_("Only the site's latest crawl can be tried again, and only while none is open."))
+    if not crawl.failed or not crawl.finished_at:
+        return
+    frontier = Frontier(crawl)
+    for pks in chunks(list(crawl.visits.filter(outcome__in=FAILURES).values_list("pk", flat=True))):
+        for visit in frontier.adopt(Visit.objects.filter(pk__in=pks)):
+            frontier.change(visit, outcome=QUEUED, reason="", attempts=0, status=None)
+        frontier.flush()
+        frontier.visits.clear()
+    for walk in crawl.walks:
+        walks.reopen(walk)
+    # The time in between was no part of the crawl.
+    crawl.started_at = crawl.started_at and crawl.started_at + (timezone.now() - crawl.finished_at)
+    crawl.state, crawl.message, crawl.finished_at, crawl.woken_at = Crawl.State.QUEUED, "", None, None
+    frontier.save()
 
 
 def pause(crawl: Crawl) -> None:

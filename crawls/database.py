@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import TypeVar
 
 from django.db import DatabaseError, InterfaceError, connection, transaction
-from django.db.models import DateTimeField, JSONField, Model
+from django.db.models import DateField, JSONField, Model
 from django.db.models.constants import OnConflict
 
 T = TypeVar("T")
@@ -25,7 +25,9 @@ def chunks(items: Sequence[T], size: int = 900) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def write_rows(rows: Sequence[Model], names: Sequence[str], changing: Sequence[str] = ()) -> None:
+def write_rows(
+    rows: Sequence[Model], names: Sequence[str], changing: Sequence[str] = (), at_once: bool = False
+) -> None:
     """Insert rows or, with `changing`, update them by id, without the work that `bulk_create` does for each value."""
     if not rows:
         return
@@ -36,14 +38,14 @@ def write_rows(rows: Sequence[Model], names: Sequence[str], changing: Sequence[s
     columns = ", ".join(quote(str(field.column)) for field in fields)
     values = [list(each) for each in map(attrgetter(*(field.attname for field in fields)), rows)]
     for number, field in enumerate(fields):
-        if isinstance(field, JSONField | DateTimeField):
+        if isinstance(field, JSONField | DateField):
             for each in values:
                 each[number] = field.get_db_prep_save(each[number], connection) if each[number] is not None else None
     longest = max(sum([len(value) for value in each if isinstance(value, str)]) for each in values)
     slots = f"({', '.join(['%s'] * len(fields))})"
     with connection.cursor() as cursor:
         # Each statement stays under 1 MB, the smallest max_allowed_packet in use.
-        for chunk in chunks(values, min(500, 400_000 // (longest + 200) or 1)):
+        for chunk in chunks(values, 500 if at_once else min(500, 400_000 // (longest + 200) or 1)):
             sql = f"INSERT INTO {quote(meta.db_table)} ({columns}) VALUES {', '.join([slots] * len(chunk))} {conflict}"
             cursor.execute(sql, [value for each in chunk for value in each])
 

@@ -9,6 +9,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
+from crawls import schedules
 from crawls.web import ids, proxies
 
 MAX_LINES = 200
@@ -128,3 +129,21 @@ class RulesField(forms.Field):
             return rule_checks.check(value or ())
         except ValueError as error:
             raise ValidationError(str(error)) from None
+
+
+class ScheduleField(forms.CharField):
+    def clean(self, value: Any) -> str:
+        written = super().clean(value)
+        try:
+            return "" if written.lower() in ("", "never") else schedules.normal(written)
+        except ValueError as error:
+            raise ValidationError(str(error)) from None
+
+
+def check_css(selector: str) -> None:
+    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+    try:
+        LexborHTMLParser("<p>").css(selector)
+    except SelectolaxError:
+        raise ValueError(_("“%s” is not a CSS selector. Write it like #clock or .views.") % selector[:100]) from None

@@ -93,7 +93,22 @@ class CrawlForm(OptionsForm):
             elif not self.user.is_superuser and not chosen.filter(user=self.user).exists():
                 self.add_error("groups", _("Choose a group that you are in, or you could not see the site."))
 
+    def draft(self) -> tuple[Site, Options]:
+        """The site as it would be saved."""
+        options = self._all_options()
+        permitted = self.existing.private_servers if self.existing else []
+        if self.user.is_superuser:
+            permitted = sites.private_servers(self.start_urls, options)
+        return Site(start_urls=self.start_urls, private_servers=permitted), options
+
     def save(self) -> Site:
+        data = self.cleaned_data
+        site = sites.save(self.start_urls, self._all_options(), self.user.is_superuser, data["access"])
+        if data["access"]:
+            site.groups.set(data["groups"])
+        return site
+
+    def _all_options(self) -> Options:
         data, options = self.cleaned_data, self.options()
         # Saved credentials are kept, unless someone could send them through a proxy of their own choice.
         if self.existing and not data.get("forget_secrets") and (self.user.is_superuser or not options.proxy):
@@ -104,10 +119,7 @@ class CrawlForm(OptionsForm):
             options = Options.load(kept | options.chosen() | options.chosen(secret=True))
         if self.existing and "rules" not in self.data:
             options = replace(options, rules=tuple(self.existing.saved_options.get("rules", ())))
-        site = sites.save(self.start_urls, options, self.user.is_superuser, data["access"])
-        if data["access"]:
-            site.groups.set(data["groups"])
-        return site
+        return options
 
     def sections(self) -> Iterator[tuple[Any, list[forms.BoundField]]]:
         """The fields under "More options"."""

@@ -10,6 +10,7 @@ QUEUED = ""
 OUTCOMES = {
     QUEUED: _("Queued"),
     Outcome.STORED.value: _("Stored"),
+    Outcome.CHANGED.value: _("Changed"),
     Outcome.UNCHANGED.value: _("Unchanged"),
     Outcome.DUPLICATE.value: _("Duplicate"),
     Outcome.REDIRECTED.value: _("Redirected"),

@@ -57,6 +57,7 @@ class Site(models.Model):
     access = models.CharField(_("who may search it"), max_length=10, choices=Access, default=Access.USERS)
     groups = models.ManyToManyField(Group, blank=True, verbose_name=_("groups"))
     deleting = models.BooleanField(default=False, editable=False)
+    next_run_at = models.DateTimeField(_("next crawl"), null=True, db_index=True, editable=False)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
     objects = SiteQuerySet.as_manager()
@@ -91,6 +92,7 @@ class Crawl(models.Model):
 
     ACTIVE = (State.QUEUED, State.RUNNING)
     OPEN = (*ACTIVE, State.PAUSED)
+    PRUNING_DUE, PRUNED = "due", "done"
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="crawls", verbose_name=_("site"))
     state = models.CharField(_("state"), max_length=10, choices=State, default=State.QUEUED, db_index=True)
@@ -100,6 +102,14 @@ class Crawl(models.Model):
     message = models.TextField(_("message"), blank=True)
     counts = models.JSONField(_("visits by outcome"), default=dict)
     depths = models.JSONField(_("pages by depth"), default=dict)
+    # Why some of its changes wait for the user.
+    held = models.TextField(_("held"), blank=True)
+    # It fetches single pages, and follows no link.
+    is_partial = models.BooleanField(default=False, editable=False)
+    # The id of the last page that was looked at because no link had led to it.
+    checked_to = models.BigIntegerField(default=0, editable=False)
+    # An old crawl loses its visits, and keeps its counts.
+    pruning = models.CharField(max_length=4, blank=True, editable=False, db_index=True)
     walks = models.JSONField(default=list, editable=False)
     last_seq = models.BigIntegerField(default=0)
     cookies = models.TextField(blank=True, editable=False)
@@ -192,6 +202,7 @@ class Visit(models.Model):
     rank = models.SmallIntegerField(default=0, editable=False)
     outcome = models.CharField(_("outcome"), max_length=20, choices=labels.OUTCOMES, blank=True)
     status = models.PositiveSmallIntegerField(_("HTTP status"), null=True)
+    milliseconds = models.PositiveIntegerField(default=0, editable=False)
     attempts = models.PositiveSmallIntegerField(_("attempts"), default=0)
     retry_at = models.DateTimeField(null=True, editable=False)
     # The key of the URL that it redirected to, or of the page that it duplicates.
@@ -241,6 +252,11 @@ class Page(models.Model):
     media_type = models.CharField(_("type"), max_length=100, default="text/html")
     published = models.DateField(_("date"), null=True)
     changed_at = models.DateTimeField(_("changed"), default=timezone.now)
+    first_seen = models.DateTimeField(_("first seen"), default=timezone.now)
+    size = models.PositiveIntegerField(default=0, editable=False)
+    # Of what the index holds, and of that less the parts that the site ignores.
+    text_digest = models.BigIntegerField(default=0, editable=False)
+    watched_digest = models.BigIntegerField(default=0, editable=False)
     html_digest = models.BigIntegerField(default=0, editable=False)
     digest = models.BigIntegerField(default=0, editable=False)
     canonical_digest = models.BigIntegerField(default=0, editable=False)
@@ -248,13 +264,19 @@ class Page(models.Model):
     url = models.TextField(_("URL"))
     title = models.TextField(_("title"), blank=True)
     description = models.TextField(_("description"), blank=True)
+    carried = models.JSONField(null=True, editable=False)
+    # See crawls.web.readings.Memo.
+    etag = models.CharField(max_length=200, blank=True, editable=False)
+    last_modified = models.CharField(max_length=60, blank=True, editable=False)
+    reading_key = models.BigIntegerField(default=0, editable=False)
+    memo = models.BinaryField(default=b"")
     # The large columns come last: SQLite reads a row from its start, as far as it must.
     headings = models.TextField(_("headings"), blank=True)
     menus = models.JSONField(default=list, editable=False)
     puredata = models.TextField(_("text"), blank=True)
     html = models.TextField(_("HTML source"), blank=True)
 
-    BODIES = ("headings", "menus", "puredata", "html")
+    BODIES = ("memo", "headings", "menus", "puredata", "html")
 
     class Meta:
         verbose_name, verbose_name_plural = _("page"), _("pages")
@@ -267,6 +289,47 @@ class Page(models.Model):
 
     def __str__(self) -> str:
         return self.title or self.url
+
+
+class Change(models.Model):
+    """A page's change or removal. Once applied, `content` is the page as it was; until then, as it would be."""
+
+    class Kind(models.TextChoices):
+        CHANGED = "changed", _("Changed")
+        REMOVED = "removed", _("Removed")
+
+    class State(models.TextChoices):
+        PENDING = "pending"
+        HELD = "held"
+        APPROVED = "approved"
+        APPLIED = "applied"
+
+    site = _owner("Site", "changes")
+    crawl = _owner("Crawl", "changes")
+    key = models.BigIntegerField()
+    kind = models.CharField(max_length=10, choices=Kind)
+    state = models.CharField(max_length=10, choices=State, default=State.PENDING)
+    # The same for pages that would all get one text, or all lead to one page.
+    group = models.BigIntegerField(default=0)
+    at = models.DateTimeField(default=timezone.now)
+    url = models.TextField()
+    title = models.TextField(blank=True)
+    reason = models.TextField(blank=True)
+    content = models.BinaryField(default=b"")
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["site", "key"], name="changes_of_a_page"),
+            models.Index(fields=["crawl", "key"], name="changes_of_a_crawl"),
+            models.Index(fields=["state", "at"], name="changes_by_state"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.url}"
+
+    @property
+    def is_restorable(self) -> bool:
+        return (self.kind, self.state) == (self.Kind.REMOVED, self.State.APPLIED)
 
 
 class Cell(NamedTuple):

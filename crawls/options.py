@@ -13,8 +13,10 @@ from crawls.fields import (
     DepthField,
     LinesField,
     RulesField,
+    ScheduleField,
     check_auth,
     check_cookie,
+    check_css,
     check_header,
     check_ids,
     check_pattern,
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
 
 WHAT, PACE, GETTING_IN, LIMITS = _("What to crawl"), _("Pace"), _("Getting in"), _("Limits")
-WALK = _("Walking ids")
+FRESH, WALK = _("Keeping it fresh"), _("Walking ids")
 SCOPES = [("host", _("The start URL's host")), ("folder", _("Its folder")), ("domain", _("Its whole domain"))]
 
 
@@ -93,6 +95,13 @@ class Options:
         _("Do not cut repeating paths, endless calendars or multiplying queries."))
 
     rules: tuple[dict[str, Any], ...] = option((), None, RulesField(), _("Rules"), "", "")
+
+    schedule: str = option(
+        "", FRESH, ScheduleField(), _("Schedule"),
+        _("As “every 6 hours”, “daily 03:00” or “weekly mon 03:00”."), "WHEN")
+    ignore_changes: tuple[str, ...] = option(
+        (), FRESH, LinesField(check_css), _("Parts to ignore"),
+        _("CSS selectors for what is no change, such as a clock or a view counter."), "CSS")
 
     ids: str = option(
         "", WALK, forms.CharField(validators=[check_ids]), _("Ids"),

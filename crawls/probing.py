@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
+from django.utils.translation import gettext as _
+
 from crawls.engine.reading import Reader
 from crawls.models import Site
 from crawls.options import Options
@@ -19,6 +21,7 @@ MOST_LOOKUPS = 3
 class Trial:
     url: str
     reading: Reading = field(default_factory=lambda: Reading(Outcome.ERROR))
+    robots: str = ""
     inside: list[Link] = field(default_factory=list)
     outside: list[Link] = field(default_factory=list)
 
@@ -29,17 +32,27 @@ class Probe:
         self.reader = Reader(site, replace(options, timeout=min(options.timeout, MOST_SECONDS)))
         self._robots: dict[str, robots.Robots] = {}
 
-    def robots_for(self, url: str) -> robots.Robots:
+    def _robots_for(self, url: str) -> robots.Robots:
         if (host := urls.host_of(url)) not in self._robots:
             self._robots[host] = robots.Robots(robots.download(self.reader.fetcher, url, lambda response: None))
         return self._robots[host]
 
+    def _ask_robots(self, trial: Trial) -> None:
+        trial.robots = _("Ignored")
+        if self.options.ignore_robots:
+            return
+        trial.robots = _("Could not be read")
+        rules = self._robots_for(trial.url)
+        trial.robots = _("Allows it") + f" (Crawl-delay: {rules.delay:g})" * bool(rules.delay)
+        if not rules.allows(trial.url):
+            trial.robots = (robots.forbidding_line(rules.text, trial.url) or (0, "Disallow"))[1]
+            raise NoPage(Outcome.ROBOTS, _("The site's robots.txt forbids it."))
+
     def try_url(self, url: str, trail: dict[str, object] | None = None) -> Trial:
         trial = Trial(ids.filled(url, ids.id_range(self.options.ids)[0]))
         try:
-            for _ in range(min(self.options.max_redirects, 10) + 1):
-                if not self.options.ignore_robots and not self.robots_for(trial.url).allows(trial.url):
-                    raise NoPage(Outcome.ROBOTS, "The site's robots.txt forbids it.")
+            for _hop in range(min(self.options.max_redirects, 10) + 1):
+                self._ask_robots(trial)
                 response = self.reader.fetch(trial.url, trail or {}, True)
                 trial.reading = reading = self.reader.read(trial.url, trail or {}, True, response)
                 if reading.outcome != Outcome.REDIRECTED or not reading.redirect:

@@ -1,19 +1,22 @@
-"""Deleting sites and crawls. They vanish at once, and their rows go in small transactions that block nobody."""
+"""Deleting sites, crawls and what has grown old. The rows go in small transactions that block nobody."""
 
+from datetime import datetime, timedelta
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from crawls import control, wake
-from crawls.engine.pages import delete_pages
-from crawls.models import Crawl, Links, Page, Site, Visit
+from crawls.engine import changes
+from crawls.models import Change, Crawl, Links, Page, Site, Visit
 
 _ROWS = 500
 
 
 def delete_site(site: Site) -> None:
-    Site.objects.filter(pk=site.pk).update(deleting=True, key=None)
+    Site.objects.filter(pk=site.pk).update(deleting=True, key=None, next_run_at=None)
     for crawl in site.crawls.all():
         delete_crawl(crawl)
     wake.send("crawls.purge")
@@ -25,26 +28,46 @@ def delete_crawl(crawl: Crawl) -> None:
     Crawl.objects.filter(pk=crawl.pk).update(deleting=True)
 
 
+def _cutoff() -> datetime:
+    return timezone.now() - timedelta(days=settings.WEBCRAWL_KEEP_DAYS)
+
+
+def _old_changes() -> QuerySet[Change]:
+    return Change.objects.filter(state=Change.State.APPLIED, at__lt=_cutoff())
+
+
+def _spent_crawls() -> QuerySet[Crawl]:
+    aged = Q(pruning=Crawl.PRUNED, finished_at__lt=_cutoff())
+    return Crawl.objects.filter(Q(deleting=True) | Q(pruning=Crawl.PRUNING_DUE) | aged)
+
+
 def is_pending() -> bool:
-    return Site.objects.filter(deleting=True).exists() or Crawl.objects.filter(deleting=True).exists()
+    approved = Change.objects.filter(state=Change.State.APPROVED)
+    return any(
+        rows.exists() for rows in (approved, _spent_crawls(), Site.objects.filter(deleting=True), _old_changes())
+    )
 
 
 @transaction.atomic
 def purge_some() -> bool:
-    """Delete one batch of rows; false when none are left."""
-    if crawl := Crawl.objects.filter(deleting=True).first():
+    """Do one batch; false when nothing is left."""
+    if changes.apply_some():
+        return True
+    if crawl := _spent_crawls().first():
         ids = list(Visit.objects.filter(crawl=crawl).values_list("pk", flat=True)[:_ROWS])
         Links.objects.filter(pk__in=ids).delete()
         Visit.objects.filter(pk__in=ids).delete()
-        if not ids:
+        if not ids and (crawl.deleting or crawl.pruning == Crawl.PRUNED):
             crawl.delete()
+        elif not ids:
+            Crawl.objects.filter(pk=crawl.pk).update(pruning=Crawl.PRUNED)
     elif site := Site.objects.filter(deleting=True).first():
         ids = list(Page.objects.filter(site=site).values_list("pk", flat=True)[:_ROWS])
-        delete_pages(ids)
-        if not ids and not _delete_some(site.records.all()):
+        changes.delete_pages(ids)
+        if not (ids or _delete_some(site.records.all()) or _delete_some(site.changes.all())):
             site.delete()
     else:
-        return False
+        return bool(_delete_some(_old_changes()))
     return True
 
 

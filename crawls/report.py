@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from crawls import labels
 from crawls.engine.leases import after
-from crawls.models import Crawl, Worker
+from crawls.models import Change, Crawl, Worker
 from crawls.web import urls
 from crawls.web.outcomes import FAILURES, Outcome
 
@@ -33,6 +33,13 @@ def depths(crawl: Crawl) -> list[Count]:
     return [Count(depth, depth, crawl.depths[depth]) for depth in sorted(crawl.depths, key=int)[:MOST_DEPTHS]]
 
 
+def changes(crawl: Crawl) -> dict[str, int]:
+    done = crawl.changes.filter(state__in=[Change.State.APPLIED, Change.State.APPROVED])
+    return {"new": crawl.counts.get(Outcome.STORED, 0)} | {
+        kind: done.filter(kind=kind).count() for kind in Change.Kind.values
+    }
+
+
 def notes(crawl: Crawl) -> list[str]:
     """Whatever would surprise someone who looked only at the numbers."""
     said = [
@@ -45,6 +52,8 @@ def notes(crawl: Crawl) -> list[str]:
         said.append(_("This crawl does not verify TLS certificates."))
     if Outcome.PAGE_LIMIT in crawl.counts:
         said.append(_("The crawl stopped at its page limit."))
+    if crawl.pruning:
+        said.append(_("This crawl is old, so only its counts are kept."))
     if crawl.is_open:
         said += [f"{host}: {note}" for host, note in crawl.lanes.exclude(note="").values_list("host__name", "note")[:5]]
         said += Worker.objects.alive().exclude(trouble="").values_list("trouble", flat=True)[:1]

@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
-from crawls import vault
+from django.utils import timezone
+
+from crawls import schedules, vault
 from crawls.models import Site
 from crawls.options import Options
 from crawls.web import addresses, proxies, urls
@@ -18,16 +21,19 @@ def save(start_urls: Sequence[str], options: Options, trusted: bool, access: str
 
     Only a `trusted` saver, a superuser or the command line, permits the private servers that it names.
     """
-    values = {"saved_options": options.chosen(), "secrets": vault.seal(options.chosen(secret=True))}
+    values: dict[str, Any] = {"saved_options": options.chosen(), "secrets": vault.seal(options.chosen(secret=True))}
     if access:
         values["access"] = access
     if trusted:
-        values["private_servers"] = _private_servers([*start_urls, *map(proxies.address_of, options.proxy)])
+        values["private_servers"] = private_servers(start_urls, options)
+    if not Site.objects.filter(key=key_of(start_urls), saved_options__schedule=options.schedule).exists():
+        values["next_run_at"] = schedules.next_run(options.schedule, timezone.now())
     first = {**values, "start_urls": list(start_urls), "name": _name(start_urls)}
     return Site.objects.update_or_create(key=key_of(start_urls), defaults=values, create_defaults=first)[0]
 
 
-def _private_servers(named: Sequence[str]) -> list[str]:
+def private_servers(start_urls: Sequence[str], options: Options) -> list[str]:
+    named = [*start_urls, *map(proxies.address_of, options.proxy)]
     servers = {urls.server_of(url): url for url in named}
     with ThreadPoolExecutor(16) as pool:
         private = pool.map(addresses.is_private_host, servers.values())

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from celery import shared_task
 from django.db import connection
 
-from crawls import removal, wake
+from crawls import control, removal, wake
 from crawls.database import patiently
 from crawls.engine.leases import free_the_dead
 from crawls.engine.slice import run_slice
@@ -42,6 +42,7 @@ def crawl(crawl_id: int) -> None:
 def sweep() -> None:
     def work() -> None:
         free_the_dead()
+        control.start_due()
         wake.waiting_crawls()
         if removal.is_pending():
             wake.send("crawls.purge")

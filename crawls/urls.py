@@ -1,6 +1,6 @@
 from django.urls import path
 
-from crawls.views import crawls, records, rules
+from crawls.views import changes, crawls, records, rules
 
 urlpatterns = [
     path("sites/", crawls.site_list, name="sites"),
@@ -12,6 +12,11 @@ urlpatterns = [
     path("sites/upload/", rules.upload, name="upload-site"),
     path("sites/<int:pk>/records/", records.table, name="records"),
     path("records/<int:pk>/", records.record, name="record"),
+    path("sites/<int:pk>/fetch/", crawls.fetch_now, name="fetch-now"),
+    path("sites/<int:pk>/held/", changes.settle, name="settle"),
+    path("sites/<int:pk>/report/", changes.report_page, name="report"),
+    path("changes/<int:pk>/", changes.change_page, name="change"),
+    path("crawls/<int:pk>/changes/", changes.of_crawl, name="changes"),
     path("crawls/", crawls.crawl_list, name="crawls"),
     path("crawls/new/", crawls.new_crawl, name="new-crawl"),
     path("crawls/<int:pk>/", crawls.crawl_page, name="crawl"),

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from crawls import wake
 from crawls.admin import CrawlAgainAdmin, SiteFilter
 from crawls.database import chunks
-from crawls.engine.pages import delete_pages
+from crawls.engine.changes import delete_pages
 from crawls.models import Page, Site
 from crawls.web import urls
 from search import documents, index, store, syntax

@@ -115,6 +115,19 @@ def best(searcher: Searcher, query: syntax.Query, sites: Sequence[int]) -> list[
     return _top(searcher, all_of([matcher.whole(), _on_sites(sites)]), Ranking(matcher), 0, 20)[0]
 
 
+def lacking(searcher: Searcher, query: syntax.Query, page: int) -> list[str] | None:
+    """The parts of the query that the page fails; None if the index does not have the page."""
+    matcher, itself = Matcher(searcher, query), Query.term_query(SCHEMA, "id", page)
+
+    def has(*terms: syntax.Term) -> bool:
+        return bool(searcher.search(all_of([itself, any_of(map(matcher.term, terms))]), 1).hits)
+
+    if not searcher.search(itself, 1).hits:
+        return None
+    missing = [" OR ".join(term.typed for term in choice) for choice in query.wanted if not has(*choice)]
+    return missing + [f"-{term.typed}" for term in query.unwanted if has(term)]
+
+
 def with_similar(searcher: Searcher, word: str, sites: Sequence[int]) -> list[int] | None:
     """Some pages with a word that is spelled nearly like this one; None if a page has the word itself."""
     for distance in range(3 if len(word) > 5 else 2):

@@ -1,5 +1,6 @@
 """Reading a query. Whatever is typed means something; only an overlong query is refused."""
 
+import dataclasses
 import re
 import unicodedata
 from dataclasses import dataclass, field
@@ -25,6 +26,7 @@ class Term:
     # Whether the first token may be the end of a word, and the last one the start of a word.
     open_start: bool = False
     open_end: bool = False
+    typed: str = dataclasses.field(default="", compare=False)
 
     @property
     def is_plain(self) -> bool:
@@ -66,17 +68,17 @@ def parse(typed: str) -> Query:
         else:
             query.wanted += [[term] for term in terms]
     if not query.wanted and not query.unwanted:
-        query.wanted = [[Term((symbol,), "symbol")] for symbol in analysis.symbols(text)]
+        query.wanted = [[Term((symbol,), "symbol", typed=text)] for symbol in analysis.symbols(text)]
     return query
 
 
 def _term(text: str, name: str, quoted: bool) -> Term | None:
     if name == "site":
         address = re.sub(r"^\w+://|^\*?\.", "", fold(text)).rstrip("/*")
-        return Term((address,), name) if address else None
+        return Term((address,), name, typed=f"site:{text}") if address else None
     tokens = analysis.tokens(text)
     if not tokens:
         return None
     open_start = not quoted and text.startswith("*") and not analysis.RUN.match(tokens[0])
     open_end = not quoted and text.endswith("*") and not analysis.RUN.match(tokens[-1])
-    return Term(tokens, name, quoted, open_start, open_end)
+    return Term(tokens, name, quoted, open_start, open_end, text)

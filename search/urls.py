@@ -8,4 +8,6 @@ urlpatterns = [
     path("suggest", views.suggest, name="suggest"),
     path("opensearch.xml", views.opensearch, name="opensearch"),
     path("pages/<int:pk>/", views.saved, name="saved"),
+    path("versions/<int:pk>/", views.version, name="version"),
+    path("explain/", views.why_missing, name="explain"),
 ]

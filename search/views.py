@@ -9,10 +9,13 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 
-from crawls.models import Page, Site
+from crawls.engine import changes
+from crawls.models import Change, Page, Site
+from crawls.views.access import for_crawlers
 from crawls.web.children import Limits
 from crawls.web.outcomes import NoPage
 from search import results, saved_copy, suggestions, syntax
+from search.explaining import explain
 from search.forms import SearchForm
 from search.highlight import Highlighter
 
@@ -77,8 +80,29 @@ def opensearch(request: HttpRequest) -> HttpResponse:
     return render(request, "search/opensearch.xml", {"origin": origin}, "application/opensearchdescription+xml")
 
 
+def why_missing(request: HttpRequest) -> HttpResponse:
+    context: dict[str, Any] = {}
+    try:
+        if typed := request.GET.get("url", "")[:10_000].strip():
+            context["found"] = explain(typed, Site.objects.visible_to(request.user), request.GET.get("q", ""))
+    except ValueError as error:
+        context["problem"] = str(error)
+    return render(request, "search/explain.html", context)
+
+
 def saved(request: HttpRequest, pk: int) -> HttpResponse:
-    page = get_object_or_404(Page, pk=pk, site__in=Site.objects.visible_to(request.user))
+    return _copy(request, get_object_or_404(Page, pk=pk, site__in=Site.objects.visible_to(request.user)))
+
+
+@for_crawlers
+def version(request: HttpRequest, pk: int) -> HttpResponse:
+    change = get_object_or_404(
+        Change, pk=pk, state=Change.State.APPLIED, site__in=Site.objects.visible_to(request.user)
+    )
+    return _copy(request, changes.unpack(change.content))
+
+
+def _copy(request: HttpRequest, page: Page) -> HttpResponse:
     typed = request.GET.get("q", "")[: syntax.MAX_CHARS]
     query, body = syntax.parse(typed), ""
     if page.media_type == "text/html":

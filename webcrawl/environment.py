@@ -10,9 +10,11 @@ import tempfile
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import environ
 import platformdirs
+import tzlocal
 
 env = environ.Env()
 
@@ -100,3 +102,11 @@ def number(name: str, default: int, least: int) -> int:
     if not written.isdecimal() or int(written) < least:
         sys.exit(f"{name} must be a whole number, {least} or more.")
     return int(written)
+
+
+def time_zone() -> str:
+    name = env.str("WEBCRAWL_TIME_ZONE", "") or tzlocal.get_localzone_name() or "UTC"
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        sys.exit(f"“{name}” is not a time zone. Set WEBCRAWL_TIME_ZONE to one such as Asia/Shanghai.")

@@ -12,8 +12,9 @@ from django.core.management import CommandError
 from django.db import connection
 from django.db.models import Count, Max
 
-from crawls import report
+from crawls import removal, report
 from crawls.database import patiently
+from crawls.engine import changes
 from crawls.engine.slice import run_slice
 from crawls.models import ChangedPage, Crawl, Worker
 from crawls.terminal import plain, progress_bar
@@ -22,12 +23,12 @@ from webcrawl.crawl_log import CrawlLog
 from webcrawl.supervisor import stop_on_signals
 
 
-def run(crawl: Crawl, log: CrawlLog, write: Callable[[str], None]) -> None:
+def run(crawl: Crawl, log: CrawlLog, write: Callable[[str], None], accept_changes: bool) -> None:
     """Raises CommandError unless the crawl finishes."""
     stop, crawled = stop_on_signals(), threading.Event()
     log.follow(crawl)
     with ThreadPoolExecutor() as pool, progress_bar() as show:
-        crawling = pool.submit(_crawl, crawl.pk, stop)
+        crawling = pool.submit(_crawl, crawl, stop, accept_changes)
         crawling.add_done_callback(lambda future: crawled.set())
         indexing = pool.submit(_index, stop, crawled)
         try:
@@ -62,14 +63,19 @@ def _watch(crawl: Crawl, crawling: "Future[None]", stop: threading.Event) -> Ite
     crawling.result()
 
 
-def _crawl(crawl_id: int, stop: threading.Event) -> None:
+def _crawl(crawl: Crawl, stop: threading.Event, accept_changes: bool) -> None:
     def work() -> bool:
-        if not run_slice(crawl_id, stop, on_pages=lambda: None, shared=False):
+        if not run_slice(crawl.pk, stop, on_pages=lambda: None, shared=False):
             stop.wait(0.2)
-        return Crawl.objects.filter(pk=crawl_id, state__in=Crawl.ACTIVE).exists()
+        return Crawl.objects.filter(pk=crawl.pk, state__in=Crawl.ACTIVE).exists()
 
     try:
         while patiently(work, stop) and not stop.is_set():
+            pass
+        if accept_changes and not stop.is_set():
+            changes.settle(crawl.site, accept=True)
+        # With no server running, nothing else would apply the crawl's last changes or prune old ones.
+        while not stop.is_set() and patiently(removal.purge_some, stop):
             pass
     finally:
         connection.close()
@@ -114,6 +120,11 @@ def _summary(crawl: Crawl, seconds: float) -> Iterator[str]:
     rate = f" ({crawl.stored / seconds:.1f} pages/s)" if crawl.state == Crawl.State.FINISHED else ""
     yield f"{state}: {crawl.stored:,} pages in {seconds:.1f} s{rate}, {crawl.failed:,} failed"
     yield from (f"{count.number:>9,}  {count.label}" for count in report.outcomes(crawl))
+    if crawl.site.crawls.filter(pk__lt=crawl.pk).exists():
+        yield "{new:,} new, {changed:,} changed, {removed:,} removed".format(**report.changes(crawl))
+    if crawl.held:
+        yield f"Changes are held, and the old pages stay searchable. {crawl.held}"
+        yield "Accept or discard them on the site's page, or crawl again with --accept-changes."
     for kind, number in crawl.site.records.order_by("kind").values_list("kind").annotate(Count("pk")):
         yield f"{number:>9,}  records of kind “{kind}”; `export --records` writes them"
     yield from report.notes(crawl)

@@ -12,12 +12,14 @@ WEBCRAWL_URL = environment.public_url()
 WEBCRAWL_ALLOWED_NETWORKS = environment.allowed_networks()
 WEBCRAWL_LEASE_SECONDS = environment.number("WEBCRAWL_LEASE_SECONDS", 30, least=2)
 WEBCRAWL_CRAWLS_PER_WORKER = environment.number("WEBCRAWL_CRAWLS_PER_WORKER", 8, least=2)
+WEBCRAWL_KEEP_DAYS = environment.number("WEBCRAWL_KEEP_DAYS", 30, least=1)
+WEBCRAWL_KEEP_CRAWLS = environment.number("WEBCRAWL_KEEP_CRAWLS", 7, least=1)
 WEBCRAWL_HOOKS = environment.env.str("WEBCRAWL_HOOKS", "").replace(",", " ").split()
 SECRET_KEY = environment.secret_key(WEBCRAWL_DATA_DIR)
 DATABASES = {"default": environment.database(WEBCRAWL_DATA_DIR)}
 CELERY_BROKER_URL = environment.broker_url()
 DEBUG = environment.env.bool("WEBCRAWL_DEBUG", False)
-TIME_ZONE = environment.env.str("WEBCRAWL_TIME_ZONE", "UTC")
+TIME_ZONE = environment.time_zone()
 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *environment.env.list("WEBCRAWL_ALLOWED_HOSTS", default=[])]
 if WEBCRAWL_URL:

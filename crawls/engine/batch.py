@@ -1,7 +1,7 @@
 """The one transaction of a crawl: pages, outcomes, new visits and notes for the index, whole or not at all."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import partial
 
@@ -23,7 +23,7 @@ from crawls.web.outcomes import Outcome
 from crawls.web.readings import Reading
 
 _MOST_KNOWN = 100_000
-_TAKEN = (Outcome.STORED, Outcome.READ, Outcome.NOINDEX)
+_TAKEN = (Outcome.STORED, Outcome.UNCHANGED, Outcome.READ, Outcome.NOINDEX)
 _RECONSIDERED = (Outcome.TRAP, Outcome.EXCLUDED)
 
 
@@ -72,7 +72,7 @@ class Batches:
             reason = f"The crawl stopped at its limit of {self._options.max_pages:,} pages."
             frontier.end_all(list(crawl.lanes.values_list("pk", flat=True)), Outcome.PAGE_LIMIT, reason)
         self._leases.release(ended)
-        ending.save(frontier)
+        ending.save(frontier, self._options)
         return Stored(crawl, pages_changed, ended, depths, early)
 
     def committed(self, stored: Stored) -> None:
@@ -91,11 +91,11 @@ class Batches:
             (visit, result) for result in in_order if _is_current(visit := frontier.visits[result.visit.key], result)
         ]
         early = []
-        with_content = [(visit, result.reading.content) for visit, result in current if result.reading.content]
-        pages = PageWriter(frontier, with_content, self._max_packet)
+        with_pages = [(v, r.reading) for v, r in current if r.reading.content or r.reading.outcome == Outcome.UNCHANGED]
+        pages = PageWriter(frontier, with_pages, self._max_packet)
         fetched: list[tuple[Visit, Reading]] = []
         for visit, result in current:
-            reading = result.reading
+            reading = replace(result.reading, links=[]) if frontier.crawl.is_partial else result.reading
             if self._is_full(frontier):
                 break
             if reading.outcome in _TAKEN and walks.is_early(visit):
@@ -104,15 +104,16 @@ class Batches:
             frontier.change(
                 visit, attempts=visit.attempts + result.fetched, status=result.status, reason=reading.reason
             )
+            visit.milliseconds = round(1000 * result.seconds)
             if result.retry_in is not None:
                 frontier.change(visit, retry_at=timezone.now() + timedelta(seconds=result.retry_in))
                 continue
             if reading.content:
-                pages.put(visit, reading.content)
+                pages.put(visit, reading)
+            elif reading.outcome == Outcome.UNCHANGED:
+                pages.keep(visit)
             else:
                 frontier.change(visit, outcome=reading.outcome)
-            if reading.outcome == Outcome.NOINDEX:
-                pages.remove(visit.key)
             if reading.answers:
                 frontier.change(visit, trail=(visit.trail or {}) | {"answers": reading.answers})
             fetched.append((visit, reading))

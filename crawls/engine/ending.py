@@ -1,41 +1,87 @@
-"""Noticing that a crawl has ended, and saying why if it came to nothing."""
+"""The end of a crawl: checking the pages that no link led to, and closing it."""
 
+from django.conf import settings
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from crawls import labels
-from crawls.engine import records, walks
+from crawls.engine import changes, diagnosis, records, walks
 from crawls.engine.frontier import Frontier
-from crawls.models import Crawl
+from crawls.labels import QUEUED
+from crawls.models import Crawl, Page
+from crawls.options import Options
 from crawls.web.outcomes import FAILURES, Outcome
+from crawls.web.scope import Scope
+
+_CUT_SHORT = {Outcome.PAGE_LIMIT, Outcome.HOST_DOWN, Outcome.CANCELLED}
 
 
-def save(frontier: Frontier) -> None:
+def save(frontier: Frontier, options: Options) -> None:
     """Save the frontier, and close its crawl if no visit is open."""
     crawl = frontier.crawl
     frontier.save()
+    while crawl.is_open and not crawl.queued and (_check_unlinked(frontier, options) or _refetch_heirs(frontier)):
+        frontier.save()
     if crawl.queued or not crawl.is_open:
         return
     crawl.lanes.all().delete()
-    found = crawl.stored or crawl.counts.get(Outcome.DUPLICATE) or crawl.counts.get(Outcome.READ)
     if outage := "" if Outcome.PAGE_LIMIT in crawl.counts else walks.problem(crawl.walks):
         failure = crawl.visits.filter(outcome__in=FAILURES | {Outcome.ROBOTS}).order_by("pk").last()
         close(crawl, Crawl.State.FAILED, f"{outage} {failure.reason if failure else ''}")
-    elif found:
-        close(crawl, Crawl.State.FINISHED, crawl.message)
+    elif _found_any(crawl):
+        close(crawl, Crawl.State.FINISHED, crawl.message or diagnosis.likely_cause(crawl, options))
     else:
-        close(crawl, Crawl.State.FAILED, _why_nothing(crawl))
+        close(
+            crawl,
+            Crawl.State.FAILED,
+            f"{diagnosis.why_nothing(crawl)} {diagnosis.likely_cause(crawl, options)}".strip(),
+        )
+
+
+def _found_any(crawl: Crawl) -> bool:
+    return bool(crawl.stored or crawl.counts.keys() & {Outcome.DUPLICATE, Outcome.READ})
+
+
+def _check_unlinked(frontier: Frontier, options: Options) -> bool:
+    """Queue some of the site's pages that have no visit yet; false if there are none."""
+    crawl = frontier.crawl
+    unreachable = not _found_any(crawl) and crawl.failed and not crawl.visits.filter(status__in=(404, 410)).exists()
+    if crawl.is_partial or unreachable or crawl.counts.keys() & _CUT_SHORT:
+        return False
+    pages = Page.objects.filter(site=crawl.site_id, pk__gt=crawl.checked_to, first_seen__lt=crawl.created_at)
+    pages = pages.filter(~Exists(crawl.visits.filter(key=OuterRef("key"))))
+    if options.depth is not None:
+        pages = pages.filter(depth__lte=options.depth)
+    rows = list(pages.order_by("pk").values_list("pk", "key", "url", "depth", "carried")[:1000])
+    scope = Scope(options.scope, [*crawl.site.start_urls, *crawl.moved_to])
+    for pk, key, url, depth, carried in rows:
+        crawl.checked_to = pk
+        verdict = (
+            (QUEUED, "") if url in scope else (Outcome.OUT_OF_SCOPE, f"It is outside the start URL's {options.scope}.")
+        )
+        frontier.add(key, url, max(1, depth), "", {"unlinked": True, "carried": carried or {}}, *verdict)
+    return bool(rows)
+
+
+def _refetch_heirs(frontier: Frontier) -> bool:
+    """A page that has moved is first seen as a duplicate of its old self, which is about to be removed."""
+    crawl = frontier.crawl
+    if Outcome.DUPLICATE not in crawl.counts or crawl.counts.keys() & _CUT_SHORT:
+        return False
+    duplicates = crawl.visits.filter(outcome=Outcome.DUPLICATE)
+    gone = crawl.visits.filter(changes.GONE, key__in=duplicates.values("target")).values_list("key", flat=True)
+    pages = crawl.site.pages.filter(key__in=gone).exclude(digest=0)
+    keys = list(pages.values_list("key", flat=True)[:500])
+    crawl.site.pages.filter(key__in=keys).update(digest=0, canonical_digest=0, reading_key=0)
+    for visit in frontier.adopt(duplicates.filter(target__in=keys)):
+        frontier.change(visit, outcome=QUEUED, reason="", target=None)
+    return bool(keys)
 
 
 def close(crawl: Crawl, state: Crawl.State, message: str) -> None:
     records.fill(Frontier(crawl), crawl.waits.values_list("key", flat=True))
+    changes.decide(crawl, state != Crawl.State.CANCELLED and not crawl.counts.keys() & _CUT_SHORT)
     crawl.state, crawl.message, crawl.finished_at, crawl.cookies = state, message, timezone.now(), ""
     crawl.save()
-
-
-def _why_nothing(crawl: Crawl) -> str:
-    visits = crawl.visits.order_by("depth", "pk")
-    telling = visits.exclude(outcome__in=[Outcome.REDIRECTED, Outcome.SITEMAP])
-    visit = (
-        telling.filter(depth=0).first() or telling.filter(outcome__in=FAILURES).first() or telling.first() or visits[0]
-    )
-    return f"No page was stored. {visit.url} — {labels.OUTCOMES[visit.outcome]}: {visit.reason}"
+    whole = crawl.site.crawls.filter(is_partial=False).order_by("-pk").values_list("pk", flat=True)
+    for newest_old in whole[settings.WEBCRAWL_KEEP_CRAWLS : settings.WEBCRAWL_KEEP_CRAWLS + 1]:
+        crawl.site.crawls.filter(pk__lte=newest_old, pruning="").update(pruning=Crawl.PRUNING_DUE)

@@ -25,6 +25,7 @@ _CHANGING = [
     "depth",
     "outcome",
     "status",
+    "milliseconds",
     "attempts",
     "retry_at",
     "target",

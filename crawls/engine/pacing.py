@@ -17,7 +17,7 @@ class Pace:
     def __init__(self, wait: float = 0, slowdown: float = 0) -> None:
         self.delay = 0.0
         self.slowdown = slowdown
-        self.failures_in_a_row = 0
+        self.failures_in_a_row = self.failures_since_success = 0
         self._held_until = time.monotonic() + wait
         self._sent_at = self._slowed_at = float("-inf")
         self._error_share = 0.0
@@ -37,13 +37,14 @@ class Pace:
         self._held_until = max(self._held_until, time.monotonic() + seconds)
 
     def succeeded(self) -> None:
-        self.failures_in_a_row = 0
+        self.failures_in_a_row = self.failures_since_success = 0
         self._error_share *= 0.9
         self.slowdown = self.slowdown * 0.8 if self.slowdown > _FIRST_SLOWDOWN / 5 else 0
 
     def failed(self, started: float, status: int | None) -> None:
         """A request that began at `started` got a 429, a 5xx, or no answer."""
         self.failures_in_a_row = 0 if status == 429 else self.failures_in_a_row + 1
+        self.failures_since_success += status != 429
         self._error_share = self._error_share * 0.9 + 0.1
         told = status in (429, 503)
         # Requests that were already under way say nothing about the new pace.

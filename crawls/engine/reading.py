@@ -1,24 +1,27 @@
 """One request and what is read from its answer, for a crawl's threads and for previews alike."""
 
+import json
 from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
 
+from crawls.engine.following import essence
 from crawls.hooks import Hooks
 from crawls.models import Site
 from crawls.options import Options
-from crawls.web import addresses, extract, harvest, ids, links, rules, scraping, sitemaps
+from crawls.web import addresses, extract, ids, jobs, links, memos, rules, scraping, sitemaps, urls
 from crawls.web.children import Limits
 from crawls.web.cookies import Cookies
 from crawls.web.fetch import MB, REDIRECTS, USER_AGENT, Client, Fetcher, Request, Response
 from crawls.web.links import LinkPolicy
 from crawls.web.outcomes import NoPage, Outcome
-from crawls.web.readings import Lookup, Reading, Source
+from crawls.web.readings import Lookup, Memo, Reading, Source
 from crawls.web.scope import Scope
 
 Trail = dict[str, Any]
 
+_SHAPE_READING = ("rules", "ignore_changes", "max_url_length", "max_links", "max_size", "follow_traps", "miss_text")
 _MENDS = {
     401: " It wants a sign-in: try --auth, --cookie or --header.",
     403: " It may want a sign-in (--cookie) or refuse crawlers.",
@@ -66,13 +69,32 @@ class Reader:
             options.max_links,
             options.follow_traps,
         )
+        self._settings = repr(
+            [self.policy.allow, self.policy.deny, sorted(options.ignored_params), settings.WEBCRAWL_HOOKS]
+            + [json.dumps(getattr(options, name), sort_keys=True) for name in _SHAPE_READING]
+        )
         self._templates = [url for url in site.start_urls if ids.is_template(url)]
 
     def judge(self, url: str) -> links.Link:
         return self.limits.run(links.judge, url, self.policy)
 
-    def fetch(self, url: str, trail: Trail, is_start: bool, on_sent: Callable[[], None] = lambda: None) -> Response:
-        request = Request(url)
+    def reading_key(self, trail: Trail) -> int:
+        return urls.digest(self._settings + json.dumps(essence(trail), sort_keys=True))
+
+    def usable(self, memo: Memo | None, trail: Trail) -> Memo | None:
+        """With other options or rules, an unchanged page has to be read again."""
+        return memo if memo and memo.reading_key == self.reading_key(trail) else None
+
+    def fetch(
+        self,
+        url: str,
+        trail: Trail,
+        is_start: bool,
+        memo: Memo | None = None,
+        on_sent: Callable[[], None] = lambda: None,
+    ) -> Response:
+        conditions = {"If-None-Match": memo.etag, "If-Modified-Since": memo.last_modified} if memo else {}
+        request = Request(url, headers={name: value for name, value in conditions.items() if value})
         if "lookup" in trail:
             lookup = Lookup(*trail["lookup"])
             headers = {"Content-Type": lookup.content_type} if lookup.body else {}
@@ -86,7 +108,9 @@ class Reader:
         most = sitemaps.MAX_BYTES if "sitemap" in trail else int(self.options.max_size * MB)
         return self.fetcher.send(self.hooks.keeping("request", request), most, wanted=wanted, on_sent=on_sent)
 
-    def read(self, url: str, trail: Trail, is_start: bool, response: Response) -> Reading:
+    def read(self, url: str, trail: Trail, is_start: bool, response: Response, memo: Memo | None = None) -> Reading:
+        if memo and response.status == 304:
+            return self.hooks.amend(memos.recall(memo), url, self.judge)
         response = self.hooks.keeping("response", response)
         status, headers = response.status, response.headers
         if "walk" in trail:
@@ -109,18 +133,22 @@ class Reader:
             headers.get("content-language", ""),
             may_be_sitemap=is_start or "sitemap" in trail,
             miss_text=self.options.miss_text if "walk" in trail else "",
+            ignored_parts=self.options.ignore_changes,
         )
-        return self.hooks.amend(self._extract(source, trail), url, self.judge)
+        etag, modified = (headers.get(name, "") for name in ("etag", "last-modified"))
+        memo = Memo(
+            etag * (len(etag) <= 200 and etag.isprintable()),
+            modified * (len(modified) <= 60 and modified.isprintable()),
+            self.reading_key(trail),
+        )
+        return self.hooks.amend(self._extract(source, trail, memo), url, self.judge)
 
-    def _extract(self, source: Source, trail: Trail) -> Reading:
+    def _extract(self, source: Source, trail: Trail, memo: Memo) -> Reading:
         if "lookup" in trail:
             lookup = Lookup(*trail["lookup"])
             fields = [field for field in self.rules[lookup.rule].fields if field.name in lookup.fields]
             return self.limits.run(scraping.answer, source, fields)
-        if self.rules:
-            reading = self.limits.run(harvest.read, source, self.policy, self.rules, trail)
-        else:
-            reading = self.limits.run(extract.read, source, self.policy)
+        reading = self.limits.run(jobs.read, source, self.policy, self.rules, trail, memo)
         if "sitemap" in trail and reading.outcome != Outcome.SITEMAP:
             raise NoPage(Outcome.NOT_A_PAGE, "It is not a sitemap or a feed.")
         return reading

@@ -21,10 +21,10 @@ from crawls.engine.frontier import due_visits
 from crawls.engine.leases import FREE, LeaseLost, Leases, after, free_the_dead, ready_lanes
 from crawls.engine.turns import Result, Turn
 from crawls.engine.visitor import Visitor
-from crawls.models import Crawl, Lane
+from crawls.models import Crawl, Lane, Page
 from crawls.web.cookies import Cookies
 from crawls.web.outcomes import Outcome
-from crawls.web.readings import Reading
+from crawls.web.readings import Memo, Reading
 
 log = logging.getLogger(__name__)
 
@@ -127,7 +127,7 @@ class _Slice:
                 turn.in_hand -= done
             if self.options.max_pages is not None:
                 dispatcher.allowance = self.options.max_pages - stored.crawl.stored - dispatcher.unstored
-        if stored.pages_changed:
+        if stored.pages_changed or not stored.crawl.is_open:
             self.on_pages()
 
     def _transact(self, results: list[Result]) -> Stored:
@@ -158,6 +158,10 @@ class _Slice:
         wanted = max(ahead // len(self.dispatcher.turns), 2 * self.options.threads)
         if len(turn.waiting) < wanted / 2:
             visits = list(due_visits(turn.lane, turn.in_hand)[: wanted - len(turn.waiting)])
+            known = Page.objects.filter(site=self.crawl.site_id, key__in=[visit.key for visit in visits])
+            turn.memos |= {
+                key: Memo(*rest) for key, *rest in known.exclude(reading_key=0).values_list("key", *Memo._fields)
+            }
             with self.dispatcher.lock:
                 turn.waiting.extend(visits)
                 turn.in_hand.update(visit.pk for visit in visits)

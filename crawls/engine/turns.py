@@ -8,7 +8,7 @@ from datetime import datetime
 from crawls.engine.pacing import Pace
 from crawls.models import Lane, Visit
 from crawls.web.outcomes import NoPage
-from crawls.web.readings import Reading
+from crawls.web.readings import Memo, Reading
 from crawls.web.robots import Robots
 
 
@@ -21,6 +21,7 @@ class Result:
     status: int | None = None
     fetched: bool = True
     retry_in: float | None = None
+    seconds: float = 0
 
     @property
     def size(self) -> int:
@@ -44,6 +45,8 @@ class Turn:
     waiting: deque[Visit] = field(default_factory=deque)
     # The ids of the visits that are waiting, being fetched, or done but not stored.
     in_hand: set[int] = field(default_factory=set)
+    # By their visits' keys, for the waiting ones whose pages are stored already.
+    memos: dict[int, Memo] = field(default_factory=dict)
     active: int = 0
     # Those of the active visits that have their answer, and no longer take up a connection.
     answered: set[int] = field(default_factory=set)

@@ -17,12 +17,14 @@ from crawls.web import addresses, robots, urls
 from crawls.web.cookies import Cookies
 from crawls.web.fetch import Response
 from crawls.web.outcomes import FAILURES, NoPage, Outcome
-from crawls.web.readings import Reading
+from crawls.web.readings import Memo, Reading
 
 log = logging.getLogger(__name__)
 
 ROBOTS_LIFETIME = timedelta(days=1)
 FAILURES_BEFORE_CHECK = 8
+# For a host that serves robots.txt and nothing else.
+MOST_FAILURES = 100
 # A host that has answered in this crawl may only be restarting, so it gets more checks before it is given up.
 EXTRA_CHECKS = 2
 
@@ -116,12 +118,17 @@ class Visitor:
             if not turn.robots.allows(visit.url):
                 reason = "The site's robots.txt forbids it. If you run the site, --ignore-robots overrides that."
                 return Result(visit, Reading(Outcome.ROBOTS, reason), fetched=False)
-        status = None
+        status, memo = None, self.reader.usable(turn.memos.pop(visit.key, None), trail)
         try:
-            response = self._fetch(turn, visit)
-            status = response.status
+            # No link led here, so nothing has held it against the patterns yet.
+            if "unlinked" in trail and (link := self.reader.judge(visit.url)).outcome == Outcome.EXCLUDED:
+                return Result(visit, Reading(Outcome.EXCLUDED, link.reason), fetched=False)
+            began = time.monotonic()
+            response = self._fetch(turn, visit, memo)
+            status, seconds = response.status, time.monotonic() - began
             self.dispatcher.answered(turn, visit)
-            return Result(visit, self.reader.read(visit.url, trail, visit.depth == 0, response), status)
+            reading = self.reader.read(visit.url, trail, visit.depth == 0, response, memo)
+            return Result(visit, reading, status, seconds=seconds)
         except NoPage as failure:
             tries = visit.attempts + 1
             retry_in = pacing.backoff(tries) if failure.transient and tries <= self.options.retries else None
@@ -129,10 +136,10 @@ class Visitor:
                 self.reader.hooks.failed(visit.url, failure.outcome, failure.reason)
             return Result(visit, Reading(failure.outcome, failure.reason), status, retry_in=retry_in)
 
-    def _fetch(self, turn: Turn, visit: Visit) -> Response:
+    def _fetch(self, turn: Turn, visit: Visit, memo: Memo | None) -> Response:
         started, on_sent = time.monotonic(), partial(self.dispatcher.sent, turn, visit)
         try:
-            response = self.reader.fetch(visit.url, visit.trail or {}, visit.depth == 0, on_sent)
+            response = self.reader.fetch(visit.url, visit.trail or {}, visit.depth == 0, memo, on_sent)
         except NoPage as failure:
             self._adjust(turn, started, failure.transient)
             raise
@@ -147,7 +154,10 @@ class Visitor:
             turn.pace.failed(started, response.status if response else None)
             if response:
                 turn.pace.hold(pacing.retry_after(response.headers.get("retry-after", "")))
-            if turn.pace.failures_in_a_row >= FAILURES_BEFORE_CHECK:
+            if turn.pace.failures_since_success >= MOST_FAILURES:
+                reason = f"{turn.lane.host.name} stopped answering. The last {MOST_FAILURES} requests all failed."
+                turn.given_up = NoPage(Outcome.HOST_DOWN, reason)
+            elif turn.pace.failures_in_a_row >= FAILURES_BEFORE_CHECK:
                 turn.checked = False
 
     def _named_sitemaps(self, turn: Turn, visit: Visit) -> Reading:

@@ -23,6 +23,11 @@ def begin(template: str, options: Options) -> dict[str, Any]:
     return {"template": template, "next": first, "decided": first - 1, "misses": 0, "errors": 0, "ended": ""}
 
 
+def reopen(walk: dict[str, Any]) -> None:
+    if walk["ended"] == "outage":
+        walk.update(ended="", errors=0)
+
+
 def problem(walks: list[dict[str, Any]]) -> str:
     """Why a crawl that has run out of visits did not reach the end of its ids."""
     for walk in walks:

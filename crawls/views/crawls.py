@@ -13,7 +13,9 @@ from django.views.decorators.http import require_POST
 from crawls import control, labels, report, wake
 from crawls.forms import CrawlForm
 from crawls.models import Crawl, Site
+from crawls.probing import Probe
 from crawls.views.access import PER_PAGE, crawl_or_404, for_crawlers, site_or_404
+from crawls.web import urls
 from crawls.web.outcomes import FAILURES, PAGES
 
 
@@ -23,6 +25,9 @@ def new_crawl(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     form = CrawlForm(request.POST if request.method == "POST" else None, request.user, site)
     if not form.is_valid():
         return render(request, "crawls/new.html", {"form": form, "site": site})
+    if "preview" in request.POST:
+        trial = Probe(*form.draft()).try_url(form.start_urls[0])
+        return render(request, "crawls/new.html", {"form": form, "site": site, "trial": trial})
     for problem in form.skipped[:20]:
         messages.warning(request, problem)
     site = form.save()
@@ -33,6 +38,19 @@ def new_crawl(request: HttpRequest, pk: int | None = None) -> HttpResponse:
 @require_POST
 def crawl_site(request: HttpRequest, pk: int) -> HttpResponse:
     return start_and_watch(request, site_or_404(request, pk))
+
+
+@for_crawlers
+@require_POST
+def fetch_now(request: HttpRequest, pk: int) -> HttpResponse:
+    site = site_or_404(request, pk)
+    try:
+        crawl = control.fetch_now(site, urls.start_url(request.POST.get("url", "")))
+    except ValueError as error:
+        messages.error(request, str(error))
+        return redirect(site)
+    wake.crawl(crawl.pk)
+    return redirect(crawl)
 
 
 def start_and_watch(request: HttpRequest, site: Site) -> HttpResponse:
@@ -55,6 +73,12 @@ def steer(request: HttpRequest, pk: int, action: str) -> HttpResponse:
             wake.crawl(crawl.pk)
         case "cancel":
             control.cancel(crawl)
+        case "retry":
+            try:
+                control.retry_failures(crawl)
+                wake.crawl(crawl.pk)
+            except ValueError as error:
+                messages.error(request, str(error))
         case "again":
             return start_and_watch(request, crawl.site)
         case "follow-traps":
@@ -72,6 +96,7 @@ def crawl_page(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "crawl": crawl,
         "has_records": crawl.site.records.exists(),
+        "changes": report.changes(crawl),
         "notes": report.notes(crawl),
         "unattended": report.is_unattended(crawl),
         "outcomes": report.outcomes(crawl),
@@ -111,13 +136,19 @@ def crawl_list(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     site = site_or_404(request, pk) if pk else None
     crawls = Crawl.objects.visible_to(request.user).filter(**({"site": site} if site else {}))
     page = Paginator(crawls.select_related("site").order_by("-pk"), PER_PAGE).get_page(request.GET.get("page"))
-    return render(request, "crawls/crawls.html", {"site": site, "page": page})
+    return render(
+        request, "crawls/crawls.html", {"site": site, "page": page, "holding": site and crawls.exclude(held="").last()}
+    )
 
 
 @for_crawlers
 def site_list(request: HttpRequest) -> HttpResponse:
     sites = Site.objects.visible_to(request.user).order_by("name")
     page = Paginator(sites, PER_PAGE).get_page(request.GET.get("page"))
-    newest = Crawl.objects.filter(site__in=list(page), deleting=False).values("site").annotate(last=Max("pk"))
+    newest = (
+        Crawl.objects.filter(site__in=list(page), deleting=False, is_partial=False)
+        .values("site")
+        .annotate(last=Max("pk"))
+    )
     last = {crawl.site_id: crawl for crawl in Crawl.objects.filter(pk__in=[row["last"] for row in newest])}
     return render(request, "crawls/sites.html", {"page": page, "rows": [(site, last.get(site.pk)) for site in page]})

@@ -28,7 +28,7 @@ class _Child:
 
     def start(self) -> subprocess.Popen[bytes]:
         if self._process is None or self._process.poll() is not None:
-            command = [sys.executable, "-P", "-c", "from crawls.web import child, extract; child.main()"]
+            command = [sys.executable, "-P", "-c", "from crawls.web import child, jobs; child.main()"]
             self._process = subprocess.Popen(
                 command,
                 stdin=subprocess.PIPE,

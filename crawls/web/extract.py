@@ -48,7 +48,7 @@ def read(source: Source, policy: LinkPolicy) -> Reading:
         if "noindex" in directives.parse(source.robots_headers):
             return Reading(Outcome.NOINDEX, "Its X-Robots-Tag header says noindex.")
         content = _content(source, decoded, kind, text.plain_text(decoded), {}, "", None, source.url, policy)
-        return Reading(Outcome.STORED, content=content)
+        return Reading(Outcome.STORED, content=content, encoding=encoding)
     return _read_html(source, decoded, kind, encoding, policy)
 
 
@@ -90,7 +90,7 @@ def _read_html(source: Source, html: str, kind: str, encoding: str, policy: Link
     if redirect and not seen.whole:
         return Reading(Outcome.REDIRECTED, f"It refreshes to {redirect.url}", None, found, redirect)
     content = _content(source, html, kind, seen, meta, title, published, canonical, policy)
-    return Reading(Outcome.STORED, "", content, found, redirect, nofollow="nofollow" in said)
+    return Reading(Outcome.STORED, "", content, found, redirect, nofollow="nofollow" in said, encoding=encoding)
 
 
 def check_miss(source: Source, seen: str) -> None:
@@ -126,7 +126,9 @@ def _content(
     check_miss(source, f"{own_title}\n{seen.whole}")
     main = text.split_menus(seen.whole, seen.menus)[0].strip()
     html_digest = urls.digest(html)
-    digest = urls.digest(f"{own_title}\n{seen.whole}") if len(main) >= _TELLING_CHARS else html_digest
+    words = urls.digest(f"{own_title}\n{seen.whole}")
+    digest = words if len(main) >= _TELLING_CHARS else html_digest
+    language = metadata.language(meta.get("content-language", [source.language_header])[0], main)
     claimed = urls.canonical(canonical, policy.ignored_params)
     description = (meta.get("description") or meta.get("og:description") or [""])[0]
     return Content(
@@ -134,15 +136,25 @@ def _content(
         puredata=seen.whole,
         title=metadata.title(own_title, meta, seen, source.url),
         description=text.one_line(description)[:1000],
-        language=metadata.language(meta.get("content-language", [source.language_header])[0], main),
+        language=language,
         media_type=kind if kind == "text/plain" else "text/html",
         published=published or metadata.written_date(seen.whole),
         headings=seen.headings,
         menus=seen.menus,
         size=len(html.encode()) + len(seen.whole.encode()),
         html_digest=html_digest,
+        text_digest=urls.digest(f"{words} {language} {published}"),
+        watched_digest=_watched(html, own_title, source.ignored_parts) if source.ignored_parts else words,
         digest=digest,
         canonical_digest=urls.digest(f"{_INDEX_FILE.sub('/', claimed)}\n{main}") if main else digest,
         is_canonical=claimed == urls.canonical(source.url, policy.ignored_params),
         skeleton=traps.skeleton(main),
     )
+
+
+def _watched(html: str, own_title: str, ignored: tuple[str, ...]) -> int:
+    tree = text.parse(html)
+    for node in tree.css(",".join(ignored)):
+        if node.tag not in ("html", "body"):
+            node.decompose(recursive=False)
+    return urls.digest(f"{own_title}\n{text.visible_text(tree).whole}")

@@ -54,6 +54,9 @@ def read(source: Source, policy: LinkPolicy, all_rules: Sequence[Rule], trail: d
     chosen = _choose(document, reading.links, policy, all_rules, for_page, for_link) if follows else []
     digest = reading.content.digest if reading.content else urls.digest(document.text)
     reading = replace(reading, links=chosen, records=_told_apart(rule, records), records_digest=digest, rule=number)
+    # A page that gives nothing, as in maintenance, leaves the records that it had.
+    if not records and (rule.record or number is None):
+        reading = replace(reading, records=None)
     if reading.content and not rule.store:
         return replace(reading, outcome=Outcome.READ, reason=f"Rule {(number or 0) + 1} stores no page.", content=None)
     return reading

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 class Outcome(StrEnum):
     STORED = "stored"
+    CHANGED = "changed"
     UNCHANGED = "unchanged"
 
     DUPLICATE = "duplicate"
@@ -38,7 +39,7 @@ class Outcome(StrEnum):
     ERROR = "error"
 
 
-PAGES = frozenset({Outcome.STORED, Outcome.UNCHANGED})
+PAGES = frozenset({Outcome.STORED, Outcome.CHANGED, Outcome.UNCHANGED})
 FAILURES = frozenset(
     {
         Outcome.HTTP_ERROR,

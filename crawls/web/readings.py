@@ -17,6 +17,7 @@ class Source(NamedTuple):
     language_header: str = ""
     may_be_sitemap: bool = False
     miss_text: str = ""
+    ignored_parts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,23 @@ class Content:
     menus: list[tuple[int, int]]
     size: int  # of html and puredata, in UTF-8
     html_digest: int
+    text_digest: int
+    watched_digest: int
     # Pages are duplicates if either of these two is equal.
     digest: int
     canonical_digest: int
     is_canonical: bool
     skeleton: int
+
+
+class Memo(NamedTuple):
+    """What lets a crawl ask "has it changed?", and do without the page if it has not."""
+
+    etag: str = ""
+    last_modified: str = ""
+    # A hash of the options, rule and carried values that the page was read with.
+    reading_key: int = 0
+    memo: bytes = b""
 
 
 class Lookup(NamedTuple):
@@ -69,6 +82,8 @@ class Reading:
     redirect: Link | None = None
     sitemaps: list[Link] = field(default_factory=list)
     nofollow: bool = False
+    encoding: str = ""
+    memo: Memo = Memo()
     # With rules: the one that was applied, its records, and a hash that tells the same page under another URL.
     rule: int | None = None
     records: list[Found] | None = None

@@ -6,7 +6,7 @@ absolute, ASCII, http or https, with a path and without a fragment or a password
 
 import re
 import unicodedata
-from hashlib import blake2b
+from hashlib import sha256
 from urllib.parse import quote, unquote
 
 import ada_url
@@ -93,7 +93,7 @@ def _is_ignored(pair: str, ignored: frozenset[str]) -> bool:
 
 def digest(text: str) -> int:
     """A 64-bit hash that fits a database's signed BIGINT."""
-    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
+    return int.from_bytes(sha256(text.encode()).digest()[:8], signed=True)
 
 
 def request_key(url: str, ignored: frozenset[str] = frozenset(), method: str = "GET", body: str = "") -> int:

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from crawls.engine.pages import delete_pages
+from crawls.engine.changes import delete_pages
 from crawls.models import ChangedPage, Page
 from search import documents, indexer, store
 from search.models import IndexState

@@ -53,7 +53,7 @@ def test_crawling_again_updates_pages_and_touches_no_other_site(serve):
     first.routes["/a"] = page("changed", "/b")
     again = crawl(first.url)
     assert Site.objects.count() == 2
-    assert outcomes(again) == {"/": "unchanged", "/a": "stored", "/b": "unchanged", "/c": "too_deep"}
+    assert outcomes(again) == {"/": "unchanged", "/a": "changed", "/b": "unchanged", "/c": "too_deep"}
     assert sorted(again.site.pages.values_list("puredata", flat=True)) == ["changed\n/b", "home\n/a", "two\n/c"]
     assert list(Page.objects.exclude(site=again.site).order_by("pk").values()) == others
 

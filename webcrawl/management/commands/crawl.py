@@ -13,7 +13,7 @@ from webcrawl import flags, foreground
 from webcrawl.crawl_log import LEVELS, CrawlLog
 
 # What a site keeps when it is crawled again with flags alone.
-_KEPT = ("rules",)
+_KEPT = ("rules", "schedule", "ignore_changes")
 
 
 class Command(BaseCommand):
@@ -51,6 +51,7 @@ class Command(BaseCommand):
         add("--public", action="store_true", help="Let anyone search the site without signing in.")
         add("--background", action="store_true", help="Leave the crawl to the workers.")
         add("--restart", action="store_true", help="Begin anew, rather than carry on an unfinished crawl.")
+        add("--accept-changes", action="store_true", help="Apply even the changes that would be held.")
         flags.add_options(parser)
 
     def handle(self, *args: Any, **given: Any) -> None:
@@ -67,7 +68,7 @@ class Command(BaseCommand):
             self._say(f"Carrying on with crawl {crawl.pk}, at {crawl.stored:,} pages. --restart begins anew.")
         if log:
             with log:
-                foreground.run(crawl, log, self.stdout.write)
+                foreground.run(crawl, log, self.stdout.write, given["accept_changes"])
             return
         wake.crawl(crawl.pk)
         self.stdout.write(f"Crawl {crawl.pk} is queued: {crawl.get_absolute_url()}")

@@ -1,0 +1,103 @@
+"""What changed, what is held, and a site's report."""
+
+from itertools import islice
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from crawls import report, site_report, tables, wake
+from crawls.engine import changes
+from crawls.models import Change, Site
+from crawls.views.access import PER_PAGE, crawl_or_404, for_crawlers, site_or_404
+from crawls.web import diffs
+from crawls.web.children import Limits
+from crawls.web.outcomes import NoPage, Outcome
+
+
+@for_crawlers
+def of_crawl(request: HttpRequest, pk: int) -> HttpResponse:
+    crawl = crawl_or_404(request, pk)
+    applied = crawl.changes.filter(state=Change.State.APPLIED).defer("content")
+    lists: dict[str, tuple[str, Any]] = {
+        "new": (_("New"), crawl.visits.filter(outcome=Outcome.STORED)),
+        "changed": (_("Changed"), applied.filter(kind=Change.Kind.CHANGED)),
+        "removed": (_("Removed"), applied.filter(kind=Change.Kind.REMOVED)),
+        "held": (_("Held"), crawl.changes.filter(state=Change.State.HELD).defer("content")),
+    }
+    tabs = [(name, label, rows.count()) for name, (label, rows) in lists.items()]
+    shown = request.GET.get("show") or next((name for name, _label, count in reversed(tabs) if count), "new")
+    if shown not in lists:
+        raise Http404
+    page = Paginator(lists[shown][1].order_by("pk"), PER_PAGE).get_page(request.GET.get("page"))
+    return render(
+        request, "crawls/changes.html", {"crawl": crawl, "site": crawl.site, "tabs": tabs, "shown": shown, "page": page}
+    )
+
+
+@for_crawlers
+def change_page(request: HttpRequest, pk: int) -> HttpResponse:
+    change = get_object_or_404(Change, pk=pk, site__in=Site.objects.visible_to(request.user))
+    if request.method == "POST" and change.is_restorable:
+        restored = changes.restore(change)
+        wake.indexer()
+        messages.info(request, _("The page is restored.") if restored else _("This URL has a page again already."))
+        return redirect("change", pk)
+    versions = change.site.changes.filter(key=change.key, state=Change.State.APPLIED).order_by("pk")
+    live = change.site.pages.filter(key=change.key).first()
+    own = changes.unpack(change.content) if change.content else None
+    if change.state != Change.State.APPLIED:
+        old, new = live, own
+    else:
+        later = versions.filter(pk__gt=pk).first()
+        old, new = own, None if change.kind == Change.Kind.REMOVED else changes.unpack(later.content) if later else live
+    passages: list[list[diffs.Piece]] = []
+    if old and new:
+        texts = [f"{page.title}\n{page.puredata}\n" for page in (old, new)]
+        try:
+            passages = Limits().run(diffs.compare, *texts)
+        except NoPage:
+            passages = [[("del", texts[0]), ("ins", texts[1])]]
+    context = {"change": change, "site": change.site, "old": old, "live": live, "passages": passages}
+    return render(request, "crawls/change.html", context | {"versions": versions.defer("content").reverse()[:50]})
+
+
+@for_crawlers
+@require_POST
+def settle(request: HttpRequest, pk: int) -> HttpResponse:
+    site = site_or_404(request, pk)
+    changes.settle(site, "accept" in request.POST)
+    wake.send("crawls.purge")
+    wake.indexer()
+    messages.success(
+        request, _("The changes are accepted.") if "accept" in request.POST else _("The changes are discarded.")
+    )
+    return redirect(site)
+
+
+@for_crawlers
+def report_page(request: HttpRequest, pk: int) -> HttpResponseBase:
+    site = site_or_404(request, pk)
+    history = list(site.crawls.filter(is_partial=False, deleting=False).order_by("-pk")[:30])
+    if not history:
+        return render(request, "crawls/report.html", {"site": site})
+    crawl = history[0]
+    if table := site_report.TABLES.get(name := request.GET.get("table", "")):
+        return tables.download(name, request.GET.get("format", "csv"), list(table.columns), table.rows(crawl))
+    shown = [
+        (name, table, [[row[column] for column in table.columns] for row in islice(table.rows(crawl), 10)])
+        for name, table in site_report.TABLES.items()
+    ]
+    context = {
+        "site": site,
+        "crawl": crawl,
+        "tables": shown,
+        "outcomes": report.outcomes(crawl),
+        "depths": report.depths(crawl),
+    }
+    most = max(each.stored for each in history)
+    return render(request, "crawls/report.html", context | {"history": history[::-1], "most": most})
