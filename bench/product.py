@@ -13,6 +13,7 @@ from tests.support.product import Product
 def fresh_product(server: str = "", broker: str = "") -> Iterator[Product]:
     with tempfile.TemporaryDirectory() as folder:
         product = Product(Path(folder), server or os.environ["TEST_DATABASE_URL"], broker)
+        product.env["WEBCRAWL_SEARCHES_PER_MINUTE"] = "1000000"
         try:
             product.run("search", "ready")
             yield product

@@ -16,7 +16,7 @@ from tests.support.waiting import eventually
 
 QUERIES = {
     "next visits": "SELECT * FROM crawls_visit WHERE lane_id = 1 AND (retry_at IS NULL OR retry_at < NOW()) "
-    "AND id NOT IN (1, 2) ORDER BY depth, id LIMIT 500",
+    "AND id NOT IN (1, 2) ORDER BY `rank`, depth, id LIMIT 500",
     "known links": "SELECT * FROM crawls_visit WHERE crawl_id = 1 AND `key` IN (1, 2, 3)",
     "latest": "SELECT * FROM crawls_visit WHERE crawl_id = 1 AND seq > 9000 AND attempts ORDER BY seq DESC LIMIT 12",
     "duplicates": "SELECT url FROM crawls_page WHERE site_id = 1 AND digest IN (1, 2, 3)",

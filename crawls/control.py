@@ -1,5 +1,7 @@
 """Starting and steering crawls. Whoever calls `start` or `resume` then wakes a worker, or does the work."""
 
+from collections.abc import Callable
+
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
@@ -115,3 +117,11 @@ def cancel(crawl: Crawl, message: str = "") -> None:
         frontier.end_all(list(crawl.lanes.values_list("pk", flat=True)), Outcome.CANCELLED, "The crawl was cancelled.")
         frontier.save()
         ending.close(crawl, Crawl.State.CANCELLED, message)
+
+
+ACTIONS: dict[str, Callable[[Crawl], None]] = {
+    "pause": pause,
+    "resume": resume,
+    "cancel": cancel,
+    "retry": retry_failures,
+}

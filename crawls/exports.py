@@ -17,6 +17,8 @@ _PAGE = (
     "media_type",
     "published",
     "changed_at",
+    "headings",
+    "leaves",
     "html",
     "puredata",
 )

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from crawls import schedules
-from crawls.web import ids, proxies
+from crawls.web import ids, proxies, urls
 
 MAX_LINES = 200
 MAX_PATTERN = 1000
@@ -35,10 +35,31 @@ class DepthField(forms.IntegerField):
             raise ValidationError(_("Enter a whole number, or “all” for no limit.")) from None
 
 
+# It raises ValueError, or returns the spelling to save, or None to save what was written.
+Check = Callable[[str], str | None]
+
+
+def _checked(check: Check, written: str) -> str:
+    try:
+        spelling = check(written)
+    except ValueError as error:
+        raise ValidationError(str(error)) from None
+    return written if spelling is None else spelling
+
+
+class CheckedField(forms.CharField):
+    def __init__(self, check: Check) -> None:
+        super().__init__(max_length=2000)
+        self.check = check
+
+    def clean(self, value: Any) -> str:
+        return _checked(self.check, written) if (written := super().clean(value)) else ""
+
+
 class LinesField(forms.CharField):
     """One value on each line, or one for each use of the flag."""
 
-    def __init__(self, check: Callable[[str], object] = str) -> None:
+    def __init__(self, check: Check = str) -> None:
         super().__init__(widget=forms.Textarea({"rows": 2, "spellcheck": "false"}))
         self.check = check
 
@@ -49,12 +70,7 @@ class LinesField(forms.CharField):
         lines = tuple(line.strip() for line in super().clean(self.prepare_value(value)).splitlines() if line.strip())
         if len(lines) > MAX_LINES:
             raise ValidationError(_("Give at most %(limit)d.") % {"limit": MAX_LINES})
-        for line in lines:
-            try:
-                self.check(line)
-            except ValueError as error:
-                raise ValidationError(str(error)) from None
-        return lines
+        return tuple(_checked(self.check, line) for line in lines)
 
 
 def check_pattern(pattern: str) -> None:
@@ -82,7 +98,25 @@ def check_cookie(line: str) -> None:
         raise ValueError(_("A cookie is written as name=value, or several as a=1; b=2."))
 
 
-check_proxy = proxies.address_of
+def check_field(line: str) -> None:
+    if not line.partition("=")[0] or "=" not in line:
+        raise ValueError(_("A field is written as name=value."))
+
+
+def check_proxy(line: str) -> None:
+    proxies.address_of(line)
+
+
+def origin(line: str) -> str:
+    url = urls.start_url(line)
+    return url[: url.index("/", 8)]
+
+
+def check_browser(is_wanted: bool) -> None:
+    from crawls.web import rendering
+
+    if is_wanted:
+        _checked(rendering.find_browser, settings.WEBCRAWL_BROWSER)
 
 
 def check_auth(value: str) -> None:
@@ -127,15 +161,6 @@ class RulesField(forms.Field):
 
         try:
             return rule_checks.check(value or ())
-        except ValueError as error:
-            raise ValidationError(str(error)) from None
-
-
-class ScheduleField(forms.CharField):
-    def clean(self, value: Any) -> str:
-        written = super().clean(value)
-        try:
-            return "" if written.lower() in ("", "never") else schedules.normal(written)
         except ValueError as error:
             raise ValidationError(str(error)) from None
 

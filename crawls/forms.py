@@ -77,6 +77,8 @@ class CrawlForm(OptionsForm):
 
     def clean(self) -> None:
         data = self.cleaned_data
+        if data.get("login_field") and not self.data.get("login_url"):
+            self.add_error("login_url", _("Give the address of the sign-in page too."))
         typed, pasted = url_lists.parse(data.get("url", "")), url_lists.parse(data.get("urls", ""))
         self.start_urls, self.skipped = list(dict.fromkeys(typed.urls + pasted.urls)), pasted.problems
         if typed.problems or not self.start_urls:
@@ -110,8 +112,11 @@ class CrawlForm(OptionsForm):
 
     def _all_options(self) -> Options:
         data, options = self.cleaned_data, self.options()
-        # Saved credentials are kept, unless someone could send them through a proxy of their own choice.
-        if self.existing and not data.get("forget_secrets") and (self.user.is_superuser or not options.proxy):
+        # Saved credentials are kept, unless someone could send them to a proxy or a form of their own choice.
+        diverted = options.proxy or (
+            self.existing and options.login_url != self.existing.saved_options.get("login_url", "")
+        )
+        if self.existing and not data.get("forget_secrets") and (self.user.is_superuser or not diverted):
             try:
                 kept = vault.unseal(self.existing.secrets) or {}
             except vault.WrongKey:

@@ -19,6 +19,7 @@ OUTCOMES = {
     Outcome.NO_SUCH_ID.value: _("No such id"),
     Outcome.PAST_THE_WALK.value: _("Past the last id"),
     Outcome.NOINDEX.value: _("Marked noindex"),
+    Outcome.SIGN_IN.value: _("Sign-in page"),
     Outcome.NOT_A_PAGE.value: _("Not a page"),
     Outcome.ROBOTS.value: _("Forbidden by robots.txt"),
     Outcome.OUT_OF_SCOPE.value: _("Out of scope"),
@@ -39,5 +40,8 @@ OUTCOMES = {
     Outcome.HOST_DOWN.value: _("Host down"),
     Outcome.TOO_LARGE.value: _("Too large"),
     Outcome.TOO_COMPLEX.value: _("Too complex to read"),
+    Outcome.UNREADABLE.value: _("Unreadable document"),
+    Outcome.NOT_RENDERED.value: _("Not rendered"),
+    Outcome.SIGN_IN_FAILED.value: _("Sign-in failed"),
     Outcome.ERROR.value: _("Error"),
 }

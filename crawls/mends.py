@@ -18,7 +18,7 @@ MENDS: dict[Any, Any] = {
     Outcome.READ: _("To search it too, let its rule store the page."),
     Outcome.NO_SUCH_ID: _("If the id exists, check --miss-text."),
     Outcome.PAST_THE_WALK: _("Raise --max-misses, or give --ids."),
-    Outcome.NOINDEX: _("Only the site's owner can lift that."),
+    Outcome.NOINDEX: _("If you run the site, remove that mark or use --ignore-robots."),
     Outcome.NOT_A_PAGE: _("Only files with text are stored."),
     Outcome.ROBOTS: _("If you run the site, edit robots.txt or use --ignore-robots."),
     Outcome.OUT_OF_SCOPE: _("Widen --scope, or add it as a start URL."),
@@ -35,5 +35,9 @@ MENDS: dict[Any, Any] = {
     Outcome.BAD_REDIRECT: _("If it works in a browser, the site may want a cookie or a sign-in."),
     **dict.fromkeys([Outcome.TIMEOUT, Outcome.CONNECTION, Outcome.ROBOTS_UNAVAILABLE, Outcome.HOST_DOWN], _RETRY),
     **dict.fromkeys([Outcome.TOO_LARGE, Outcome.TOO_COMPLEX], _("Raise that limit in the site's options.")),
+    Outcome.UNREADABLE: _("The site's owner can publish it as PDF, DOCX, XLSX or PPTX, with text and no password."),
+    Outcome.NOT_RENDERED: _("Check --wait-for, or raise --timeout."),
+    Outcome.SIGN_IN: _("Check that the crawler's account may see it."),
+    Outcome.SIGN_IN_FAILED: _("Correct the sign-in in the site's options, then crawl again."),
     Outcome.ERROR: _("Fetch it again; if that fails too, see the worker's log."),
 }

@@ -8,21 +8,26 @@ from typing import TYPE_CHECKING, Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from crawls import schedules
 from crawls.fields import (
     CertificatesField,
+    CheckedField,
     DepthField,
     LinesField,
     RulesField,
-    ScheduleField,
     check_auth,
+    check_browser,
     check_cookie,
     check_css,
+    check_field,
     check_header,
     check_ids,
     check_pattern,
     check_proxy,
     check_user_agent,
+    origin,
 )
+from crawls.web import urls
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -94,10 +99,20 @@ class Options:
         False, WHAT, forms.BooleanField(), _("Follow traps"),
         _("Do not cut repeating paths, endless calendars or multiplying queries."))
 
+    render: bool = option(
+        False, WHAT, forms.BooleanField(validators=[check_browser]), _("Render with a browser"),
+        _("For pages that are built by script. It is much slower."))
+    wait_for: str = option(
+        "", WHAT, CheckedField(check_css), _("Wait for"),
+        _("When rendering, a CSS selector that shows that the page is ready."), "CSS")
+    embed_origin: tuple[str, ...] = option(
+        (), WHAT, LinesField(origin), _("Search box origins"),
+        _("The addresses, such as https://example.com, whose pages may embed this public site's search."), "URL")
+
     rules: tuple[dict[str, Any], ...] = option((), None, RulesField(), _("Rules"), "", "")
 
     schedule: str = option(
-        "", FRESH, ScheduleField(), _("Schedule"),
+        "", FRESH, CheckedField(schedules.normal), _("Schedule"),
         _("As “every 6 hours”, “daily 03:00” or “weekly mon 03:00”."), "WHEN")
     ignore_changes: tuple[str, ...] = option(
         (), FRESH, LinesField(check_css), _("Parts to ignore"),
@@ -122,7 +137,7 @@ class Options:
     retries: int = option(
         2, PACE, whole(0, 10), _("Retries"), _("Further tries after a 5xx, a 429 or a connection error."))
     ignore_robots: bool = option(
-        False, PACE, forms.BooleanField(), _("Ignore robots.txt"), _("Only for a site that you run."))
+        False, PACE, forms.BooleanField(), _("Ignore robots.txt"), _("And noindex and nofollow. Only for a site that you run."))
 
     user_agent: str = option(
         "", GETTING_IN, forms.CharField(max_length=500, validators=[check_user_agent]), _("User-Agent"),
@@ -130,6 +145,14 @@ class Options:
     auth: str = option(
         "", GETTING_IN, forms.CharField(validators=[check_auth]), _("HTTP Basic"),
         _("As user:password. Sent only to the site's own hosts."), "USER:PASSWORD", secret=True)
+    login_url: str = option(
+        "", GETTING_IN, CheckedField(urls.start_url), _("Sign-in page"), _("The address of its form."), "URL")
+    login_field: tuple[str, ...] = option(
+        (), GETTING_IN, LinesField(check_field), _("Sign-in fields"),
+        _("As name=value, by the names in the form."), "NAME=VALUE", secret=True)
+    login_check: str = option(
+        "", GETTING_IN, forms.CharField(max_length=200), _("Sign of success"),
+        _("Text that shows after signing in. Unless given, the form must be gone."), "TEXT")
     header: tuple[str, ...] = option(
         (), GETTING_IN, LinesField(check_header), _("Headers"),
         _("As Name: value. Sent only to the site's own hosts."), "HEADER", secret=True)
@@ -160,6 +183,13 @@ class Options:
         _("CPU seconds, and half as many again for each MB."), "SECONDS")
     extract_memory: int = option(
         512, LIMITS, whole(128, 4096), _("Memory to read a page"), _("In MB."), "MB")
+    max_document_size: float = option(
+        50, LIMITS, number(0.001, 500), _("Document size"), _("The most MB in a PDF or Office file."), "MB")
+    document_seconds: float = option(
+        30, LIMITS, number(0.1, 600), _("Time to read a document"),
+        _("CPU seconds, and half as many again for each MB."), "SECONDS")
+    document_memory: int = option(
+        1024, LIMITS, whole(128, 8192), _("Memory to read a document"), _("In MB."), "MB")
     # fmt: on
 
     @classmethod

@@ -32,6 +32,12 @@ class Probe:
         self.reader = Reader(site, replace(options, timeout=min(options.timeout, MOST_SECONDS)))
         self._robots: dict[str, robots.Robots] = {}
 
+    def __enter__(self) -> "Probe":
+        return self
+
+    def __exit__(self, *exc_info: object) -> None:
+        self.reader.close()
+
     def _robots_for(self, url: str) -> robots.Robots:
         if (host := urls.host_of(url)) not in self._robots:
             self._robots[host] = robots.Robots(robots.download(self.reader.fetcher, url, lambda response: None))

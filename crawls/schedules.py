@@ -20,6 +20,8 @@ _AT = re.compile(
 def normal(written: str) -> str:
     """The one spelling that is saved. A time gets the user's zone unless it names one. Raises ValueError."""
     text = unicodedata.normalize("NFKC", written).strip()
+    if text.lower() == "never":
+        return ""
     if (match := _HOURS.fullmatch(text)) and int(match[1] or 1):
         return f"every {int(match[1] or 1)} hours"
     if match := _AT.fullmatch(text):

@@ -33,7 +33,7 @@ def save(start_urls: Sequence[str], options: Options, trusted: bool, access: str
 
 
 def private_servers(start_urls: Sequence[str], options: Options) -> list[str]:
-    named = [*start_urls, *map(proxies.address_of, options.proxy)]
+    named = [*start_urls, *map(proxies.address_of, options.proxy), *filter(None, [options.login_url])]
     servers = {urls.server_of(url): url for url in named}
     with ThreadPoolExecutor(16) as pool:
         private = pool.map(addresses.is_private_host, servers.values())

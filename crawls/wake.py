@@ -33,7 +33,7 @@ def send(task: str, *args: Any) -> None:
 
 def crawl(crawl_id: int) -> None:
     unwoken = Q(woken_at=None) | Q(woken_at__lt=after(-CALL_SECONDS))
-    if Crawl.objects.filter(unwoken, pk=crawl_id).update(woken_at=Now()):
+    if Crawl.objects.filter(unwoken, pk=crawl_id, state__in=Crawl.ACTIVE).update(woken_at=Now()):
         send("crawls.crawl", crawl_id)
 
 

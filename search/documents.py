@@ -6,6 +6,7 @@ from typing import Any
 import tantivy
 
 from crawls.web import urls
+from crawls.web.documents import DOCX, PDF, PPTX, XLSX
 from crawls.web.text import split_menus
 from search import analysis
 from search.folding import fold
@@ -14,7 +15,7 @@ from search.folding import fold
 FORMAT = 1
 TOKENIZER = "words"
 COLUMNS = ("pk", "site", "url", "title", "headings", "menus", "puredata", "language", "media_type", "published")
-TYPES = {"text/html": "html", "text/plain": "text"}
+TYPES = {"text/html": "html", "text/plain": "text", PDF: "pdf", DOCX: "docx", XLSX: "xlsx", PPTX: "pptx"}
 
 # The word that opens a block, after any numbering, is often what the block defines.
 _LEAD = re.compile(f"\n[0-9. ]*([^\\s{analysis.SINGLES}]{{1,60}})")

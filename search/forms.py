@@ -1,5 +1,6 @@
 """A search's parameters, checked alike for the page, the API and the command."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from django import forms
@@ -10,6 +11,7 @@ from search import results, syntax
 from search.index import Filters
 
 MAX_LIMIT = 100
+COLUMNS = ("url", "title", "snippet", "partial", "site", "language", "type", "date")
 _DATES = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%Y年%m月%d日"]
 
 
@@ -45,3 +47,10 @@ class SearchForm(forms.Form):
         filters = Filters(site, language, data["type"].lower(), data["since"], data["until"])
         limit = 10 if data["limit"] is None else data["limit"]
         return results.search(data["q"], sites, limit, data["offset"] or 0, filters, data["order"] == "date")
+
+    def all_rows(self, sites: SiteQuerySet) -> Iterator[dict[str, Any]]:
+        """Every result, for an export."""
+        self.cleaned_data |= {"offset": 0, "limit": MAX_LIMIT}
+        while rows := self.search(sites).as_json()["results"]:
+            yield from ({name: row[name] for name in COLUMNS} for row in rows)
+            self.cleaned_data["offset"] += MAX_LIMIT

@@ -23,6 +23,8 @@ _IS_LETTER = re.compile(_LETTER).match
 class Marked:
     text: str
     spans: list[Span]
+    # For a snippet, where in the page its best match is.
+    place: int = 0
 
     def pieces(self) -> list[tuple[str, bool]]:
         edges = [0, *(edge for span in self.spans for edge in span), len(self.text)]
@@ -66,7 +68,7 @@ class Highlighter:
         start, end = _window(text, first, width)
         passage = ("… " if start and text[start - 1] != "\n" else "") + text[start:end].strip()
         marked = self.mark(passage + (" …" if end < len(text) else ""), partial)
-        return Marked(marked.text.replace("\n", " "), marked.spans)
+        return Marked(marked.text.replace("\n", " "), marked.spans, first)
 
     def _find(self, text: str, folded: Folded, partial: bool, most: int | None) -> list[tuple[int, int, _Needle]]:
         found: list[tuple[int, int, _Needle]] = []

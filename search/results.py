@@ -1,5 +1,6 @@
 """A search as the page, the API and the command all see it."""
 
+from bisect import bisect_right
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from search.index import Filters, Hits
 class Result:
     id: int
     url: str
+    link: str
     title: Marked
     snippet: Marked
     partial: bool
@@ -85,7 +87,7 @@ def search(
 
 
 def _items(hits: Hits, offset: int, highlighter: Highlighter, names: dict[int, str]) -> list[Result]:
-    columns = ("pk", "site", "url", "title", "menus", "puredata", "language", "media_type", "published")
+    columns = ("pk", "site", "url", "title", "menus", "leaves", "puredata", "language", "media_type", "published")
     rows = {row["pk"]: row for row in Page.objects.filter(pk__in=hits.ids).values(*columns)}
     items = []
     for number, pk in enumerate(hits.ids, offset):
@@ -100,7 +102,8 @@ def _items(hits: Hits, offset: int, highlighter: Highlighter, names: dict[int, s
                 documents.TYPES.get(row["media_type"], "html"),
                 row["published"],
             )
-            items.append(Result(pk, row["url"], title, snippet, partial, *facts))
+            leaf = f"#page={bisect_right(row['leaves'], snippet.place)}" if row["leaves"] else ""
+            items.append(Result(pk, row["url"], row["url"] + leaf, title, snippet, partial, *facts))
     return items
 
 

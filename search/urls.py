@@ -4,7 +4,7 @@ from search import views
 
 urlpatterns = [
     path("", views.home, name="search"),
-    path("api/search", views.api),
+    path("pages/", views.export_pages, name="export-pages"),
     path("suggest", views.suggest, name="suggest"),
     path("opensearch.xml", views.opensearch, name="opensearch"),
     path("pages/<int:pk>/", views.saved, name="saved"),

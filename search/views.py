@@ -4,11 +4,13 @@ import secrets
 from collections.abc import Iterator
 from typing import Any
 
+from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 
+from crawls import exports, tables
 from crawls.engine import changes
 from crawls.models import Change, Page, Site
 from crawls.views.access import for_crawlers
@@ -16,13 +18,13 @@ from crawls.web.children import Limits
 from crawls.web.outcomes import NoPage
 from search import results, saved_copy, suggestions, syntax
 from search.explaining import explain
-from search.forms import SearchForm
+from search.forms import COLUMNS, SearchForm
 from search.highlight import Highlighter
 
 PER_PAGE = 10
 
 
-def home(request: HttpRequest) -> HttpResponse:
+def home(request: HttpRequest) -> HttpResponseBase:
     sites = Site.objects.visible_to(request.user)
     number = request.GET.get("page", "")
     page = max(1, int(number)) if number.isdecimal() and len(number) < 10 else 1
@@ -33,6 +35,8 @@ def home(request: HttpRequest) -> HttpResponse:
     chosen = form.cleaned_data
     if not chosen["q"]:
         return render(request, "search/home.html", context)
+    if "format" in request.GET and request.user.is_authenticated:
+        return tables.download("results", request.GET["format"], COLUMNS, form.all_rows(sites))
     found = form.search(sites)
     context |= {
         "found": found,
@@ -60,12 +64,11 @@ def _facets(request: HttpRequest, found: results.Results) -> Iterator[dict[str, 
             yield {"title": title, "choices": choices}
 
 
-def api(request: HttpRequest) -> HttpResponse:
-    form = SearchForm(request.GET)
-    if not form.is_valid():
-        return JsonResponse({"error": form.problem}, status=400)
-    found = form.search(Site.objects.visible_to(request.user))
-    return JsonResponse(found.as_json(), json_dumps_params={"ensure_ascii": False})
+@login_required
+def export_pages(request: HttpRequest) -> HttpResponseBase:
+    sites = Site.objects.visible_to(request.user).order_by("pk")
+    sites = sites.named(name) if (name := request.GET.get("site")) else sites
+    return tables.download("pages", request.GET.get("format", "jsonl"), exports.PAGE_COLUMNS, exports.pages(sites))
 
 
 def suggest(request: HttpRequest) -> HttpResponse:

@@ -1,4 +1,4 @@
-"""One-time sign-in links, which take the place of a default password."""
+"""One-time sign-in links, which take the place of a default password, and a user's own page."""
 
 from django.conf import settings
 from django.contrib import messages
@@ -12,6 +12,8 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.debug import sensitive_post_parameters
+
+from webcrawl.models import Token
 
 _CAME_BY_LINK = "came_by_link"
 
@@ -62,3 +64,14 @@ def password(request: HttpRequest) -> HttpResponse:
     request.session.pop(_CAME_BY_LINK, None)
     messages.success(request, _("Your password is set."))
     return redirect("search")
+
+
+@login_required
+def account(request: HttpRequest) -> HttpResponse:
+    assert isinstance(request.user, User)
+    secret = ""
+    if (revoked := request.POST.get("revoke", "")).isdecimal():
+        Token.objects.filter(user=request.user, pk=revoked[:18]).delete()
+    elif request.method == "POST":
+        secret = Token.issue(request.user, request.POST.get("name", "").strip() or "token")
+    return render(request, "registration/account.html", {"secret": secret})

@@ -23,8 +23,6 @@ def main() -> None:
     if words[0] in ("--version", "version"):
         print(__version__)
         return
-    # Loading Django makes nothing but lasting objects, and a crawl makes many with few cycles.
-    gc.set_threshold(50_000)
     if words[0] == "crawl" and not {"-h", "--help", "--background"} & set(words):
         from crawls.web import children
 

@@ -58,12 +58,16 @@ def database(folder: Path) -> dict[str, Any]:
         }
         name = folder / "webcrawl.sqlite3"
         return {"ENGINE": "django.db.backends.sqlite3", "NAME": name, "OPTIONS": options, "CONN_MAX_AGE": 60}
+    return mysql(url, "DATABASE_URL")
+
+
+def mysql(url: str, name: str) -> dict[str, Any]:
     config: dict[str, Any] = {}
     if scheme := re.match(r"(mysql|mariadb)://", url, re.I):
         with contextlib.suppress(ValueError):
             config = env.db_url_config("mysql://" + url[scheme.end() :])
     if not config.get("NAME"):
-        sys.exit("DATABASE_URL must look like mysql://user:password@host:3306/name, with any # / ? in it %-escaped.")
+        sys.exit(f"{name} must look like mysql://user:password@host:3306/name, with any # / ? in it %-escaped.")
     if importlib.util.find_spec("MySQLdb") is None:
         sys.exit(
             "MySQL needs mysqlclient. Install a compiler, pkg-config and the client headers (Debian: apt install "

@@ -30,7 +30,7 @@ def run(crawl: Crawl, log: CrawlLog, write: Callable[[str], None], accept_change
     with ThreadPoolExecutor() as pool, progress_bar() as show:
         crawling = pool.submit(_crawl, crawl, stop, accept_changes)
         crawling.add_done_callback(lambda future: crawled.set())
-        indexing = pool.submit(_index, stop, crawled)
+        indexing = pool.submit(index, stop, crawled)
         try:
             for crawl in _watch(crawl, crawling, stop):  # noqa: B020 - the same crawl, read again
                 log.follow(crawl)
@@ -81,7 +81,7 @@ def _crawl(crawl: Crawl, stop: threading.Event, accept_changes: bool) -> None:
         connection.close()
 
 
-def _index(stop: threading.Event, crawled: threading.Event) -> str:
+def index(stop: threading.Event, crawled: threading.Event) -> str:
     """Index whenever no other process does, until this crawl's pages are in. Returns what prevents that."""
     last: int | None = None
     warn_once = cache(logging.getLogger(__name__).warning)

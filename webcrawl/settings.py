@@ -3,7 +3,9 @@
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from webcrawl import environment
+from webcrawl import environment, memory
+
+memory.tune()
 
 _PACKAGE = Path(__file__).resolve().parent
 
@@ -14,6 +16,8 @@ WEBCRAWL_LEASE_SECONDS = environment.number("WEBCRAWL_LEASE_SECONDS", 30, least=
 WEBCRAWL_CRAWLS_PER_WORKER = environment.number("WEBCRAWL_CRAWLS_PER_WORKER", 8, least=2)
 WEBCRAWL_KEEP_DAYS = environment.number("WEBCRAWL_KEEP_DAYS", 30, least=1)
 WEBCRAWL_KEEP_CRAWLS = environment.number("WEBCRAWL_KEEP_CRAWLS", 7, least=1)
+WEBCRAWL_BROWSER = environment.env.str("WEBCRAWL_BROWSER", "")
+WEBCRAWL_SEARCHES_PER_MINUTE = environment.number("WEBCRAWL_SEARCHES_PER_MINUTE", 3000, least=1)
 WEBCRAWL_HOOKS = environment.env.str("WEBCRAWL_HOOKS", "").replace(",", " ").split()
 SECRET_KEY = environment.secret_key(WEBCRAWL_DATA_DIR)
 DATABASES = {"default": environment.database(WEBCRAWL_DATA_DIR)}
@@ -52,6 +56,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "webcrawl.throttle.anonymous_searches",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]

@@ -2,13 +2,17 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.backends import ModelBackend
 from django.core.exceptions import ValidationError
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.translation import gettext as _
-from limits import parse
+from limits import RateLimitItemPerMinute, parse
 from limits.storage import MemoryStorage
 from limits.strategies import MovingWindowRateLimiter
+
+from webcrawl.middleware import View
+from webcrawl.models import Token
 
 _limiter = MovingWindowRateLimiter(MemoryStorage())
 _FOR_ONE_NAME, _FOR_ALL_NAMES = parse("10 per 15 minutes"), parse("200 per 15 minutes")
@@ -27,3 +31,16 @@ class Backend(ModelBackend):
             for count in counts:
                 _limiter.hit(*count)
         return user
+
+
+def anonymous_searches(get_response: View) -> View:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if "q" in request.GET and not request.user.is_authenticated:
+            limit = RateLimitItemPerMinute(settings.WEBCRAWL_SEARCHES_PER_MINUTE)
+            token = request.headers.get("Authorization", "").partition(" ")[2]
+            if not _limiter.hit(limit, request.META.get("REMOTE_ADDR", "")) and not (token and Token.owner_of(token)):
+                said = _("Too many searches from this address. Wait a minute, or sign in.")
+                return JsonResponse({"error": said}, status=429, headers={"Retry-After": "60"})
+        return get_response(request)
+
+    return middleware

@@ -1,9 +1,12 @@
 from django.contrib import admin
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
+from django.views.decorators.csrf import csrf_exempt
 from django.views.generic import RedirectView
 
 from webcrawl import accounts, health
+from webcrawl.api import routes
+from webcrawl.api.base import api
 
 admin.site.site_header = admin.site.site_title = "Webcrawl"
 
@@ -14,6 +17,10 @@ urlpatterns = [
     path("login/<int:pk>/<token>/", accounts.use_link, name="login-link"),
     path("logout/", LogoutView.as_view(), name="logout"),
     path("password/", accounts.password, name="password"),
+    path("account/", accounts.account, name="account"),
+    path("api/docs", routes.docs, name="api-docs"),
+    path("api/", api.urls),
+    path("api/<path:rest>", csrf_exempt(routes.unknown)),
     path("healthz", health.healthz),
     path("status/", health.status, name="status"),
     path("favicon.ico", RedirectView.as_view(url="/static/webcrawl/icon.svg")),

@@ -47,7 +47,7 @@ class Batches:
         self._options = options
         self._leases = leases
         self._cookies = cookies
-        self._max_packet = _max_packet()
+        self._max_packet = max_packet()
         # Most links lead to visits that exist. Remembering their depths saves asking the database.
         self._known: dict[int, int] = {}
 
@@ -128,7 +128,7 @@ class Batches:
         lane = turn.lane
         if turn.given_up:
             frontier.end_all([lane.pk], turn.given_up.outcome, turn.given_up.reason)
-            if turn.given_up.outcome == Outcome.HOST_DOWN:
+            if turn.given_up.outcome in (Outcome.HOST_DOWN, Outcome.SIGN_IN_FAILED):
                 frontier.crawl.message = turn.given_up.reason
             return True
         if not turn.waiting and not turn.active and not Visit.objects.filter(lane=lane).exists():
@@ -146,7 +146,7 @@ def _is_current(visit: Visit, result: Result) -> bool:
     return same and not visit.outcome
 
 
-def _max_packet() -> int:
+def max_packet() -> int:
     if connection.vendor != "mysql":
         return 10**9
     with connection.cursor() as cursor:

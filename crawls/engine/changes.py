@@ -18,12 +18,12 @@ from crawls import labels
 from crawls.models import Change, ChangedPage, Crawl, Page, Site, Visit
 from crawls.web import urls
 from crawls.web.outcomes import FAILURES, Outcome
+from crawls.web.signing_in import SIGN_IN
 from crawls.web.text import split_menus
 
 State = Change.State
 
 FOR_REUSE = ("etag", "last_modified", "reading_key", "memo")
-SIGN_IN = re.compile(r"log[-_]?[io]n|sign[-_]?in|passport|oauth|\b(?:sso|cas|auth|saml)\b", re.I)
 _SAME_TEXT_PAGES = 3
 _KEPT = [field for field in Page._meta.fields if field.name not in ("id", *FOR_REUSE)]
 GONE = Q(status__in=(404, 410)) | Q(

@@ -4,16 +4,15 @@ import re
 from collections import Counter
 
 from crawls import labels
-from crawls.engine.changes import SIGN_IN
 from crawls.models import Crawl
 from crawls.options import Options
 from crawls.web import urls
 from crawls.web.outcomes import FAILURES, Outcome
+from crawls.web.signing_in import PASSWORD, SIGN_IN
 
 _BLOCKED = re.compile(
     r"captcha|just a moment|access denied|are you (?:a )?(?:human|robot)|人机验证|安全验证|访问过于频繁", re.I
 )
-_PASSWORD = re.compile(r"""type\s*=\s*["']?password""", re.I)
 
 
 def why_nothing(crawl: Crawl) -> str:
@@ -34,14 +33,21 @@ def likely_cause(crawl: Crawl, options: Options) -> str:
     html, text = (page.html, page.puredata) if page else ("", "")
     sent_to = [visit.reason for visit in visits if visit.outcome == Outcome.REDIRECTED]
     elsewhere = Counter(urls.server_of(visit.url) for visit in visits if visit.outcome == Outcome.OUT_OF_SCOPE)
-    if 401 in statuses or _PASSWORD.search(html) or any(map(SIGN_IN.search, sent_to)):
-        return "The site seems to want a sign-in. Give the crawler one under “Getting in”, or with --auth or --cookie."
+    if 401 in statuses or PASSWORD.search(html) or any(map(SIGN_IN.search, sent_to)):
+        return "The site seems to want a sign-in. Give it one with --login-url, --auth or --cookie."
+    if crawl.counts.keys() == {Outcome.NOINDEX}:
+        return "The site asks crawlers to keep out. If you run it, --ignore-robots overrides that."
     if statuses & {403, 412, 429} or Outcome.ROBOTS in crawl.counts or _BLOCKED.search(text[:1000]):
         return "The crawler seems to be blocked. Ask the site's owner to let it in, or try a longer --delay."
     if page is None or options.depth == 0:
         return ""
-    if len(text) < 300 and "<script" in html.lower() and len(visits) - sum(elsewhere.values()) < 3:
-        return "The page seems to be built by script, so its links are not in its HTML. --sitemaps may find them."
+    if (
+        not options.render
+        and len(text) < 300
+        and "<script" in html.lower()
+        and len(visits) - sum(elsewhere.values()) < 3
+    ):
+        return "The page seems to be built by script, so its links are not in its HTML. Crawl it with --render."
     if elsewhere and (server := elsewhere.most_common(1)[0][0]) != urls.server_of(page.url):
         return f"The links go to another host, {server}. Add it as a start URL, or widen --scope."
     return "The links lead out of the start URL's folder. Widen --scope." if elsewhere else ""

@@ -12,7 +12,7 @@ from crawls.options import Options
 from crawls.web.outcomes import FAILURES, Outcome
 from crawls.web.scope import Scope
 
-_CUT_SHORT = {Outcome.PAGE_LIMIT, Outcome.HOST_DOWN, Outcome.CANCELLED}
+_CUT_SHORT = {Outcome.PAGE_LIMIT, Outcome.HOST_DOWN, Outcome.CANCELLED, Outcome.SIGN_IN_FAILED}
 
 
 def save(frontier: Frontier, options: Options) -> None:
@@ -27,6 +27,8 @@ def save(frontier: Frontier, options: Options) -> None:
     if outage := "" if Outcome.PAGE_LIMIT in crawl.counts else walks.problem(crawl.walks):
         failure = crawl.visits.filter(outcome__in=FAILURES | {Outcome.ROBOTS}).order_by("pk").last()
         close(crawl, Crawl.State.FAILED, f"{outage} {failure.reason if failure else ''}")
+    elif Outcome.SIGN_IN_FAILED in crawl.counts:
+        close(crawl, Crawl.State.FAILED, crawl.message)
     elif _found_any(crawl):
         close(crawl, Crawl.State.FINISHED, crawl.message or diagnosis.likely_cause(crawl, options))
     else:

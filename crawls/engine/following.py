@@ -87,6 +87,8 @@ class Follower:
             trail, cut = step.to(link.url)
             if cut:
                 link = link._replace(outcome=Outcome.TRAP, reason=cut)
+        if link.label:
+            trail["label"] = link.label
         if link.via:
             trail |= {"rule": link.via.rule, "carried": link.via.carried, "priority": link.via.priority}
         self._offer(parent, link, parent.depth + (not _is_next_page(link)), trail)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -10,18 +11,30 @@ from crawls.engine.following import essence
 from crawls.hooks import Hooks
 from crawls.models import Site
 from crawls.options import Options
-from crawls.web import addresses, extract, ids, jobs, links, memos, rules, scraping, sitemaps, urls
+from crawls.web import addresses, documents, extract, ids, jobs, links, memos, rules, scraping, sitemaps, urls
 from crawls.web.children import Limits
 from crawls.web.cookies import Cookies
 from crawls.web.fetch import MB, REDIRECTS, USER_AGENT, Client, Fetcher, Request, Response
 from crawls.web.links import LinkPolicy
 from crawls.web.outcomes import NoPage, Outcome
 from crawls.web.readings import Lookup, Memo, Reading, Source
+from crawls.web.rendering import Renderer
 from crawls.web.scope import Scope
+from crawls.web.signing_in import SIGN_OUT, SignIn
 
 Trail = dict[str, Any]
 
-_SHAPE_READING = ("rules", "ignore_changes", "max_url_length", "max_links", "max_size", "follow_traps", "miss_text")
+_SHAPE_READING = (
+    "rules",
+    "ignore_changes",
+    "max_url_length",
+    "max_links",
+    "max_size",
+    "follow_traps",
+    "miss_text",
+    "render",
+    "ignore_robots",
+)
 _MENDS = {
     401: " It wants a sign-in: try --auth, --cookie or --header.",
     403: " It may want a sign-in (--cookie) or refuse crawlers.",
@@ -52,6 +65,12 @@ def client_for(site: Site, options: Options) -> Client:
     )
 
 
+def limits_for(source: Source, options: Options) -> Limits:
+    if documents.is_one(source.body[:1024]):
+        return Limits(options.document_seconds, options.document_memory)
+    return Limits(options.extract_seconds, options.extract_memory)
+
+
 class Reader:
     """Safe to share between threads. Its methods raise NoPage."""
 
@@ -63,17 +82,29 @@ class Reader:
         self.limits = Limits(options.extract_seconds, options.extract_memory)
         self.policy = LinkPolicy(
             options.allow,
-            options.deny,
+            (*options.deny, *[SIGN_OUT] * bool(options.login_url)),
             options.ignored_params,
             options.max_url_length,
             options.max_links,
             options.follow_traps,
+            options.render,
+            options.ignore_robots,
         )
+        self.sign_in = self._renderer = None
+        if options.login_url:
+            self.sign_in = SignIn(self.fetcher, options.login_url, options.login_field, options.login_check)
+        if options.render:
+            self._renderer = Renderer(self.fetcher, settings.WEBCRAWL_BROWSER, options.timeout, options.wait_for)
         self._settings = repr(
             [self.policy.allow, self.policy.deny, sorted(options.ignored_params), settings.WEBCRAWL_HOOKS]
             + [json.dumps(getattr(options, name), sort_keys=True) for name in _SHAPE_READING]
         )
         self._templates = [url for url in site.start_urls if ids.is_template(url)]
+
+    def close(self) -> None:
+        if self._renderer:
+            self._renderer.close()
+        self.fetcher.close()
 
     def judge(self, url: str) -> links.Link:
         return self.limits.run(links.judge, url, self.policy)
@@ -106,12 +137,20 @@ class Reader:
             return extract.is_sitemap_type(kind) if is_start or "sitemap" in trail else extract.is_page_type(kind)
 
         most = sitemaps.MAX_BYTES if "sitemap" in trail else int(self.options.max_size * MB)
-        return self.fetcher.send(self.hooks.keeping("request", request), most, wanted=wanted, on_sent=on_sent)
+        limits: dict[str, Any] = {"wanted": wanted, "document_bytes": int(self.options.max_document_size * MB)}
+        send = partial(self.fetcher.send, self.hooks.keeping("request", request), most, on_sent=on_sent, **limits)
+        return self.sign_in.fetch(url, send) if self.sign_in else send()
 
     def read(self, url: str, trail: Trail, is_start: bool, response: Response, memo: Memo | None = None) -> Reading:
         if memo and response.status == 304:
             return self.hooks.amend(memos.recall(memo), url, self.judge)
         response = self.hooks.keeping("response", response)
+        is_html = extract.media_type(response.headers.get("content-type", "")) in extract.HTML_TYPES
+        if self._renderer and is_html and response.status == 200 and not trail.keys() & {"lookup", "sitemap"}:
+            response = self._renderer.render(url, response)
+            # Scripts can change a page whose HTML has not.
+            response.headers.discard("etag")
+            response.headers.discard("last-modified")
         status, headers = response.status, response.headers
         if "walk" in trail:
             self._check_id(trail, response)
@@ -134,6 +173,8 @@ class Reader:
             may_be_sitemap=is_start or "sitemap" in trail,
             miss_text=self.options.miss_text if "walk" in trail else "",
             ignored_parts=self.options.ignore_changes,
+            disposition=headers.get("content-disposition", ""),
+            link_text=trail.get("label", ""),
         )
         etag, modified = (headers.get(name, "") for name in ("etag", "last-modified"))
         memo = Memo(
@@ -148,7 +189,7 @@ class Reader:
             lookup = Lookup(*trail["lookup"])
             fields = [field for field in self.rules[lookup.rule].fields if field.name in lookup.fields]
             return self.limits.run(scraping.answer, source, fields)
-        reading = self.limits.run(jobs.read, source, self.policy, self.rules, trail, memo)
+        reading = limits_for(source, self.options).run(jobs.read, source, self.policy, self.rules, trail, memo)
         if "sitemap" in trail and reading.outcome != Outcome.SITEMAP:
             raise NoPage(Outcome.NOT_A_PAGE, "It is not a sitemap or a feed.")
         return reading

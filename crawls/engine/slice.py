@@ -86,7 +86,7 @@ class _Slice:
             return True
         finally:
             dispatcher.close()
-            self.visitor.reader.fetcher.close()
+            self.visitor.reader.close()
             self.leases.release_all()
 
     def _wind_down(self) -> None:

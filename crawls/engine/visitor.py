@@ -130,6 +130,8 @@ class Visitor:
             reading = self.reader.read(visit.url, trail, visit.depth == 0, response, memo)
             return Result(visit, reading, status, seconds=seconds)
         except NoPage as failure:
+            if failure.outcome == Outcome.SIGN_IN_FAILED:
+                turn.given_up = failure
             tries = visit.attempts + 1
             retry_in = pacing.backoff(tries) if failure.transient and tries <= self.options.retries else None
             if retry_in is None and failure.outcome in FAILURES:

@@ -23,3 +23,9 @@ def grouped(number: int) -> str:
 @register.filter
 def largest(counts: list[Count]) -> int:
     return max(count.number for count in counts)
+
+
+@register.filter
+def items(mapping: dict[str, object]) -> list[tuple[str, object]]:
+    """For a mapping that may itself have the key "items"."""
+    return list(mapping.items())

@@ -26,7 +26,8 @@ def new_crawl(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     if not form.is_valid():
         return render(request, "crawls/new.html", {"form": form, "site": site})
     if "preview" in request.POST:
-        trial = Probe(*form.draft()).try_url(form.start_urls[0])
+        with Probe(*form.draft()) as probe:
+            trial = probe.try_url(form.start_urls[0])
         return render(request, "crawls/new.html", {"form": form, "site": site, "trial": trial})
     for problem in form.skipped[:20]:
         messages.warning(request, problem)
@@ -66,16 +67,9 @@ def start_and_watch(request: HttpRequest, site: Site) -> HttpResponse:
 def steer(request: HttpRequest, pk: int, action: str) -> HttpResponse:
     crawl = crawl_or_404(request, pk)
     match action:
-        case "pause":
-            control.pause(crawl)
-        case "resume":
-            control.resume(crawl)
-            wake.crawl(crawl.pk)
-        case "cancel":
-            control.cancel(crawl)
-        case "retry":
+        case known if known in control.ACTIONS:
             try:
-                control.retry_failures(crawl)
+                control.ACTIONS[action](crawl)
                 wake.crawl(crawl.pk)
             except ValueError as error:
                 messages.error(request, str(error))

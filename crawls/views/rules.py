@@ -52,9 +52,9 @@ def editor(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _tried(site: Site, rules: tuple[dict[str, Any], ...], url: str) -> dict[str, Any]:
-    probe = Probe(site, replace(site.options(), rules=rules))
-    trial = probe.try_url(url)
-    records = probe.completed(trial.reading.records or [])
+    with Probe(site, replace(site.options(), rules=rules)) as probe:
+        trial = probe.try_url(url)
+        records = probe.completed(trial.reading.records or [])
     number = trial.reading.rule
     names = [] if number is None else [field["name"] for field in rules[number].get("fields", ())]
     followed = [link for link in trial.inside if link.via and not link.outcome]

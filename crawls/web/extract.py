@@ -1,12 +1,13 @@
 """From a response's bytes to its page and its links. This runs in the child processes."""
 
 import re
+from dataclasses import replace
 from datetime import date
 from itertools import chain
 
 from w3lib.encoding import html_to_unicode
 
-from crawls.web import child, directives, links, metadata, sitemaps, text, traps, urls
+from crawls.web import child, directives, documents, links, metadata, sitemaps, text, traps, urls
 from crawls.web.links import Link, LinkPolicy
 from crawls.web.outcomes import NoPage, Outcome
 from crawls.web.readings import Content, Reading, Source
@@ -32,8 +33,14 @@ def is_sitemap_type(content_type: str) -> bool:
 
 
 def read(source: Source, policy: LinkPolicy) -> Reading:
+    if policy.ignore_robots:
+        source = source._replace(robots_headers=())
     body = sitemaps.unpack(source.body) if source.may_be_sitemap else source.body
     child.allow_time_for(len(body))
+    if documents.is_one(body[:1024]):
+        if "noindex" in directives.parse(source.robots_headers):
+            return Reading(Outcome.NOINDEX, "Its X-Robots-Tag header says noindex.")
+        return of_document(source, documents.read(body), policy)
     encoding, decoded = html_to_unicode(source.content_type, body, url=source.url)
     if source.may_be_sitemap and (listed := sitemaps.entries(decoded)):
         pages, children = (links.resolve_all(source.url, part, "utf-8", policy) for part in listed)
@@ -42,7 +49,7 @@ def read(source: Source, policy: LinkPolicy) -> Reading:
     kind = media_type(source.content_type) or ("text/html" if decoded.lstrip()[:1] == "<" else "text/plain")
     if not is_page_type(kind):
         raise NoPage(Outcome.NOT_A_PAGE, f"Its type is {kind[:100]}, and it is no sitemap or feed.")
-    if len(re.findall("[\x00-\x08\x0e-\x1a]", decoded[:1024])) > 16 or decoded.startswith("%PDF-"):
+    if len(re.findall("[\x00-\x08\x0e-\x1a]", decoded[:1024])) > 16:
         raise NoPage(Outcome.NOT_A_PAGE, "Its body is not text.")
     if kind == "text/plain":
         if "noindex" in directives.parse(source.robots_headers):
@@ -52,12 +59,25 @@ def read(source: Source, policy: LinkPolicy) -> Reading:
     return _read_html(source, decoded, kind, encoding, policy)
 
 
+def of_document(source: Source, document: documents.Document, policy: LinkPolicy) -> Reading:
+    in_url = urls.readable(source.url).rpartition("/")[2]
+    title = document.title or text.one_line(documents.file_name(source.disposition)) or source.link_text or in_url
+    seen = text.Text(document.puredata, [], document.headings)
+    content = _content(source, "", document.media_type, seen, {}, title, None, source.url, policy)
+    # It has no HTML, so its text alone tells it from others, whatever it is called.
+    own = urls.digest(seen.whole)
+    content = replace(content, media_type=document.media_type, leaves=document.leaves, html_digest=own, digest=own)
+    return Reading(Outcome.STORED, content=content)
+
+
 def _read_html(source: Source, html: str, kind: str, encoding: str, policy: LinkPolicy) -> Reading:
     tree = text.parse(html if kind == "text/html" else _xhtml_as_html(html))
     meta = metadata.meta_tags(tree)
     if tree.root is not None and (lang := tree.root.attrs.get("lang") or tree.root.attrs.get("xml:lang")):
         meta["content-language"] = [lang]
     said = directives.parse(chain(source.robots_headers, meta.get("robots", ()), meta.get("webcrawl", ())))
+    if policy.ignore_robots:
+        said.clear()
 
     base = canonical = source.url
     heads = tree.css("base[href],link[rel~=canonical i]")
@@ -69,7 +89,7 @@ def _read_html(source: Source, html: str, kind: str, encoding: str, policy: Link
     found: list[Link] = []
     if "nofollow" not in said:
         written = chain(links.hrefs(tree), map(links.refresh_target, meta.get("noscript-refresh", ())))
-        found = links.resolve_all(base, written, encoding, policy)
+        found = links.labelled(links.resolve_all(base, written, encoding, policy), tree, base, encoding)
     refreshes = map(links.refresh_target, [source.refresh_header, *meta.get("refresh", ())])
     own_key = urls.request_key(source.url, policy.ignored_params)
     moves = [link for link in links.resolve_all(base, refreshes, encoding, policy) if link.key != own_key]

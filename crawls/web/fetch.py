@@ -5,7 +5,7 @@ import time
 import warnings
 from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import quote
 
@@ -13,7 +13,7 @@ import requests
 import urllib3
 from requests.adapters import HTTPAdapter
 
-from crawls.web import PRODUCT, addresses, connection, proxies, tls, urls
+from crawls.web import PRODUCT, addresses, connection, documents, proxies, tls, urls
 from crawls.web.cookies import Cookies
 from crawls.web.outcomes import NoPage, Outcome
 
@@ -133,20 +133,21 @@ class Fetcher:
         *,
         wanted: Callable[[str], bool] = lambda content_type: True,
         cut: bool = False,
+        document_bytes: int = 0,
         on_sent: Callable[[], None] = lambda: None,
     ) -> Response:
         """Make one request, following no redirect. Raises NoPage if there is no usable answer.
 
         Only a 2xx answer has a body, and only if its Content-Type is `wanted`. A body over `max_bytes`
-        is refused, or shortened if `cut` is set.
+        is refused, or shortened if `cut` is set. A document, whatever it is called, may have `document_bytes`.
         """
-        url = request.url
+        request = replace(request, url=(url := request.url.partition("#")[0]))
         for proxy in self._proxies.routes(url):
             try:
                 raw = self._open(request, proxy, on_sent)
                 try:
                     self.cookies.take(url, raw)
-                    body = _read(raw, max_bytes, wanted, cut)
+                    body = _read(raw, max_bytes, wanted, cut, document_bytes)
                 finally:
                     # A body that was read to its end has already given its connection back for reuse.
                     raw.close()
@@ -158,6 +159,15 @@ class Fetcher:
                     break
                 self._proxies.rest(proxy)
         raise failure
+
+    def follow(self, request: Request, max_bytes: int) -> Response:
+        """A side request, to where its redirects end. What it sends stays behind at the first."""
+        for _ in range(10):
+            response = self.send(request, max_bytes)
+            if not response.location:
+                return response
+            request = Request(response.location)
+        raise NoPage(Outcome.BAD_REDIRECT, "Too many redirects in a row.")
 
     def _open(self, asked: Request, proxy: str | None, on_sent: Callable[[], None]) -> urllib3.HTTPResponse:
         client, url = self._client, asked.url
@@ -176,7 +186,7 @@ class Fetcher:
         request = requests.PreparedRequest()
         request.method, request.url, request.body = asked.method, url, asked.body or None
         length = {} if asked.method == "GET" and not asked.body else {"Content-Length": str(len(asked.body))}
-        request.headers = {**self._headers_for(url), **asked.headers, **length}  # type: ignore[assignment]
+        request.headers = {**self._headers_for(url), **{k.title(): v for k, v in asked.headers.items()}, **length}  # type: ignore[assignment]
         raw: urllib3.HTTPResponse = self._adapter.send(
             request, stream=True, timeout=client.timeout, proxies={"all": proxy} if proxy else None
         ).raw
@@ -215,25 +225,29 @@ class Fetcher:
         return NoPage(Outcome.CONNECTION, f"The connection to {urls.host_of(url)} failed: {detail}.", transient=True)
 
 
-def _read(raw: urllib3.HTTPResponse, max_bytes: int, wanted: Callable[[str], bool], cut: bool) -> bytes:
+def _read(
+    raw: urllib3.HTTPResponse, max_bytes: int, wanted: Callable[[str], bool], cut: bool, document_bytes: int
+) -> bytes:
     if not 200 <= raw.status < 300:
         # Reading a short body is cheaper for both sides than a new connection.
         if raw.length_remaining is not None and raw.length_remaining <= 65536:
             raw.drain_conn()
         return b""
     kind = raw.headers.get("content-type", "")
-    if not wanted(kind):
+    stream, head, flag = raw.stream(MB // 4, decode_content=True), b"", "--max-size"
+    if document_bytes and (wanted(kind) or documents.may_be(kind)):
+        head = next(stream, b"")
+    if documents.is_one(head[:1024]):
+        max_bytes, flag = document_bytes, "--max-document-size"
+    elif not wanted(kind):
         raise NoPage(Outcome.NOT_A_PAGE, f"Its type is {kind[:100]}.")
-    chunks, size = [], 0 if cut else raw.length_remaining or 0
-    if size <= max_bytes:
-        size = 0
-        for chunk in raw.stream(MB // 4, decode_content=True):
-            chunks.append(chunk)
-            size += len(chunk)
-            if size > max_bytes:
-                break
-    if size > max_bytes and not cut:
-        raise NoPage(Outcome.TOO_LARGE, f"The body is over {max_bytes / MB:g} MB. --max-size allows more.")
+    chunks, size = [head], len(head)
+    to_come = 0 if cut else raw.length_remaining or 0
+    while size + to_come <= max_bytes and (chunk := next(stream, None)) is not None:
+        chunks.append(chunk)
+        size, to_come = size + len(chunk), 0
+    if size + to_come > max_bytes and not cut:
+        raise NoPage(Outcome.TOO_LARGE, f"The body is over {max_bytes / MB:g} MB. {flag} allows more.")
     return b"".join(chunks)[:max_bytes]
 
 

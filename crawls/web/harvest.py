@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from crawls.web import extract, links, rules, urls
+from crawls.web import documents, extract, links, rules, urls
 from crawls.web.links import Link, LinkPolicy, Via
 from crawls.web.outcomes import NoPage, Outcome
 from crawls.web.readings import Found, Lookup, Reading, Source
@@ -19,6 +19,8 @@ Carried = dict[str, list[Any]]
 
 
 def read(source: Source, policy: LinkPolicy, all_rules: Sequence[Rule], trail: dict[str, Any]) -> Reading:
+    if documents.is_one(source.body[:1024]):
+        return extract.read(source, policy)
     document = Document(source)
     reading = Reading(Outcome.READ, "It is JSON.") if document.is_json else extract.read(source, policy)
     if document.is_json:

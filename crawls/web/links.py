@@ -14,9 +14,9 @@ from crawls.web.outcomes import NoPage, Outcome
 PATTERN_SECONDS = 0.1
 
 _NOT_PAGES = frozenset(
-    "7z aac apk avi avif bin bmp bz2 cab css deb dll dmg doc docx eot epub exe flac flv gif gz ico img iso jar jpeg "
-    "jpg m4a m4v mkv mov mp3 mp4 mpeg mpg msi odp ods odt ogg ogv otf pdf png ppt pptx psd rar rm rmvb rpm svg svgz "
-    "swf tar tgz tif tiff ttf wav webm webp whl wma wmv woff woff2 wps xls xlsx xz zip zst".split()
+    "7z aac apk avi avif bin bmp bz2 cab css deb dll dmg doc eot epub exe flac flv gif gz ico img iso jar jpeg "
+    "jpg m4a m4v mkv mov mp3 mp4 mpeg mpg msi odp ods odt ogg ogv otf png ppt psd rar rm rmvb rpm svg svgz "
+    "swf tar tgz tif tiff ttf wav webm webp whl wma wmv woff woff2 wps xls xz zip zst".split()
 )
 _PAGE_RELATIONS = frozenset({"next", "prev", "previous", "index", "contents", "search", "help"})
 # A literal that is joined to something else is only the start of a URL.
@@ -27,6 +27,7 @@ _NAVIGATION = re.compile(
 # In a handler, sites pass the address to a function of their own, such as openWin('a.html').
 _PAGE_ARGUMENT = re.compile(r"""[(,]\s*(['"])([^'"\s]+\.(?:s?html?|php|aspx?|jsp|do)(?:\?[^'"\s]*)?)\1\s*[,)]""", re.I)
 _LOOKS_LIKE_URL = re.compile(r"(?:https?://|\.{0,2}/|\?\w+=)\S*$|\S+\.(?:s?html?|php|aspx?|jsp|do)(?:[?#]\S*)?$", re.I)
+_FILE = re.compile(r"\.(?:pdf|docx|xlsx|pptx)|down|attach|file|upload", re.I)
 _JUMPS = re.compile(r"location|open|jump|navigate", re.I)
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.+))""", re.I | re.S)
 _JS_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))")
@@ -40,6 +41,9 @@ class LinkPolicy:
     max_url_length: int = 4096
     max_links: int = 50_000
     follow_traps: bool = False
+    # Whether #/ and #! fragments are pages of their own.
+    routes: bool = False
+    ignore_robots: bool = False
 
 
 class Via(NamedTuple):
@@ -59,6 +63,8 @@ class Link(NamedTuple):
     outcome: str = ""
     reason: str = ""
     via: Via | None = None
+    # Its text, if it may lead to a document, which may have no better name.
+    label: str = ""
 
 
 def hrefs(tree: LexborHTMLParser) -> Iterator[str]:
@@ -107,6 +113,10 @@ def refresh_target(content: str) -> str:
 
 def resolve_all(base: str, written: Iterable[str], encoding: str, policy: LinkPolicy) -> list[Link]:
     """The distinct web links among `written`, in their order."""
+    written = list(written)
+    routes = (
+        [href for href in dict.fromkeys(written) if urls.route_of(href)][: policy.max_links] if policy.routes else []
+    )
     distinct = dict.fromkeys(href.partition("#")[0].strip(" \t\r\n\f") for href in written)
     distinct.pop("", None)
     if len(distinct) > policy.max_links:
@@ -126,9 +136,25 @@ def resolve_all(base: str, written: Iterable[str], encoding: str, policy: LinkPo
             cache[start, href] = judge(url, policy) if url else None
         if link := cache[start, href]:
             found.setdefault(link.key, link)
+    for href in routes:
+        if url := urls.resolve(base, href, encoding):
+            link = judge(url + urls.route_of(href), policy)
+            found.setdefault(link.key, link)
     if len(cache) > 30_000:
         cache.clear()
     return list(found.values())
+
+
+def labelled(found: list[Link], tree: LexborHTMLParser, base: str, encoding: str) -> list[Link]:
+    if not any(_may_be_file(link.url) for link in found):
+        return found
+    anchors = (node for node in tree.tags("a") if _may_be_file(node.attrs.sget("href")))
+    labels = {urls.resolve(base, node.attrs.sget("href"), encoding): " ".join(node.text().split()) for node in anchors}
+    return [link._replace(label=labels[link.url][:200]) if link.url in labels else link for link in found]
+
+
+def _may_be_file(url: str) -> bool:
+    return ".htm" not in url and not url.endswith("/") and bool(_FILE.search(url))
 
 
 @lru_cache(maxsize=4)

@@ -22,7 +22,9 @@ def recall(memo: Memo) -> Reading:
         records = [Found(*each)._replace(lookups=[_lookup(*lookup) for lookup in each[-1]]) for each in records]
     return Reading(
         Outcome.UNCHANGED,
-        links=[Link(key, url, outcome, reason, via and Via(*via)) for key, url, outcome, reason, via in links],
+        links=[
+            Link(key, url, outcome, reason, via and Via(*via), label) for key, url, outcome, reason, via, label in links
+        ],
         redirect=redirect and Link(*redirect),
         records=records,
         records_digest=digest,

@@ -15,6 +15,7 @@ class Outcome(StrEnum):
     NO_SUCH_ID = "no_such_id"
     PAST_THE_WALK = "past_the_walk"
     NOINDEX = "noindex"
+    SIGN_IN = "sign_in"
     NOT_A_PAGE = "not_a_page"
     ROBOTS = "robots"
     OUT_OF_SCOPE = "out_of_scope"
@@ -36,6 +37,9 @@ class Outcome(StrEnum):
     HOST_DOWN = "host_down"
     TOO_LARGE = "too_large"
     TOO_COMPLEX = "too_complex"
+    UNREADABLE = "unreadable"
+    NOT_RENDERED = "not_rendered"
+    SIGN_IN_FAILED = "sign_in_failed"
     ERROR = "error"
 
 
@@ -54,6 +58,9 @@ FAILURES = frozenset(
         Outcome.HOST_DOWN,
         Outcome.TOO_LARGE,
         Outcome.TOO_COMPLEX,
+        Outcome.UNREADABLE,
+        Outcome.NOT_RENDERED,
+        Outcome.SIGN_IN_FAILED,
         Outcome.ERROR,
     }
 )

@@ -18,6 +18,8 @@ class Source(NamedTuple):
     may_be_sitemap: bool = False
     miss_text: str = ""
     ignored_parts: tuple[str, ...] = ()
+    disposition: str = ""
+    link_text: str = ""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Content:
     canonical_digest: int
     is_canonical: bool
     skeleton: int
+    leaves: list[int] = field(default_factory=list)
 
 
 class Memo(NamedTuple):

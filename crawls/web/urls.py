@@ -1,7 +1,7 @@
 """Resolving, comparing and showing URLs.
 
 Apart from `start_url` and `resolve`, everything here takes a URL that one of those two returned:
-absolute, ASCII, http or https, with a path and without a fragment or a password.
+absolute, ASCII, http or https, with a path and without a password. The only fragment that one can have is a route.
 """
 
 import re
@@ -63,7 +63,14 @@ def start_url(typed: str) -> str:
     url = resolve("http://invalid./", text) if re.match(r"https?://", text, re.I) else None
     if url is None or not re.fullmatch(r"[\w.:\[\]-]{1,259}", url.split("/", 3)[2]):
         raise ValueError(f"“{typed.strip()[:100]}” is not an http or https address.")
-    return url
+    return url + route_of(text)
+
+
+def route_of(href: str) -> str:
+    """A fragment such as #/about, by which a script tells its pages apart."""
+    fragment = href.strip().partition("#")[2]
+    is_route = fragment.startswith(("/", "!")) and fragment.strip("/!")
+    return "#" + quote(fragment, safe="%/!?&=:@+,;$") if is_route else ""
 
 
 def canonical(url: str, ignored: frozenset[str] = frozenset()) -> str:

@@ -57,7 +57,8 @@ def test_every_outcome_has_an_explanation_with_a_mend():
     for outcome in set(Outcome) - PAGES:
         visits.update(outcome=outcome, reason="Seen.")
         found = explain("a.test", Site.objects.all())
-        assert (found.outcome, found.message.endswith(f"Seen. {MENDS[outcome]}")) == (outcome, True)
+        assert (found.outcome, "Seen." in found.message) == (outcome, True)
+        assert found.message.endswith(str(MENDS[outcome]))
     assert MENDS.keys() >= PAGES
 
 

@@ -6,11 +6,12 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
+from crawls import tables
 from crawls.models import ChangedPage, Site
 from crawls.terminal import json_line, plain
 from crawls.web import urls
 from search import indexer, store
-from search.forms import MAX_LIMIT, SearchForm
+from search.forms import COLUMNS, MAX_LIMIT, SearchForm
 from search.highlight import Marked
 from search.results import Results
 
@@ -37,6 +38,7 @@ class Command(BaseCommand):
         add("--since", metavar="DATE", help="Only pages dated on or after it, as 2024-01-31.")
         add("--until", metavar="DATE", help="Only pages dated on or before it.")
         add("--order", choices=["relevance", "date"], type=str.lower)
+        add("--format", choices=tables.TYPES, type=str.lower, help="Write every result as a table.")
         add("--json", action="store_true", help="Write what /api/search would.")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -48,6 +50,11 @@ class Command(BaseCommand):
                 self.stderr.write(plain(form.problem))
                 continue
             _catch_up()
+            if options["format"]:
+                sys.stdout.buffer.writelines(
+                    tables.encode(options["format"], COLUMNS, form.all_rows(Site.objects.live()))
+                )
+                continue
             found = form.search(Site.objects.live())
             if found.notice:
                 self.stderr.write(found.notice)
@@ -57,7 +64,7 @@ class Command(BaseCommand):
     def _lines(self, found: Results) -> Iterator[str]:
         for item in found.items:
             yield self._styled(item.title) + (" (partial match)" if item.partial else "")
-            yield from (f"  {plain(urls.readable(item.url))}", f"  {self._styled(item.snippet)}", "")
+            yield from (f"  {plain(urls.readable(item.link))}", f"  {self._styled(item.snippet)}", "")
         partial = f", {found.total - found.whole:,} of them partial" if found.total > found.whole else ""
         yield f"{found.total:,} page{'' if found.total == 1 else 's'} found{partial}."
         for name, choices in found.filters.items():

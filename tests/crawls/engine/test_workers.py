@@ -73,7 +73,7 @@ def test_a_worker_that_lost_its_lease_writes_nothing(serve):
 
 
 def test_a_page_too_large_for_the_databases_packets_fails_alone(serve, monkeypatch):
-    monkeypatch.setattr(batch, "_max_packet", lambda: 2**20)
+    monkeypatch.setattr(batch, "max_packet", lambda: 2**20)
     statements = []
 
     def measure(execute, sql, params, many, context):

@@ -13,7 +13,7 @@ from webcrawl import flags, foreground
 from webcrawl.crawl_log import LEVELS, CrawlLog
 
 # What a site keeps when it is crawled again with flags alone.
-_KEPT = ("rules", "schedule", "ignore_changes")
+_KEPT = ("rules", "schedule", "ignore_changes", "embed_origin")
 
 
 class Command(BaseCommand):

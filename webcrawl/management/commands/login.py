@@ -15,8 +15,10 @@ class Command(BaseCommand):
         parser.add_argument("username", nargs="?", help="default: the first admin, who is made if there is none")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        name = options["username"]
+        self.stdout.write(accounts.link_for(self.user(options["username"])))
+
+    def user(self, name: str | None) -> User:
         user = User.objects.filter(username=name, is_active=True).first() if name else accounts.first_admin()
         if user is None:
             raise CommandError(f"No active user is called “{name}”.")
-        self.stdout.write(accounts.link_for(user))
+        return user

@@ -1,0 +1,168 @@
+"""What crawls have stored."""
+
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.db import models
+from django.db.models.functions import Now
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from crawls.models.keys import owner
+from crawls.models.sites import Crawl
+
+
+class Page(models.Model):
+    site = owner("Site", "pages", verbose_name=_("site"))
+    key = models.BigIntegerField(editable=False)
+    depth = models.PositiveIntegerField(_("depth"), default=0)
+    language = models.CharField(_("language"), max_length=3, blank=True)
+    media_type = models.CharField(_("type"), max_length=100, default="text/html")
+    published = models.DateField(_("date"), null=True)
+    changed_at = models.DateTimeField(_("changed"), default=timezone.now)
+    first_seen = models.DateTimeField(_("first seen"), default=timezone.now)
+    size = models.PositiveIntegerField(default=0, editable=False)
+    # Of what the index holds, and of that less the parts that the site ignores.
+    text_digest = models.BigIntegerField(default=0, editable=False)
+    watched_digest = models.BigIntegerField(default=0, editable=False)
+    html_digest = models.BigIntegerField(default=0, editable=False)
+    digest = models.BigIntegerField(default=0, editable=False)
+    canonical_digest = models.BigIntegerField(default=0, editable=False)
+    is_canonical = models.BooleanField(default=True, editable=False)
+    url = models.TextField(_("URL"))
+    title = models.TextField(_("title"), blank=True)
+    description = models.TextField(_("description"), blank=True)
+    # Where in the text each page of a PDF starts.
+    leaves = models.JSONField(default=list, editable=False)
+    carried = models.JSONField(null=True, editable=False)
+    # See crawls.web.readings.Memo.
+    etag = models.CharField(max_length=200, blank=True, editable=False)
+    last_modified = models.CharField(max_length=60, blank=True, editable=False)
+    reading_key = models.BigIntegerField(default=0, editable=False)
+    memo = models.BinaryField(default=b"")
+    # The large columns come last: SQLite reads a row from its start, as far as it must.
+    headings = models.TextField(_("headings"), blank=True)
+    menus = models.JSONField(default=list, editable=False)
+    puredata = models.TextField(_("text"), blank=True)
+    html = models.TextField(_("HTML source"), blank=True)
+
+    BODIES = ("memo", "headings", "menus", "puredata", "html")
+
+    class Meta:
+        verbose_name, verbose_name_plural = _("page"), _("pages")
+        constraints = [models.UniqueConstraint(fields=["site", "key"], name="one_page")]
+        indexes = [
+            models.Index(fields=["site", "id"], name="pages_in_order"),
+            models.Index(fields=["site", "digest"], name="pages_by_digest"),
+            models.Index(fields=["site", "canonical_digest"], name="pages_by_canonical"),
+        ]
+
+    def __str__(self) -> str:
+        return self.title or self.url
+
+
+class Change(models.Model):
+    """A page's change or removal. Once applied, `content` is the page as it was; until then, as it would be."""
+
+    class Kind(models.TextChoices):
+        CHANGED = "changed", _("Changed")
+        REMOVED = "removed", _("Removed")
+
+    class State(models.TextChoices):
+        PENDING = "pending"
+        HELD = "held"
+        APPROVED = "approved"
+        APPLIED = "applied"
+
+    site = owner("Site", "changes")
+    crawl = owner("Crawl", "changes")
+    key = models.BigIntegerField()
+    kind = models.CharField(max_length=10, choices=Kind)
+    state = models.CharField(max_length=10, choices=State, default=State.PENDING)
+    # The same for pages that would all get one text, or all lead to one page.
+    group = models.BigIntegerField(default=0)
+    at = models.DateTimeField(default=timezone.now)
+    url = models.TextField()
+    title = models.TextField(blank=True)
+    reason = models.TextField(blank=True)
+    content = models.BinaryField(default=b"")
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["site", "key"], name="changes_of_a_page"),
+            models.Index(fields=["crawl", "key"], name="changes_of_a_crawl"),
+            models.Index(fields=["state", "at"], name="changes_by_state"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.url}"
+
+    @property
+    def is_restorable(self) -> bool:
+        return (self.kind, self.state) == (self.Kind.REMOVED, self.State.APPLIED)
+
+
+class Cell(NamedTuple):
+    text: str
+    problem: str
+
+
+class Record(models.Model):
+    site = owner("Site", "records", verbose_name=_("site"))
+    page_key = models.BigIntegerField(editable=False)
+    key = models.BigIntegerField(editable=False)
+    page_digest = models.BigIntegerField(editable=False)
+    kind = models.CharField(_("kind"), max_length=50)
+    first_seen = models.DateTimeField(_("first seen"))
+    last_seen = models.DateTimeField(_("last seen"))
+    url = models.TextField(_("URL"))
+    # Empty fields are left out.
+    values = models.JSONField(_("values"), default=dict)
+    problems = models.JSONField(_("problems"), default=dict)
+    # [field, value, until] for each value that was replaced.
+    history = models.JSONField(_("earlier values"), default=list)
+    # The values again, for filtering: JSON would have Chinese in escapes.
+    text = models.TextField(blank=True, editable=False)
+
+    class Meta:
+        verbose_name, verbose_name_plural = _("record"), _("records")
+        constraints = [models.UniqueConstraint(fields=["site", "page_key", "key"], name="one_record")]
+        indexes = [
+            models.Index(fields=["site", "kind"], name="records_by_kind"),
+            models.Index(fields=["site", "page_digest"], name="records_by_digest"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.text[:80]}"
+
+    def cells(self, names: list[str]) -> list[Cell]:
+        values = (self.values.get(name, "") for name in names)
+        texts = ("; ".join(map(str, value)) if isinstance(value, list) else str(value) for value in values)
+        return [Cell(text, self.problems.get(name, "")) for name, text in zip(names, texts, strict=True)]
+
+    def earlier(self) -> list[tuple[str, Any, datetime]]:
+        return [(name, value, datetime.fromisoformat(until)) for name, value, until in reversed(self.history)]
+
+
+class Wait(models.Model):
+    """A record waits for the second request that has this key."""
+
+    crawl = models.ForeignKey(Crawl, models.CASCADE, related_name="waits")
+    key = models.BigIntegerField(db_index=True)
+    page_key = models.BigIntegerField()
+    record_key = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return f"wait for {self.key}"
+
+
+class ChangedPage(models.Model):
+    """Tells the index to look at a page again, whether it was written or deleted."""
+
+    page_id = models.BigIntegerField()
+    # The live index has it, but one that is being rebuilt may not.
+    applied = models.BooleanField(default=False, db_index=True)
+    changed_at = models.DateTimeField(db_default=Now())
+
+    def __str__(self) -> str:
+        return f"page {self.page_id}"

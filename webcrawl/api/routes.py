@@ -1,0 +1,171 @@
+"""The endpoints. Each docstring is shown in the API's description."""
+
+from typing import Any, Literal
+
+from django.contrib.auth.models import Group
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, render
+from ninja import Query, Status
+from ninja.errors import HttpError
+from ninja.pagination import paginate
+
+from crawls import control, removal, wake
+from crawls.engine import changes
+from crawls.forms import CrawlForm
+from crawls.models import Page, Site
+from crawls.views.access import crawl_or_404, site_or_404
+from search import explaining
+from search.forms import SearchForm
+from webcrawl.api import schemas
+from webcrawl.api.base import Id, Paged, answers, api, must_crawl
+
+
+@api.get("/search", response=answers(schemas.SearchOut))
+def search(request: HttpRequest, asked: Query[schemas.SearchIn]) -> HttpResponse:
+    """Search the sites that you may see. Whole matches come before partial ones."""
+    form, sites = SearchForm(asked.model_dump()), Site.objects.visible_to(request.user)
+    if not form.is_valid():
+        raise HttpError(400, form.problem)
+    response = JsonResponse(form.search(sites).as_json(), json_dumps_params={"ensure_ascii": False})
+    if (origin := request.headers.get("Origin")) and asked.site:
+        site = sites.named(asked.site).filter(access=Site.Access.PUBLIC).first()
+        if site and origin in site.saved_options.get("embed_origin", ()):
+            response["Access-Control-Allow-Origin"] = origin
+    response["Vary"] = "Origin"
+    return response
+
+
+@api.get("/explain", response=answers(schemas.ExplanationOut))
+def explain(request: HttpRequest, url: str, q: str = "") -> Any:
+    """Say why a page is missing, or which words of `q` it lacks."""
+    try:
+        return explaining.explain(url, Site.objects.visible_to(request.user), q).as_json()
+    except ValueError as error:
+        raise HttpError(400, f"url: {error}") from None
+
+
+@api.get("/sites", response=answers(list[schemas.SiteOut]))
+@paginate(Paged)
+def list_sites(request: HttpRequest) -> Any:
+    """List the sites."""
+    must_crawl(request)
+    return Site.objects.visible_to(request.user).order_by("pk")
+
+
+@api.post("/sites", response=answers(schemas.SiteOut))
+def save_site(request: HttpRequest, given: schemas.SiteIn) -> Any:
+    """Make a site, or replace the options of the one with these start URLs."""
+    must_crawl(request)
+    groups = [group.pk for group in Group.objects.all() if group.name in given.groups]
+    data = {"urls": "\n".join(given.start_urls), "access": given.access, "groups": groups}
+    options = given.model_dump(exclude_unset=True).get("options", {})
+    form = CrawlForm(data | {name: value for name, value in options.items() if value is not None}, request.user)
+    if not form.is_valid() or form.skipped:
+        raise HttpError(400, form.problem.replace("url: ", "start_urls: ", 1) or f"start_urls: {form.skipped[0]}")
+    return form.save()
+
+
+@api.get("/sites/{id}", response=answers(schemas.SiteOut))
+def get_site(request: HttpRequest, id: Id) -> Any:
+    """Get a site. Credentials are never shown."""
+    must_crawl(request)
+    return site_or_404(request, id)
+
+
+@api.delete("/sites/{id}", response=answers(None, 204))
+def delete_site(request: HttpRequest, id: Id) -> Any:
+    """Delete a site with its pages and records. It needs the admin's permission to delete sites."""
+    must_crawl(request, "crawls.delete_site")
+    removal.delete_site(site_or_404(request, id))
+    return Status(204, None)
+
+
+@api.post("/sites/{id}/crawls", response=answers(schemas.CrawlOut))
+def start_crawl(request: HttpRequest, id: Id) -> Any:
+    """Start a crawl, or get the one that is open."""
+    must_crawl(request)
+    crawl = control.start(site_or_404(request, id))[0]
+    wake.crawl(crawl.pk)
+    return crawl
+
+
+@api.get("/sites/{id}/crawls", response=answers(list[schemas.CrawlOut]))
+@paginate(Paged)
+def list_crawls(request: HttpRequest, id: Id) -> Any:
+    """List a site's crawls, newest first."""
+    must_crawl(request)
+    return site_or_404(request, id).crawls.filter(deleting=False).order_by("-pk")
+
+
+@api.get("/sites/{id}/pages", response=answers(list[schemas.PageOut]))
+@paginate(Paged)
+def list_pages(request: HttpRequest, id: Id) -> Any:
+    """List a site's pages, without their bodies."""
+    return site_or_404(request, id).pages.defer(*Page.BODIES).order_by("pk")
+
+
+@api.get("/pages/{id}", response=answers(schemas.WholePageOut))
+def get_page(request: HttpRequest, id: Id) -> Any:
+    """Get a page with its HTML and text."""
+    return get_object_or_404(Page, pk=id, site__in=Site.objects.visible_to(request.user))
+
+
+@api.get("/sites/{id}/records", response=answers(list[schemas.RecordOut]))
+@paginate(Paged)
+def list_records(request: HttpRequest, id: Id, kind: str = "") -> Any:
+    """List a site's records."""
+    return site_or_404(request, id).records.filter(**({"kind": kind} if kind else {})).order_by("pk")
+
+
+@api.get("/crawls/{id}", response=answers(schemas.CrawlOut))
+def get_crawl(request: HttpRequest, id: Id) -> Any:
+    """Get a crawl's state and counts."""
+    must_crawl(request)
+    return crawl_or_404(request, id)
+
+
+@api.get("/crawls/{id}/visits", response=answers(list[schemas.VisitOut]))
+@paginate(Paged)
+def list_visits(request: HttpRequest, id: Id, outcome: str | None = None) -> Any:
+    """List a crawl's visits. Its new pages have the outcome `stored`."""
+    must_crawl(request)
+    visits = crawl_or_404(request, id).visits.order_by("outcome", "depth", "pk")
+    return visits if outcome is None else visits.filter(outcome=outcome)
+
+
+@api.get("/crawls/{id}/changes", response=answers(list[schemas.ChangeOut]))
+@paginate(Paged)
+def list_changes(request: HttpRequest, id: Id) -> Any:
+    """List the pages that a crawl changed or removed, and its held changes."""
+    must_crawl(request)
+    return crawl_or_404(request, id).changes.defer("content").order_by("pk")
+
+
+@api.post("/crawls/{id}/steer", response=answers(schemas.CrawlOut))
+def steer(
+    request: HttpRequest, id: Id, action: Literal["pause", "resume", "cancel", "retry", "accept", "discard"]
+) -> Any:
+    """Pause, resume or cancel a crawl; retry its failures; or accept or discard its site's held changes."""
+    must_crawl(request)
+    crawl = crawl_or_404(request, id)
+    try:
+        if action in control.ACTIONS:
+            control.ACTIONS[action](crawl)
+        else:
+            changes.settle(crawl.site, action == "accept")
+    except ValueError as error:
+        raise HttpError(400, str(error)) from None
+    wake.crawl(crawl.pk)
+    return crawl_or_404(request, id)
+
+
+def docs(request: HttpRequest) -> HttpResponse:
+    described = api.get_openapi_schema()
+    operations = [
+        (method.upper(), path, each) for path, methods in described["paths"].items() for method, each in methods.items()
+    ]
+    return render(request, "api.html", {"operations": operations, "schemas": described["components"]["schemas"]})
+
+
+def unknown(request: HttpRequest, rest: str) -> HttpResponse:
+    return JsonResponse({"error": "There is no such endpoint. /api/docs lists them."}, status=404)

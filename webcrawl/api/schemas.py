@@ -1,0 +1,142 @@
+"""What goes in and comes out."""
+
+from datetime import date, datetime
+from typing import Any, Literal, get_type_hints
+
+from ninja import Field, Schema
+from pydantic import ConfigDict, create_model
+
+from crawls.options import DEFAULTS, SPECS, Options
+
+_TYPES = get_type_hints(Options) | {"depth": int | Literal["all"] | None}
+_OPTIONS: dict[str, Any] = {
+    name: (_TYPES[name], Field(getattr(DEFAULTS, name), description=str(spec.field.help_text)))
+    for name, spec in SPECS.items()
+}
+OptionsIn = create_model("OptionsIn", __config__=ConfigDict(extra="forbid"), **_OPTIONS)
+
+
+class SiteIn(Schema):
+    model_config = ConfigDict(extra="forbid")
+
+    start_urls: list[str] = Field(min_length=1)
+    access: Literal["public", "users", "groups"] | None = None
+    groups: list[str] = []
+    options: OptionsIn = OptionsIn()  # type: ignore[valid-type]
+
+
+class SiteOut(Schema):
+    id: int
+    name: str
+    start_urls: list[str]
+    access: str
+    options: dict[str, Any] = Field(validation_alias="saved_options")
+    next_run_at: datetime | None
+
+
+class CrawlOut(Schema):
+    id: int
+    site_id: int
+    state: str
+    message: str
+    held: str
+    stored: int
+    queued: int
+    failed: int
+    counts: dict[str, int]
+    depths: dict[str, int]
+    started_at: datetime | None
+    finished_at: datetime | None
+
+
+class VisitOut(Schema):
+    url: str
+    depth: int
+    outcome: str
+    reason: str
+    status: int | None
+    referrer: str
+
+
+class PageOut(Schema):
+    id: int
+    site_id: int
+    url: str
+    title: str
+    depth: int
+    language: str
+    media_type: str
+    published: date | None
+    changed_at: datetime
+
+
+class WholePageOut(PageOut):
+    html: str
+    puredata: str
+
+
+class RecordOut(Schema):
+    id: int
+    kind: str
+    url: str
+    values: dict[str, Any]
+    problems: dict[str, str]
+    history: list[list[Any]]
+    first_seen: datetime
+    last_seen: datetime
+
+
+class ChangeOut(Schema):
+    id: int
+    kind: str
+    state: str
+    url: str
+    title: str
+    reason: str
+    at: datetime
+
+
+class ExplanationOut(Schema):
+    url: str
+    outcome: str
+    message: str
+    site: str | None
+    searchable: bool
+    path: list[str]
+    lacks: list[str]
+
+
+class SearchIn(Schema):
+    """`SearchForm` checks the values."""
+
+    q: str = ""
+    limit: int = Field(10, ge=0, le=100)
+    offset: int = Field(0, ge=0)
+    site: str = Field("", description="A site's id or name.")
+    language: str = ""
+    type: str = ""
+    since: str = Field("", description="As 2024-01-31.")
+    until: str = ""
+    order: Literal["relevance", "date"] = "relevance"
+
+
+class ResultOut(Schema):
+    id: int
+    url: str
+    link: str = Field(description="The URL, with #page=N for a PDF.")
+    title: str
+    snippet: str
+    highlights: list[list[int]] = Field(description="Start and end of each match in the snippet, in characters.")
+    partial: bool
+    site: str
+    language: str
+    type: str
+    date: date | None
+
+
+class SearchOut(Schema):
+    total: int
+    results: list[ResultOut]
+    filters: dict[str, list[dict[str, Any]]]
+    suggestion: str = ""
+    notice: str = ""

@@ -1,0 +1,27 @@
+import secrets
+from hashlib import sha256
+
+from django.contrib.auth.models import User
+from django.db import models
+
+
+class Token(models.Model):
+    """A personal key to the API. Only its hash is stored."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def issue(cls, user: User, name: str) -> str:
+        secret = f"wc_{secrets.token_urlsafe(32)}"
+        cls.objects.create(user=user, name=name[:100], digest=sha256(secret.encode()).hexdigest())
+        return secret
+
+    @classmethod
+    def owner_of(cls, secret: str) -> User | None:
+        return User.objects.filter(tokens__digest=sha256(secret.encode()).hexdigest(), is_active=True).first()
