@@ -9,7 +9,7 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from crawls import control, removal, wake
+from crawls import control, reasons, removal, wake
 from crawls.models import Crawl, Record, Site, Visit
 from crawls.web import urls
 
@@ -98,6 +98,10 @@ class CrawlAdmin(CrawlAgainAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Crawl]:
         return Crawl.objects.visible_to(request.user)
 
+    stored = admin.display(description=_("Pages"))(lambda self, crawl: crawl.stored)
+    queued = admin.display(description=_("Queued"))(lambda self, crawl: crawl.queued)
+    failed = admin.display(description=_("Failed"))(lambda self, crawl: crawl.failed)
+
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Crawl]) -> None:
         for crawl in queryset:
             removal.delete_crawl(crawl)
@@ -111,12 +115,12 @@ class CrawlFilter(SiteFilter):
 
 @admin.register(Visit)
 class VisitAdmin(ReviewAdmin):
-    list_display = ("address", "outcome", "status", "depth", "reason", "crawl")
+    list_display = ("address", "outcome", "status", "depth", "why", "crawl")
     list_filter = (("crawl", CrawlFilter), "outcome")
     list_select_related = ()
     sortable_by = ()
     search_fields = ("url",)
-    fields = ("url", "crawl", "outcome", "reason", "status", "attempts", "depth", "referrer")
+    fields = ("url", "crawl", "outcome", "why", "status", "attempts", "depth", "referrer")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Visit]:
         visible = Crawl.objects.visible_to(request.user).values_list("pk", flat=True)
@@ -126,6 +130,10 @@ class VisitAdmin(ReviewAdmin):
     def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
         # A crawl's counters and depths stand on its visits, so they go only with the crawl.
         return False
+
+    @admin.display(description=_("reason"))
+    def why(self, visit: Visit) -> str:
+        return reasons.translated(visit.reason)
 
     @admin.display(description=_("URL"))
     def address(self, visit: Visit) -> str:

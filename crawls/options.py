@@ -137,7 +137,7 @@ class Options:
     retries: int = option(
         2, PACE, whole(0, 10), _("Retries"), _("Further tries after a 5xx, a 429 or a connection error."))
     ignore_robots: bool = option(
-        False, PACE, forms.BooleanField(), _("Ignore robots.txt"), _("And noindex and nofollow. Only for a site that you run."))
+        False, PACE, forms.BooleanField(), _("Ignore robots.txt"), _("And noindex. Only for a site that you run."))
 
     user_agent: str = option(
         "", GETTING_IN, forms.CharField(max_length=500, validators=[check_user_agent]), _("User-Agent"),

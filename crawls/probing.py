@@ -49,7 +49,7 @@ class Probe:
             return
         trial.robots = _("Could not be read")
         rules = self._robots_for(trial.url)
-        trial.robots = _("Allows it") + f" (Crawl-delay: {rules.delay:g})" * bool(rules.delay)
+        trial.robots = _("Allows it") + (f" (Crawl-delay: {rules.delay:g})" if rules.delay else "")
         if not rules.allows(trial.url):
             trial.robots = (robots.forbidding_line(rules.text, trial.url) or (0, "Disallow"))[1]
             raise NoPage(Outcome.ROBOTS, _("The site's robots.txt forbids it."))

@@ -10,10 +10,20 @@ from django.core.management import CommandError, execute_from_command_line
 from django.db import DatabaseError, InterfaceError, OperationalError, connection
 
 from crawls.terminal import plain
-from webcrawl import __version__, schema
+from webcrawl import __version__, schema, usage
 
 _NEED_NO_TABLES = frozenset(
-    {"help", "check", "migrate", "makemigrations", "showmigrations", "sqlmigrate", "dbshell", "makemessages"}
+    {
+        "help",
+        "check",
+        "migrate",
+        "makemigrations",
+        "showmigrations",
+        "sqlmigrate",
+        "dbshell",
+        "makemessages",
+        "compilemessages",
+    }
 )
 
 
@@ -27,6 +37,9 @@ def main() -> None:
         from crawls.web import children
 
         children.start_early()
+    if words in (["help"], ["--help"], ["-h"]):
+        print(usage.text("./run" if sys.argv[0].endswith("manage.py") else "webcrawl"))
+        return
     try:
         if words[0] not in _NEED_NO_TABLES and not {"-h", "--help"} & set(words):
             django.setup()

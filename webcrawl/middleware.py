@@ -1,6 +1,8 @@
 from collections.abc import Callable
+from zoneinfo import ZoneInfo
 
 from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
 
 View = Callable[[HttpRequest], HttpResponse]
 
@@ -12,5 +14,17 @@ def content_security_policy(get_response: View) -> View:
         response = get_response(request)
         response.setdefault("Content-Security-Policy", _POLICY)
         return response
+
+    return middleware
+
+
+def time_zone(get_response: View) -> View:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        try:
+            zone = ZoneInfo(request.COOKIES["webcrawl_zone"])
+        except (KeyError, ValueError, OSError):
+            zone = None
+        with timezone.override(zone):
+            return get_response(request)
 
     return middleware

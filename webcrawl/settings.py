@@ -53,6 +53,8 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "webcrawl.middleware.content_security_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
+    "webcrawl.middleware.time_zone",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -83,6 +85,9 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # The rule editor has a dozen inputs for each field.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
+LANGUAGE_COOKIE_NAME, LANGUAGE_COOKIE_AGE = "webcrawl_language", 365 * 24 * 3600
+LOCALE_PATHS = [_PACKAGE / "locale"]
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 

@@ -3,6 +3,7 @@ from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
 from django.views.decorators.csrf import csrf_exempt
 from django.views.generic import RedirectView
+from django.views.i18n import set_language
 
 from webcrawl import accounts, health
 from webcrawl.api import routes
@@ -21,6 +22,7 @@ urlpatterns = [
     path("api/docs", routes.docs, name="api-docs"),
     path("api/", api.urls),
     path("api/<path:rest>", csrf_exempt(routes.unknown)),
+    path("language/", set_language, name="language"),
     path("healthz", health.healthz),
     path("status/", health.status, name="status"),
     path("favicon.ico", RedirectView.as_view(url="/static/webcrawl/icon.svg")),

@@ -156,7 +156,10 @@ def _put(page: Page) -> None:
 def settle(site: Site, accept: bool) -> None:
     """The user's answer to held changes."""
     held = site.changes.filter(state=State.HELD)
-    held.update(state=State.APPROVED) if accept else held.only("pk").delete()
+    if accept:
+        held.update(state=State.APPROVED)
+    else:
+        held.only("pk").delete()
     site.crawls.exclude(held="").update(held="")
     apply_some()
 

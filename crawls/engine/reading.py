@@ -71,6 +71,11 @@ def limits_for(source: Source, options: Options) -> Limits:
     return Limits(options.extract_seconds, options.extract_memory)
 
 
+def _validator(response: Response, name: str, longest: int) -> str:
+    value = response.headers.get(name, "")
+    return value if len(value) <= longest and value.isprintable() else ""
+
+
 class Reader:
     """Safe to share between threads. Its methods raise NoPage."""
 
@@ -176,11 +181,8 @@ class Reader:
             disposition=headers.get("content-disposition", ""),
             link_text=trail.get("label", ""),
         )
-        etag, modified = (headers.get(name, "") for name in ("etag", "last-modified"))
         memo = Memo(
-            etag * (len(etag) <= 200 and etag.isprintable()),
-            modified * (len(modified) <= 60 and modified.isprintable()),
-            self.reading_key(trail),
+            _validator(response, "etag", 200), _validator(response, "last-modified", 60), self.reading_key(trail)
         )
         return self.hooks.amend(self._extract(source, trail, memo), url, self.judge)
 

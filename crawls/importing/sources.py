@@ -39,9 +39,10 @@ def _warc(file: BinaryIO) -> Iterator[Entry | str]:
             if not url or url.endswith("/robots.txt") or not (extract.is_page_type(kind) or documents.may_be(kind)):
                 continue
             body = record.content_stream().read(MAX_BYTES + 1)
+            record.raw_stream.read(MAX_BYTES)
             if len(body) > MAX_BYTES:
                 yield f"{url}: it is over {MAX_BYTES >> 20} MB."
-            elif record.raw_stream.read(MAX_BYTES) is not None and record.raw_stream.limit:
+            elif record.raw_stream.limit:
                 yield f"{url}: the file ends in the middle of it."
             else:
                 said = tuple(value for name, value in headers.headers if name.lower() == "x-robots-tag")

@@ -1,18 +1,23 @@
 from django import template
+from django.utils.translation import gettext as _
 
+from crawls import reasons
 from crawls.report import Count
 from crawls.web import urls
 
 register = template.Library()
 register.filter("readable", urls.readable)
+register.filter("translated", reasons.translated)
 
 
 @register.filter
 def duration(seconds: float) -> str:
     if seconds < 60:
-        return f"{seconds:.1f} s"
+        return _("%.1f s") % seconds
     minutes, rest = divmod(int(seconds), 60)
-    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+    if minutes < 60:
+        return _("%(minutes)d min %(seconds)d s") % {"minutes": minutes, "seconds": rest}
+    return _("%(hours)d h %(minutes)d min") % {"hours": minutes // 60, "minutes": minutes % 60}
 
 
 @register.filter

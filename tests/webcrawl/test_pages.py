@@ -1,0 +1,62 @@
+"""Every page, in Chromium."""
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+
+from tests.support.server import page
+from tests.support.shop import SITE_FILE, shop
+
+PATHS = """/ /?q=book /?q=nothing /explain/?url=ORIGIN/about /pages/1/?q=shop /crawls/new/ /crawls/ /crawls/2/ /crawls/2/visits/
+/crawls/2/changes/ /changes/1/ /sites/ /sites/1/ /sites/1/options/ /sites/1/rules/ /sites/1/records/ /sites/1/report/
+/records/1/ /status/ /account/ /password/ /login/ /api/docs""".split()
+
+
+@pytest.fixture
+def shop_site(product, serve):
+    site = serve({"*": shop})
+    (product.folder / "books.toml").write_text(SITE_FILE.replace("ORIGIN", site.origin))
+    product.run("crawl", "--config", "books.toml", "--public")
+    site.routes["/books/book/1.html"] = page("sold out", title="Book 1")
+    product.run("crawl", "--config", "books.toml")
+    product.serve()
+    return site
+
+
+@pytest.mark.parametrize(("locale", "scheme", "width"), [("en", "light", 1200), ("zh-CN", "dark", 360)])
+def test_no_page_breaks_its_policy_overflows_or_has_a_serious_barrier(
+    product, shop_site, browser, locale, scheme, width
+):
+    tab, problems = browser.new_page(locale=locale, color_scheme=scheme, viewport={"width": width, "height": 800}), []
+    tab.on("console", lambda message: "Content Security Policy" in message.text and problems.append(message.text))
+    tab.goto(product.run("login").stdout)
+    for path in PATHS:
+        response = tab.goto(product.address + path.replace("ORIGIN", shop_site.origin))
+        assert (response.status, "unsafe" in response.headers["content-security-policy"]) == (200, False), path
+        tab.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        if tab.evaluate("document.documentElement.scrollWidth") > width:
+            problems.append(f"{path} overflows")
+        # axe needs timers, which the sandbox of a saved copy does not run.
+        violations = [] if path.startswith("/pages") else Axe().run(tab).response["violations"]
+        problems += [
+            f"{path} {v['id']} {v['nodes'][0]['html']}" for v in violations if v["impact"] in ("serious", "critical")
+        ]
+    assert problems == []
+
+
+def test_an_input_method_fires_no_search_until_it_is_done_and_keys_pick_a_suggestion(product, serve, browser):
+    product.run("crawl", serve({"/": page("tea", title="图书馆")}).url, "--public")
+    product.serve()
+    tab, asked = browser.new_page(), []
+    tab.goto(product.address)
+    tab.on("request", lambda request: "q=" in request.url and asked.append(request.url))
+    tab.focus("#q")
+    keyboard = tab.context.new_cdp_session(tab)
+    keyboard.send("Input.imeSetComposition", {"text": "tushu", "selectionStart": 5, "selectionEnd": 5})
+    tab.wait_for_timeout(400)
+    assert asked == []
+    keyboard.send("Input.insertText", {"text": "图书"})
+    tab.get_by_role("option", name="图书馆").wait_for()
+    tab.keyboard.press("ArrowDown")
+    tab.keyboard.press("Enter")
+    tab.locator(".result").wait_for()
+    assert tab.input_value("#q") == "图书馆"

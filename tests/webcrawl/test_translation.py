@@ -1,0 +1,68 @@
+import ast
+import gettext
+import re
+import shutil
+import subprocess
+from datetime import UTC, datetime
+
+from django.utils import translation
+
+from crawls import reasons
+from crawls.models import Crawl
+from crawls.sentences import SENTENCES
+from tests.conftest import lacking
+from tests.support.crawling import crawl
+from tests.support.product import ROOT
+from tests.support.server import page
+
+CATALOGUE = "webcrawl/locale/zh_Hans/LC_MESSAGES/django"
+
+
+def entries(path):
+    with path.open("rb") as file:
+        return {key: text for key, text in gettext.GNUTranslations(file)._catalog.items() if key}
+
+
+def test_every_string_is_translated_and_the_compiled_file_is_current(product):
+    if not shutil.which("xgettext"):
+        lacking("gettext")
+    for name in ("webcrawl", "crawls", "search", "templates"):
+        shutil.copytree(ROOT / name, product.folder / name, ignore=shutil.ignore_patterns("demo", "__pycache__"))
+    command = ("makemessages", "-l", "zh_Hans", "-e", "html,xml,py", "--no-obsolete", "-i", "data")
+    assert product.start(*command, program=("-m", "django")).wait() == 0
+    source, compiled = product.folder / f"{CATALOGUE}.po", product.folder / "fresh.mo"
+    said = subprocess.run(["msgfmt", "--statistics", source, "-o", compiled], capture_output=True, text=True).stderr
+    assert re.fullmatch(r"\d+ translated messages\.\n", said)
+    assert entries(compiled) == entries(ROOT / f"{CATALOGUE}.mo")
+
+
+def written_reasons():
+    """The texts that the source gives to NoPage and Reading, with 7 for each value."""
+    for path in (ROOT / "crawls").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            is_call = isinstance(node, ast.Call) and ast.unparse(node.func) in ("NoPage", "Reading") and node.args[1:]
+            is_reason = isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "reason"
+            text = node.args[1] if is_call else node.value if is_reason else None
+            if isinstance(text, ast.Constant | ast.JoinedStr):
+                parts = getattr(text, "values", [text])
+                yield "".join(part.value if isinstance(part, ast.Constant) else "7" for part in parts)
+
+
+def test_every_stored_reason_can_be_shown_in_chinese():
+    written = [*written_reasons(), *(sentence.replace("{}", "7") for sentence in SENTENCES)]
+    with translation.override("zh-hans"):
+        left = [shown for text in written if re.search(r"\b[a-z]+ [a-z]+\b", shown := reasons.translated(text))]
+    assert len(written) > len(SENTENCES) + 50
+    assert left == []
+
+
+def test_pages_follow_the_browsers_language_and_zone_until_the_user_switches(client, admin, serve):
+    path = crawl(serve({"/": page("", "/gone")}).url).get_absolute_url()
+    Crawl.objects.update(started_at=datetime(2026, 1, 1, 20, tzinfo=UTC))
+    chinese = {"Accept-Language": "zh-CN,zh;q=0.9"}
+    client.cookies["webcrawl_zone"] = "Asia/Shanghai"
+    assert "2026-01-02 04:00" in client.get(path).text
+    assert "服务器返回 404" in client.get(f"{path}visits/", headers=chinese).text
+    assert "抓取任务" in client.get("/admin/", headers=chinese).text
+    client.post("/language/", {"language": "en"})
+    assert "Crawl again" in client.get(path, headers=chinese).text
