@@ -54,7 +54,8 @@ SENTENCES = [
         "WEBCRAWL_SECRET_KEY, or enter the credentials again."
     ),
     _(
-        "is a private address. A superuser can save it as a start URL, or WEBCRAWL_ALLOWED_NETWORKS can permit its range."
+        "is a private address. A superuser can save it as a start URL, "
+        "or WEBCRAWL_ALLOWED_NETWORKS can permit its range."
     ),
     _("The page could not be read:"),
     _("Reading it needed over {} MB of memory. --extract-memory allows more."),

@@ -66,6 +66,10 @@ class Link(NamedTuple):
     # Its text, if it may lead to a document, which may have no better name.
     label: str = ""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Hundreds cross from a child for each page, and this spares each a call to a Python-level __new__.
+        return tuple.__new__, (Link, tuple(self))
+
 
 def hrefs(tree: LexborHTMLParser) -> Iterator[str]:
     """Everything that a click could lead to, as written."""

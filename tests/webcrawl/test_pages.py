@@ -6,7 +6,8 @@ from axe_playwright_python.sync_playwright import Axe
 from tests.support.server import page
 from tests.support.shop import SITE_FILE, shop
 
-PATHS = """/ /?q=book /?q=nothing /explain/?url=ORIGIN/about /pages/1/?q=shop /crawls/new/ /crawls/ /crawls/2/ /crawls/2/visits/
+PATHS = """/ /?q=book /?q=nothing /explain/?url=ORIGIN/about /pages/1/?q=shop /crawls/new/ /crawls/
+/crawls/2/ /crawls/2/visits/
 /crawls/2/changes/ /changes/1/ /sites/ /sites/1/ /sites/1/options/ /sites/1/rules/ /sites/1/records/ /sites/1/report/
 /records/1/ /status/ /account/ /password/ /login/ /api/docs""".split()
 

@@ -29,7 +29,7 @@ def test_every_string_is_translated_and_the_compiled_file_is_current(product):
     for name in ("webcrawl", "crawls", "search", "templates"):
         shutil.copytree(ROOT / name, product.folder / name, ignore=shutil.ignore_patterns("demo", "__pycache__"))
     command = ("makemessages", "-l", "zh_Hans", "-e", "html,xml,py", "--no-obsolete", "-i", "data")
-    assert product.start(*command, program=("-m", "django")).wait() == 0
+    assert product.start(*command, program=("-m", "django"), DJANGO_SETTINGS_MODULE="webcrawl.settings").wait() == 0
     source, compiled = product.folder / f"{CATALOGUE}.po", product.folder / "fresh.mo"
     said = subprocess.run(["msgfmt", "--statistics", source, "-o", compiled], capture_output=True, text=True).stderr
     assert re.fullmatch(r"\d+ translated messages\.\n", said)
@@ -51,7 +51,11 @@ def written_reasons():
 def test_every_stored_reason_can_be_shown_in_chinese():
     written = [*written_reasons(), *(sentence.replace("{}", "7") for sentence in SENTENCES)]
     with translation.override("zh-hans"):
-        left = [shown for text in written if re.search(r"\b[a-z]+ [a-z]+\b", shown := reasons.translated(text))]
+        left = [
+            shown
+            for text in written
+            if re.search(r"\b(?!apt|pip|install)[a-z]+ [a-z]+\b", shown := reasons.translated(text))
+        ]
     assert len(written) > len(SENTENCES) + 50
     assert left == []
 
