@@ -6,10 +6,9 @@ from axe_playwright_python.sync_playwright import Axe
 from tests.support.server import page
 from tests.support.shop import SITE_FILE, shop
 
-PATHS = """/ /?q=book /?q=nothing /explain/?url=ORIGIN/about /pages/1/?q=shop /crawls/new/ /crawls/
-/crawls/2/ /crawls/2/visits/
-/crawls/2/changes/ /changes/1/ /sites/ /sites/1/ /sites/1/options/ /sites/1/rules/ /sites/1/records/ /sites/1/report/
-/records/1/ /status/ /account/ /password/ /login/ /api/docs""".split()
+PATHS = """/ /?q=book /?q=nothing /explain/?url=ORIGIN/about /pages/1/?q=shop /crawls/new/ /crawls/ /crawls/2/
+/crawls/2/visits/ /crawls/2/changes/ /sites/ /sites/1/ /sites/1/options/ /sites/1/rules/ /sites/1/records/
+/sites/1/report/ /records/1/ /status/ /account/ /password/ /login/ /api/docs""".split()
 
 
 @pytest.fixture
@@ -30,7 +29,8 @@ def test_no_page_breaks_its_policy_overflows_or_has_a_serious_barrier(
     tab, problems = browser.new_page(locale=locale, color_scheme=scheme, viewport={"width": width, "height": 800}), []
     tab.on("console", lambda message: "Content Security Policy" in message.text and problems.append(message.text))
     tab.goto(product.run("login").stdout)
-    for path in PATHS:
+    [(change,)] = product.sql("SELECT id FROM crawls_change")
+    for path in [*PATHS, f"/changes/{change}/"]:
         response = tab.goto(product.address + path.replace("ORIGIN", shop_site.origin))
         assert (response.status, "unsafe" in response.headers["content-security-policy"]) == (200, False), path
         tab.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
