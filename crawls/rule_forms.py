@@ -29,7 +29,7 @@ class RuleForm(forms.Form):
     MAIN = ("allow", "within", "record", "each")
 
     allow = _labelled(LinesField(), _("Links that match"), _("A regular expression on each line. Blank matches all."))
-    within = _labelled(LinesField(), _("Only in this part of the page"), _("CSS or XPath."))
+    within = _labelled(LinesField(), _("Only in this part"), _("CSS or XPath."))
     record = _labelled(forms.CharField(), _("Kind of record"), _("Such as product. Blank makes none."))
     each = _labelled(forms.CharField(), _("One record for each"), _("A selector for the rows of a list."))
     deny = _labelled(LinesField(), _("Not links that match"))

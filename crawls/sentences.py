@@ -77,6 +77,7 @@ SENTENCES = [
     _("Its X-Robots-Tag header says noindex."),
     _("No whole answer within {} s. --timeout allows longer."),
     _("The connection to {} failed:"),
+    _("Connection refused."),
     _("The body is over {} MB. {} allows more."),
     _("The proxy {} refused the user name or password."),
     _("The proxy {} failed:"),

@@ -8,9 +8,9 @@ import pytest
 from django.core.management import get_commands, load_command_class
 from packaging.requirements import Requirement
 
-from tests.support.product import ROOT
+from tests.support.product import ROOT, Product
 from tests.support.server import page
-from tests.support.shop import SITE_FILE
+from tests.support.shop import SITE_FILE, shop
 from webcrawl import usage
 
 PAGES = [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]
@@ -48,6 +48,19 @@ def test_the_readmes_commands_work(product, serve):
     assert all(
         word in each for word, each in zip(("Finished", site.url, "can be found", "puredata"), said, strict=True)
     )
+
+
+def test_the_way_to_another_database_keeps_pages_and_records(product, serve, tmp_path_factory):
+    old, site = Product(tmp_path_factory.mktemp("old")), serve({"*": shop})
+    old.folder = product.folder
+    (product.folder / "books.toml").write_text(SITE_FILE.replace("ORIGIN", site.origin))
+    old.run("crawl", "--config", "books.toml")
+    dump, *load = map(shlex.split, re.findall(r"^\./run (.*)", MANUAL.partition("## From SQLite")[2], re.M)[:3])
+    old.run(*dump)
+    for words in load:
+        product.run(*words)
+    assert product.search("book")["total"] == old.search("book")["total"] > 0
+    assert product.run("export", "--records").stdout == old.run("export", "--records").stdout != ""
 
 
 def test_the_manuals_site_file_is_the_one_that_is_tested():

@@ -21,7 +21,7 @@ def why_nothing(crawl: Crawl) -> str:
     visit = (
         telling.filter(depth=0).first() or telling.filter(outcome__in=FAILURES).first() or telling.first() or visits[0]
     )
-    return f"No page was stored. {visit.url} — {labels.OUTCOMES[visit.outcome]}: {visit.reason}"
+    return f"No page was stored. {visit.url} — {visit.reason or labels.OUTCOMES[visit.outcome]}"
 
 
 def likely_cause(crawl: Crawl, options: Options) -> str:

@@ -143,21 +143,22 @@ class Visitor:
         try:
             response = self.reader.fetch(visit.url, visit.trail or {}, visit.depth == 0, memo, on_sent)
         except NoPage as failure:
-            self._adjust(turn, started, failure.transient)
+            self._adjust(turn, started, failure.reason if failure.transient else "")
             raise
-        self._adjust(turn, started, is_transient(response.status), response)
+        problem = f"The server answered {response.status}." if is_transient(response.status) else ""
+        self._adjust(turn, started, problem, response)
         return response
 
-    def _adjust(self, turn: Turn, started: float, failed: bool, response: Response | None = None) -> None:
+    def _adjust(self, turn: Turn, started: float, problem: str, response: Response | None = None) -> None:
         with self.dispatcher.lock:
-            if not failed:
+            if not problem:
                 turn.pace.succeeded()
                 return
             turn.pace.failed(started, response.status if response else None)
             if response:
                 turn.pace.hold(pacing.retry_after(response.headers.get("retry-after", "")))
             if turn.pace.failures_since_success >= MOST_FAILURES:
-                reason = f"{turn.lane.host.name} stopped answering. The last {MOST_FAILURES} requests all failed."
+                reason = f"{turn.lane.host.name}: The last {MOST_FAILURES} requests all failed. {problem}"
                 turn.given_up = NoPage(Outcome.HOST_DOWN, reason)
             elif turn.pace.failures_in_a_row >= FAILURES_BEFORE_CHECK:
                 turn.checked = False

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Max
+from django.db.models import Count, Max
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from crawls import control, labels, report, wake
 from crawls.forms import CrawlForm
-from crawls.models import Crawl, Site
+from crawls.models import Crawl, Page, Site
 from crawls.probing import Probe
 from crawls.views.access import PER_PAGE, crawl_or_404, for_crawlers, site_or_404
 from crawls.web import urls
@@ -32,6 +32,9 @@ def new_crawl(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     for problem in form.skipped[:20]:
         messages.warning(request, problem)
     site = form.save()
+    if "save" in request.POST:
+        messages.success(request, _("The options are saved. The next crawl uses them."))
+        return redirect(site)
     return redirect("rules", site.pk) if "then-rules" in request.POST else start_and_watch(request, site)
 
 
@@ -145,4 +148,7 @@ def site_list(request: HttpRequest) -> HttpResponse:
         .annotate(last=Max("pk"))
     )
     last = {crawl.site_id: crawl for crawl in Crawl.objects.filter(pk__in=[row["last"] for row in newest])}
-    return render(request, "crawls/sites.html", {"page": page, "rows": [(site, last.get(site.pk)) for site in page]})
+    # Not the last crawl's count: one that met an outage stored little, but removed nothing.
+    held = dict(Page.objects.filter(site__in=list(page)).values_list("site").annotate(Count("pk")))
+    rows = [(site, last.get(site.pk), held.get(site.pk, 0)) for site in page]
+    return render(request, "crawls/sites.html", {"page": page, "rows": rows})

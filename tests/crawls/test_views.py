@@ -3,7 +3,7 @@ from django.contrib.auth.models import Group, User
 
 from crawls.models import Crawl, Site, Worker
 from tests.support.crawling import crawl, start
-from tests.support.server import page
+from tests.support.server import Reply, page
 
 pytestmark = pytest.mark.usefixtures("db")
 
@@ -76,3 +76,17 @@ def test_a_count_leads_to_its_visits_with_reason_and_referrer(client, crawler, s
     assert f'href="{site.url}"' in listed
     assert "/ok" not in listed
     assert "<script>" not in listed
+
+
+def test_a_schedule_can_be_saved_without_starting_a_crawl(client, crawler):
+    response = client.post("/crawls/new/", {"url": "a.test", "schedule": "daily 03:00", "save": ""}, follow=True)
+    assert "Next crawl" in response.text
+    assert not Crawl.objects.exists()
+
+
+def test_the_list_of_sites_counts_the_pages_kept_through_an_outage(client, crawler, serve):
+    site = serve({"/": page("home", "/a"), "/a": page("a")})
+    crawl(site.url)
+    site.routes["/a"] = Reply(status=500)
+    assert crawl(site.url, retries=0).stored == 1
+    assert '<td class="number">2</td>' in client.get("/sites/").text

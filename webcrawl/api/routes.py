@@ -37,7 +37,7 @@ def search(request: HttpRequest, asked: Query[schemas.SearchIn]) -> HttpResponse
 
 @api.get("/explain", response=answers(schemas.ExplanationOut))
 def explain(request: HttpRequest, url: str, q: str = "") -> Any:
-    """Say why a page is missing, or which words of `q` it lacks."""
+    """Say why a page is missing, or which of the words in q it lacks."""
     try:
         return explaining.explain(url, Site.objects.visible_to(request.user), q).as_json()
     except ValueError as error:
@@ -127,7 +127,7 @@ def get_crawl(request: HttpRequest, id: Id) -> Any:
 @api.get("/crawls/{id}/visits", response=answers(list[schemas.VisitOut]))
 @paginate(Paged)
 def list_visits(request: HttpRequest, id: Id, outcome: str | None = None) -> Any:
-    """List a crawl's visits. Its new pages have the outcome `stored`."""
+    """List a crawl's visits. Its new pages have the outcome “stored”."""
     must_crawl(request)
     visits = crawl_or_404(request, id).visits.order_by("outcome", "depth", "pk")
     return visits if outcome is None else visits.filter(outcome=outcome)

@@ -114,7 +114,7 @@ def test_a_crawl_that_is_cut_short_removes_nothing(site):
 def test_a_site_that_answers_only_errors_is_given_up_and_keeps_its_pages(site, monkeypatch):
     monkeypatch.setattr(visitor, "MOST_FAILURES", 3)
     site.pages |= {f"/{n}": Reply(status=500) for n in range(12)}
-    assert "all failed" in again(site, threads=1).message
+    assert "all failed. The server answered 500." in again(site, threads=1).message
     assert search("tea").total == 12
 
 
