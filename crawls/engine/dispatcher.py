@@ -88,6 +88,7 @@ class Dispatcher:
             if turn.starting is visit:
                 turn.starting = None
             if result:
+                turn.seconds = result.seconds
                 self._results.append(result)
                 self._bytes += result.size
             if self._is_due():
@@ -100,7 +101,8 @@ class Dispatcher:
             return any(turn.given_up for turn in self.turns)
         # Links become visits only by being stored, so threads that are running dry need it done now.
         running_dry = sum(len(turn.waiting) for turn in self.turns) < self.threads or self.allowance <= 0
-        return running_dry or self._closed
+        ran_dry = any(turn.in_hand and not turn.waiting and not turn.active for turn in self.turns)
+        return running_dry or ran_dry or self._closed
 
     def collect(self, timeout: float) -> list[Result]:
         with self.lock:

@@ -127,6 +127,9 @@ class _Slice:
                 turn.in_hand -= done
             if self.options.max_pages is not None:
                 dispatcher.allowance = self.options.max_pages - stored.crawl.stored - dispatcher.unstored
+        if stored.ended:
+            # Their threads are free for other hosts now.
+            self.looked_round = -math.inf
         if stored.pages_changed or not stored.crawl.is_open:
             self.on_pages()
 
@@ -170,8 +173,7 @@ class _Slice:
         """Take only the hosts that the threads can serve, and leave the rest to other workers."""
         dispatcher = self.dispatcher
         with dispatcher.lock:
-            # A host counts as one thread's work, unless its pace leaves that thread idle.
-            busy = sum(bool(turn.active or not turn.pace.gap) for turn in dispatcher.turns)
+            busy = round(sum(turn.load for turn in dispatcher.turns))
             room = min(self.options.threads - busy, MOST_HOSTS - len(dispatcher.turns))
         for turn in self.leases.acquire(room, dispatcher.turns) if room > 0 else ():
             with dispatcher.lock:

@@ -1,5 +1,6 @@
 """What the threads of a slice and its main loop hand to each other."""
 
+import math
 import time
 from collections import deque
 from dataclasses import dataclass, field
@@ -52,12 +53,19 @@ class Turn:
     answered: set[int] = field(default_factory=set)
     # The visit whose request is not on the wire yet. The gap to the next is counted from when it is.
     starting: Visit | None = None
+    # How long the latest visit took.
+    seconds: float = math.inf
     # The note and the count of failed checks, as last stored.
     saved: tuple[str, int] | None = None
 
     @property
     def requests(self) -> int:
         return self.active - len(self.answered)
+
+    @property
+    def load(self) -> float:
+        """How much of one thread this host keeps busy. Its pace may leave that thread idle."""
+        return min(1, self.seconds / self.pace.gap) if self.pace.gap else 1
 
     @property
     def note(self) -> str:
