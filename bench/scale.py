@@ -23,25 +23,28 @@ QUERIES = {
 }
 
 
-def megabytes(pid: int) -> float:
-    """The most that it has ever had resident."""
+def megabytes(pid: int, measure: str) -> float:
     try:
-        return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
+        return int(re.findall(rf"{measure}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
     except (OSError, IndexError):
         return 0
 
 
 def crawl(product: Product, origin: str, size: int) -> float:
-    began, memory, plans = time.perf_counter(), 0.0, {}
+    began, plans = time.perf_counter(), {}
+    # The most ever resident, and the part of it that is not mapped files, which the kernel can take back.
+    memory = {"VmHWM": 0.0, "RssAnon": 0.0}
     command = product.start("crawl", f"{origin}/{size}/0", "-d", "all", "-t", 16)
     while command.poll() is None:
-        memory = max(memory, *map(megabytes, [command.pid, *children(command.pid)]))
+        for pid in [command.pid, *children(command.pid)]:
+            memory = {measure: max(most, megabytes(pid, measure)) for measure, most in memory.items()}
         if not plans and time.perf_counter() - began > 30:
             plans = {name: product.sql(f"EXPLAIN {query}")[0] for name, query in QUERIES.items()}
         time.sleep(1)
     rate = size / (time.perf_counter() - began)
     assert product.sql("SELECT COUNT(*) FROM crawls_page") == [(size,)], command.errors.read_text()
-    print(f"{size:,} pages: {rate:.0f} a second, at most {memory:.0f} MB in a process")
+    print(f"{size:,} pages: {rate:.0f} a second, at most {memory['VmHWM']:.0f} MB in a process")
+    print(f"  {memory['RssAnon']:.0f} MB without mapped files")
     for name, plan in plans.items():
         print(f"  EXPLAIN {name}: {plan[4]} on {plan[6]}, {plan[11]}")
     return rate

@@ -118,9 +118,10 @@ def visits(request: HttpRequest, pk: int) -> HttpResponse:
     title, outcomes = groups[wanted]
     rows = crawl.visits.filter(outcome__in=outcomes, **({"depth": depth} if depth else {}))
     # Paging over the index alone, and then reading one page of rows, stays fast in a large crawl.
-    page = Paginator(rows.order_by("outcome", "depth", "pk").values_list("pk", flat=True), PER_PAGE).get_page(
-        request.GET.get("page")
-    )
+    paginator = Paginator(rows.order_by("outcome", "depth", "pk").values_list("pk", flat=True), PER_PAGE)
+    # Asked to count several outcomes at once, MySQL chooses another index and reads every row.
+    paginator.count = sum(rows.filter(outcome=outcome).count() for outcome in outcomes if outcome in crawl.counts)
+    page = paginator.get_page(request.GET.get("page"))
     shown = crawl.visits.filter(pk__in=list(page)).order_by("outcome", "depth", "pk")
     return render(
         request, "crawls/visits.html", {"crawl": crawl, "title": title, "depth": depth, "page": page, "visits": shown}

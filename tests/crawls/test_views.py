@@ -68,7 +68,7 @@ def test_the_buttons_pause_resume_cancel_and_crawl_again(client, crawler):
 
 
 def test_a_count_leads_to_its_visits_with_reason_and_referrer(client, crawler, serve):
-    site = serve({"/": page("", "/gone?<script>", "/ok"), "/ok": page("fine")})
+    site = serve({"/": page("", "/ok", "/gone?<script>"), "/ok": page("fine")})
     path = crawl(site.url).get_absolute_url()
     assert f"{path}visits/?outcome=http_error" in client.get(path).text
     listed = client.get(f"{path}visits/?outcome=http_error").text
@@ -76,6 +76,8 @@ def test_a_count_leads_to_its_visits_with_reason_and_referrer(client, crawler, s
     assert f'href="{site.url}"' in listed
     assert "/ok" not in listed
     assert "<script>" not in listed
+    for query, count in (("", 3), ("outcome=pages", 2), ("outcome=pages&depth=1", 1)):
+        assert f"<small>{count}</small>" in client.get(f"{path}visits/?{query}").text
 
 
 def test_a_schedule_can_be_saved_without_starting_a_crawl(client, crawler):
