@@ -29,6 +29,8 @@ _NEED_NO_TABLES = frozenset(
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "webcrawl.settings")
+    # A terminal in GBK or ASCII cannot show every character that a site has.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     words = sys.argv[1:] or ["help"]
     if words[0] in ("--version", "version"):
         print(__version__)

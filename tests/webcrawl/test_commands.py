@@ -23,6 +23,7 @@ def test_a_crawl_on_an_empty_folder_can_be_searched_and_exported(product, serve)
     assert site.url + "a" in prompted
     assert "Home" not in prompted
     assert "\x1b" not in prompted
+    assert site.url + "a" in product.run("search", "绿茶", PYTHONIOENCODING="ascii").stdout
     rows = [json.loads(line) for line in product.run("export", "--format", "jsonl").stdout.splitlines()]
     assert [(row["url"], row["depth"]) for row in rows] == [(site.url, 0), (site.url + "a", 1)]
     assert rows[0].keys() >= {"site", "url", "title", "depth", "html", "puredata"}
