@@ -36,7 +36,7 @@ def by_key(rows: QuerySet[Any], *names: str, step: int = 200) -> Iterator[Row]:
 
 def encode(kind: str, columns: Sequence[str], rows: Iterable[Row]) -> Iterator[bytes]:
     if kind == "jsonl":
-        return (json_line(row).encode() + b"\n" for row in rows)
+        return map(json_line, rows)
     cells = ([_cell(row.get(name)) for name in columns] for row in rows)
     return _csv(columns, cells) if kind == "csv" else _xlsx(columns, cells)
 

@@ -19,9 +19,10 @@ def plain(text: object) -> str:
     return _CONTROLS.sub(" ", str(text))
 
 
-def json_line(value: Any) -> str:
+def json_line(value: Any) -> bytes:
+    """UTF-8 whatever the locale, because programs read it."""
     encoded = json.dumps(value, ensure_ascii=False, cls=DjangoJSONEncoder)
-    return _LEFT_BY_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", encoded)
+    return _LEFT_BY_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", encoded).encode() + b"\n"
 
 
 class PlainFormatter(logging.Formatter):

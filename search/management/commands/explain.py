@@ -1,3 +1,4 @@
+import sys
 from argparse import ArgumentParser
 from typing import Any
 
@@ -23,7 +24,7 @@ class Command(BaseCommand):
         except ValueError as error:
             raise CommandError(plain(error)) from None
         if options["json"]:
-            self.stdout.write(json_line(found.as_json()))
+            sys.stdout.buffer.write(json_line(found.as_json()))
             return
         self.stdout.write(plain(found.message))
         for number, url in enumerate(found.path if len(found.path) > 1 else ()):

@@ -58,7 +58,10 @@ class Command(BaseCommand):
             found = form.search(Site.objects.live())
             if found.notice:
                 self.stderr.write(found.notice)
-            self.stdout.write(json_line(found.as_json()) if options["json"] else "\n".join(self._lines(found)))
+            if options["json"]:
+                sys.stdout.buffer.write(json_line(found.as_json()))
+            else:
+                self.stdout.write("\n".join(self._lines(found)))
             self.stdout.flush()
 
     def _lines(self, found: Results) -> Iterator[str]:
