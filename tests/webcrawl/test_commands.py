@@ -32,7 +32,7 @@ def test_a_crawl_on_an_empty_folder_can_be_searched_and_exported(product, serve)
 def test_json_is_whole_whatever_the_terminal_can_show(product, serve):
     site = serve({"/": page("green tea 🍵", title="Café 图书馆")})
     product.run("crawl", site.url)
-    for words in (["search", "tea"], ["explain", site.url + "🍵"]):
+    for words in (["search", "tea"], ["explain", site.url, "𠮷野"]):
         plain, narrow = (product.run(*words, "--json", PYTHONIOENCODING=name).stdout for name in ("utf-8", "ascii"))
         assert not plain.isascii()
         assert json.loads(narrow) | {"took_ms": 0} == json.loads(plain) | {"took_ms": 0}
