@@ -1,6 +1,7 @@
 """Starting and steering crawls. Whoever calls `start` or `resume` then wakes a worker, or does the work."""
 
 from collections.abc import Callable
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Q
@@ -12,8 +13,8 @@ from crawls.database import atomically, chunks
 from crawls.engine import changes, ending, following, walks
 from crawls.engine.frontier import Frontier
 from crawls.labels import QUEUED
-from crawls.models import Crawl, Site, Visit
-from crawls.options import Options
+from crawls.models import Change, Crawl, Site, Visit
+from crawls.options import FETCHING, Options
 from crawls.web import ids, urls
 from crawls.web.outcomes import FAILURES, Outcome
 from crawls.web.scope import Scope
@@ -34,7 +35,7 @@ def _start(site_id: int, restart: bool) -> tuple[Crawl, bool]:
         cancel(earlier, "A new crawl of the site took its place.")
     # This crawl will find again whatever of it is still true.
     changes.settle(site, accept=False)
-    crawl = Crawl.objects.create(site=site, saved_options=site.saved_options)
+    crawl = Crawl.objects.create(site=site, site_key=site.key, saved_options=site.saved_options)
     frontier = Frontier(crawl)
     options = Options.load(site.saved_options)
     following.seed(frontier, options, site.start_urls)
@@ -59,17 +60,20 @@ def fetch_now(site: Site, url: str) -> Crawl:
     """Fetch one page, in the site's open crawl or else in a small one. Raises ValueError if it is not the site's."""
     site = Site.objects.select_for_update().get(pk=site.pk)
     options = Options.load(site.saved_options)
-    moved = site.crawls.filter(is_partial=False).order_by("pk").values_list("moved_to", flat=True).last() or []
+    whole_crawls = site.crawls.filter(is_partial=False, site_key=site.key)
+    moved = whole_crawls.order_by("pk").values_list("moved_to", flat=True).last() or []
     if url not in Scope(options.scope, [*site.start_urls, *moved]):
         raise ValueError(_("This address is outside the site's scope."))
     crawl = site.crawls.select_for_update().filter(state__in=Crawl.OPEN).first()
-    crawl = crawl or site.crawls.create(saved_options=site.saved_options, is_partial=True, moved_to=moved)
+    crawl = crawl or site.crawls.create(
+        site_key=site.key, saved_options=site.saved_options, is_partial=True, moved_to=moved
+    )
     frontier, key = Frontier(crawl), urls.request_key(url, options.ignored_params)
     depth, carried = site.pages.filter(key=key).values_list("depth", "carried").first() or (1, None)
     trail = {"unlinked": True, "carried": carried or {}, "priority": 1500}
     frontier.load([key])
     if visit := frontier.visits.get(key):
-        frontier.change(visit, outcome=QUEUED, reason="", attempts=0, trail=trail | (visit.trail or {}))
+        frontier.change(visit, outcome=QUEUED, reason="", attempts=0, status=None, trail=trail | (visit.trail or {}))
     else:
         frontier.add(key, url, depth, trail=trail)
     frontier.save()
@@ -83,12 +87,19 @@ def retry_failures(crawl: Crawl) -> None:
     crawl = Crawl.objects.select_for_update().get(pk=crawl.pk)
     if crawl.pruning or site.crawls.filter(Q(pk__gt=crawl.pk, is_partial=False) | Q(state__in=Crawl.OPEN)).exists():
         raise ValueError(_("Only the site's latest crawl can be tried again, and only while none is open."))
+    if crawl.site_key != site.key:
+        raise ValueError(_("The site has other start URLs now. Crawl it again instead."))
     if not crawl.failed or not crawl.finished_at:
         return
+    changes.reopen(crawl)
+    crawl.saved_options, crawl.retried_at = _with_present_fetching(crawl, site), timezone.now()
     frontier = Frontier(crawl)
     for pks in chunks(list(crawl.visits.filter(outcome__in=FAILURES).values_list("pk", flat=True))):
         for visit in frontier.adopt(Visit.objects.filter(pk__in=pks)):
             frontier.change(visit, outcome=QUEUED, reason="", attempts=0, status=None)
+        # What the failures seemed to say is in doubt again.
+        crawl.changes.filter(key__in=frontier.visits, state__in=Change.UNAPPLIED).delete()
+        crawl.record_changes.filter(page_key__in=frontier.visits, state__in=Change.UNAPPLIED).delete()
         frontier.flush()
         frontier.visits.clear()
     for walk in crawl.walks:
@@ -104,13 +115,28 @@ def pause(crawl: Crawl) -> None:
 
 
 def resume(crawl: Crawl) -> None:
+    options = _with_present_fetching(crawl, Site.objects.get(pk=crawl.site_id))
     Crawl.objects.filter(pk=crawl.pk, state=Crawl.State.PAUSED).update(
-        state=Crawl.State.QUEUED, message="", woken_at=None
+        state=Crawl.State.QUEUED, message="", woken_at=None, saved_options=options
     )
+
+
+def _with_present_fetching(crawl: Crawl, site: Site) -> dict[str, Any]:
+    """Whoever raises a timeout and tries again expects it to count. What to fetch stays as the crawl began."""
+    what = {name: value for name, value in crawl.saved_options.items() if name not in FETCHING}
+    return what | {name: value for name, value in site.saved_options.items() if name in FETCHING}
+
+
+def leave_address(site: Site) -> None:
+    """The site has new start URLs, so what its crawls were doing at the old ones ends. The caller holds its lock."""
+    for crawl in site.crawls.filter(state__in=Crawl.OPEN):
+        cancel(crawl, "The site's start URLs were changed.")
+    changes.settle(site, accept=False)
 
 
 @transaction.atomic
 def cancel(crawl: Crawl, message: str = "") -> None:
+    Site.objects.only("pk").lock(crawl.site_id)
     crawl = Crawl.objects.select_for_update().get(pk=crawl.pk)
     if crawl.is_open:
         frontier = Frontier(crawl)

@@ -9,12 +9,15 @@ from operator import attrgetter
 from typing import TypeVar
 
 from django.db import DatabaseError, InterfaceError, connection, transaction
-from django.db.models import DateField, JSONField, Model
+from django.db.models import BinaryField, DateField, JSONField, Model
 from django.db.models.constants import OnConflict
 
 T = TypeVar("T")
 
 log = logging.getLogger(__name__)
+
+# Between two transactions of a long job. SQLite gives its one lock to whoever asks first, so others need a gap.
+GAP_SECONDS = 0.05
 
 _CONFLICTS = {1205, 1213}
 _FULL = {3, 1021, 1030, 1114, 1180}
@@ -41,7 +44,10 @@ def write_rows(
         if isinstance(field, JSONField | DateField):
             for each in values:
                 each[number] = field.get_db_prep_save(each[number], connection) if each[number] is not None else None
-    longest = max(sum([len(value) for value in each if isinstance(value, str)]) for each in values)
+        elif isinstance(field, BinaryField):
+            for each in values:
+                each[number] = bytes(each[number])
+    longest = max(sum([len(value) for value in each if isinstance(value, str | bytes)]) for each in values)
     slots = f"({', '.join(['%s'] * len(fields))})"
     with connection.cursor() as cursor:
         # Each statement stays under 1 MB, the smallest max_allowed_packet in use.

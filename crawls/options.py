@@ -212,6 +212,8 @@ class Options:
 
 SPECS: dict[str, Spec] = {each.name: each.metadata["spec"] for each in fields(Options)}
 DEFAULTS = Options()
+# These say how to fetch, and not what, so a crawl that is taken up again can take the site's present ones.
+FETCHING = (*(name for name, spec in SPECS.items() if spec.group in (PACE, GETTING_IN, LIMITS)), "render", "wait_for")
 
 
 def flag(name: str) -> str:

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 from typing import Any
+from uuid import uuid4
 
 from django.conf import settings
 from django.db import transaction
@@ -10,13 +11,15 @@ from django.utils import timezone
 
 from crawls import control, wake
 from crawls.engine import changes
-from crawls.models import Change, Crawl, Links, Page, Site, Visit
+from crawls.models import Change, Crawl, Links, Page, RecordChange, Site, Visit
 
 _ROWS = 500
 
 
 def delete_site(site: Site) -> None:
-    Site.objects.filter(pk=site.pk).update(deleting=True, key=None, next_run_at=None)
+    # Its name, address and identity can be used again at once.
+    given_up = {"name": f"Deleted {uuid4()}", "key": None, "uuid": uuid4()}
+    Site.objects.filter(pk=site.pk).update(deleting=True, next_run_at=None, **given_up)
     for crawl in site.crawls.all():
         delete_crawl(crawl)
     wake.send("crawls.purge")
@@ -25,15 +28,18 @@ def delete_site(site: Site) -> None:
 def delete_crawl(crawl: Crawl) -> None:
     """Its pages stay: they belong to the site."""
     control.cancel(crawl)
-    Crawl.objects.filter(pk=crawl.pk).update(deleting=True)
+    # Nobody could answer for its held changes any more.
+    for staged in (crawl.changes, crawl.record_changes):
+        staged.filter(state__in=[Change.State.PENDING, Change.State.HELD]).delete()
+    Crawl.objects.filter(pk=crawl.pk).update(deleting=True, held="")
 
 
 def _cutoff() -> datetime:
     return timezone.now() - timedelta(days=settings.WEBCRAWL_KEEP_DAYS)
 
 
-def _old_changes() -> QuerySet[Change]:
-    return Change.objects.filter(state=Change.State.APPLIED, at__lt=_cutoff())
+def _old_changes() -> list[QuerySet[Any]]:
+    return [model.objects.filter(state=Change.State.APPLIED, at__lt=_cutoff()) for model in (Change, RecordChange)]
 
 
 def _spent_crawls() -> QuerySet[Crawl]:
@@ -42,10 +48,8 @@ def _spent_crawls() -> QuerySet[Crawl]:
 
 
 def is_pending() -> bool:
-    approved = Change.objects.filter(state=Change.State.APPROVED)
-    return any(
-        rows.exists() for rows in (approved, _spent_crawls(), Site.objects.filter(deleting=True), _old_changes())
-    )
+    waiting = (_spent_crawls(), Site.objects.filter(deleting=True), *_old_changes())
+    return bool(changes.site_with_approved()) or any(rows.exists() for rows in waiting)
 
 
 @transaction.atomic
@@ -58,16 +62,19 @@ def purge_some() -> bool:
         Links.objects.filter(pk__in=ids).delete()
         Visit.objects.filter(pk__in=ids).delete()
         if not ids and (crawl.deleting or crawl.pruning == Crawl.PRUNED):
+            for staged in (crawl.changes, crawl.record_changes):
+                staged.filter(state__in=Change.UNAPPLIED).delete()
             crawl.delete()
         elif not ids:
             Crawl.objects.filter(pk=crawl.pk).update(pruning=Crawl.PRUNED)
     elif site := Site.objects.filter(deleting=True).first():
         ids = list(Page.objects.filter(site=site).values_list("pk", flat=True)[:_ROWS])
         changes.delete_pages(ids)
-        if not (ids or _delete_some(site.records.all()) or _delete_some(site.changes.all())):
+        rest = (site.records.all(), site.changes.all(), site.record_changes.all())
+        if not ids and not any(map(_delete_some, rest)):
             site.delete()
     else:
-        return bool(_delete_some(_old_changes()))
+        return any(map(_delete_some, _old_changes()))
     return True
 
 

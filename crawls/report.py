@@ -36,7 +36,7 @@ def depths(crawl: Crawl) -> list[Count]:
 def changes(crawl: Crawl) -> dict[str, int]:
     done = crawl.changes.filter(state__in=[Change.State.APPLIED, Change.State.APPROVED])
     return {"new": crawl.counts.get(Outcome.STORED, 0)} | {
-        kind: done.filter(kind=kind).count() for kind in Change.Kind.values
+        kind: done.filter(kind=kind).count() for kind in (Change.Kind.CHANGED.value, Change.Kind.REMOVED.value)
     }
 
 

@@ -7,7 +7,7 @@ from celery import shared_task
 from django.db import connection
 
 from crawls import control, removal, wake
-from crawls.database import patiently
+from crawls.database import GAP_SECONDS, patiently
 from crawls.engine.leases import free_the_dead
 from crawls.engine.slice import run_slice
 from crawls.heartbeat import stopping
@@ -55,7 +55,6 @@ def purge() -> None:
     def work() -> None:
         while not stopping.is_set() and removal.purge_some():
             wake.indexer()
-            # SQLite gives its one lock to whoever asks first, so others need a gap to get in.
-            stopping.wait(0.05)
+            stopping.wait(GAP_SECONDS)
 
     run_alone("purge", work)

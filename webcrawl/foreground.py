@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from functools import cache, partial
 
 from django.core.management import CommandError
@@ -73,7 +74,9 @@ def _crawl(crawl: Crawl, stop: threading.Event, accept_changes: bool) -> None:
         while patiently(work, stop) and not stop.is_set():
             pass
         if accept_changes and not stop.is_set():
-            changes.settle(crawl.site, accept=True)
+            # Only this crawl's. It may hold none, while an import beside it holds some.
+            with suppress(changes.Stale):
+                changes.settle(crawl.site, accept=True, crawl_id=crawl.pk)
         # With no server running, nothing else would apply the crawl's last changes or prune old ones.
         while not stop.is_set() and patiently(removal.purge_some, stop):
             pass

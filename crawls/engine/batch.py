@@ -4,22 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import partial
+from typing import Any
 
 from django.db import connection, transaction
 from django.utils import timezone
 
 from crawls import vault
-from crawls.engine import ending, records
+from crawls.engine import ending, records, staging
 from crawls.engine.following import Follower, essence
 from crawls.engine.frontier import Frontier
 from crawls.engine.leases import Leases
 from crawls.engine.pages import PageWriter
 from crawls.engine.turns import Result, Turn
 from crawls.engine.walks import Walks
-from crawls.models import Crawl, Lane, Visit
+from crawls.models import Crawl, Lane, Site, Visit
 from crawls.options import Options
 from crawls.web.cookies import Cookies
-from crawls.web.outcomes import Outcome
+from crawls.web.outcomes import FAILURES, Outcome
 from crawls.web.readings import Reading
 
 _MOST_KNOWN = 100_000
@@ -43,6 +44,7 @@ class Batches:
 
     def __init__(self, crawl: Crawl, options: Options, leases: Leases, cookies: Cookies) -> None:
         self._crawl_id = crawl.pk
+        self._site_id = crawl.site_id
         self._start_urls = crawl.site.start_urls
         self._options = options
         self._leases = leases
@@ -53,12 +55,13 @@ class Batches:
 
     def store(self, results: Sequence[Result], turns: Sequence[Turn]) -> Stored:
         """Run this in a transaction, and call `committed` after it. Storing a batch twice is harmless."""
+        Site.objects.only("pk").lock(self._site_id)
         crawl = Crawl.objects.select_for_update().get(pk=self._crawl_id)
         if not crawl.is_open:
             return Stored(crawl)
         self._leases.renew(turns)
         if self._cookies.changed:
-            crawl.cookies = vault.seal(self._cookies.merged_into(vault.unseal(crawl.cookies) or []))
+            crawl.cookies = vault.seal(self._cookies.merged_into(saved_cookies(crawl)))
         if crawl.state == Crawl.State.QUEUED:
             crawl.state, crawl.started_at = Crawl.State.RUNNING, crawl.started_at or timezone.now()
         frontier = Frontier(crawl)
@@ -91,6 +94,7 @@ class Batches:
             (visit, result) for result in in_order if _is_current(visit := frontier.visits[result.visit.key], result)
         ]
         early = []
+        staging.supersede(self._site_id, [visit.key for visit, result in current if _tells_of_the_page(result)])
         with_pages = [(v, r.reading) for v, r in current if r.reading.content or r.reading.outcome == Outcome.UNCHANGED]
         pages = PageWriter(frontier, with_pages, self._max_packet)
         fetched: list[tuple[Visit, Reading]] = []
@@ -144,6 +148,19 @@ def _is_current(visit: Visit, result: Result) -> bool:
     """False if it has been stored already, or must be read again under another rule or with other values."""
     same = visit.attempts == result.visit.attempts and essence(visit.trail) == essence(result.visit.trail)
     return same and not visit.outcome
+
+
+def _tells_of_the_page(result: Result) -> bool:
+    """A failure says nothing new of a page, unless it says that there is none."""
+    return result.reading.outcome not in FAILURES or result.status in staging.GONE_STATUSES
+
+
+def saved_cookies(crawl: Crawl) -> list[dict[str, Any]]:
+    """If the secret key has changed, the crawl carries on without them. The site can set them again."""
+    try:
+        return vault.unseal(crawl.cookies) or []
+    except vault.WrongKey:
+        return []
 
 
 def max_packet() -> int:

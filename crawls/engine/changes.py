@@ -1,47 +1,39 @@
-"""Changing and removing stored pages, so that nothing is lost to a site's bad day.
+"""The life of a change, so that nothing is lost to a site's bad day.
 
-A small edit is applied at once. A rewrite waits for the end of the crawl, when it shows whether many
-pages got the same text. Removals are found only then, and only by a crawl that was not cut short.
+A crawl adds new pages and records at once, and stages whatever would rewrite or remove one. When it ends, each staged
+change is approved or held. Approved ones are applied here, a few at a time, and can be undone. At any moment before
+that, newer knowledge of its URL deletes a change, so one that still exists is never outdated.
 """
 
-import json
-import re
-import zlib
 from collections.abc import Sequence
 
-from django.core.serializers.json import DjangoJSONEncoder
 from django.db import transaction
-from django.db.models import Count, Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
-from crawls import labels
-from crawls.models import Change, ChangedPage, Crawl, Page, Site, Visit
-from crawls.web import urls
-from crawls.web.outcomes import FAILURES, Outcome
-from crawls.web.signing_in import SIGN_IN
-from crawls.web.text import split_menus
+from crawls.engine import holding, record_changes, staging, versions
+from crawls.engine.staging import GONE as GONE
+from crawls.engine.versions import FOR_REUSE as FOR_REUSE
+from crawls.models import Change, ChangedPage, Crawl, Page, RecordChange, Site, Visit
 
-State = Change.State
+Kind, State = Change.Kind, Change.State
 
-FOR_REUSE = ("etag", "last_modified", "reading_key", "memo")
-_SAME_TEXT_PAGES = 3
-_KEPT = [field for field in Page._meta.fields if field.name not in ("id", *FOR_REUSE)]
-GONE = Q(status__in=(404, 410)) | Q(
-    outcome__in=[
-        *(Outcome.NOINDEX, Outcome.ROBOTS, Outcome.REDIRECTED, Outcome.DUPLICATE),
-        *(Outcome.EXCLUDED, Outcome.OUT_OF_SCOPE, Outcome.READ, Outcome.NO_SUCH_ID),
-    ]
-)
+_PAGES_AT_ONCE = 50
+# The `crawl_id` of a change that a person made.
+_NO_CRAWL = 0
+
+
+class Stale(ValueError):
+    """Someone answered for changes that are no longer the ones that are held."""
 
 
 def pack(page: Page) -> bytes:
-    values = {field.attname: getattr(page, field.attname) for field in _KEPT}
-    return zlib.compress(json.dumps(values, ensure_ascii=False, cls=DjangoJSONEncoder).encode(), 3)
+    return versions.pack(page, without=["id", *FOR_REUSE])
 
 
 def unpack(content: bytes | memoryview) -> Page:
-    values = json.loads(zlib.decompress(content))
-    return Page(**{f.attname: f.to_python(values[f.attname]) for f in _KEPT if f.attname in values})
+    return versions.unpack(Page, content)
 
 
 def delete_pages(ids: Sequence[int]) -> None:
@@ -50,101 +42,109 @@ def delete_pages(ids: Sequence[int]) -> None:
 
 
 def remove(change: Change, page: Page) -> None:
-    _note(change, page, Change.Kind.REMOVED, State.APPLIED)
+    _note_applied(change, page, Kind.REMOVED)
     delete_pages([page.pk])
 
 
-def _note(change: Change, page: Page, kind: str, state: str) -> None:
-    change.site_id, change.url, change.title, change.content = page.site_id, page.url, page.title, pack(page)
-    change.kind, change.state, change.at = kind, state, timezone.now()
-    change.save()
-
-
 def admit(crawl: Crawl, new: Page) -> bool:
-    """Note a change of text. True if it can be written now."""
-    old = Page.objects.get(pk=new.pk)
-    before, after = (split_menus(page.puredata, page.menus)[0] for page in (old, new))
-    surviving = sum(map(len, set(before.splitlines()) & set(after.splitlines())))
-    crawl.changes.filter(key=new.key, state=State.PENDING).delete()
-    if 2 * surviving > sum(map(len, set(before.splitlines()))):
-        _note(Change(crawl=crawl, key=new.key), old, Change.Kind.CHANGED, State.APPLIED)
-        return True
-    # Block pages often name the URL or a request's id.
-    alike = re.sub(r"\b[0-9a-f-]{12,}\b|https?://\S+|(?<!\w)/\S*", "", after)
-    _note(Change(crawl=crawl, key=new.key, group=urls.digest(alike)), new, Change.Kind.CHANGED, State.PENDING)
+    """Stage a change of text. The answer says whether to write the page now, and that is never so."""
+    staging.stage_rewrite(crawl, new)
     return False
 
 
-def decide(crawl: Crawl, is_complete: bool) -> None:
-    """At a crawl's end, approve what is waiting, or hold it and say why."""
-    if is_complete:
-        _find_removals(crawl)
-    pending = crawl.changes.filter(state=State.PENDING)
-    if not pending.exists():
-        return
-    total, removals = crawl.site.pages.count(), pending.filter(kind=Change.Kind.REMOVED)
-    groups = pending.exclude(group=0).values("group").annotate(size=Count("pk")).order_by("-size")
-    largest, gone = groups[0]["size"] if groups else 0, removals.count()
-    if largest >= _SAME_TEXT_PAGES or largest == total > 1:
-        crawl.held = f"{largest:,} different pages now show one and the same page, as in maintenance or a block."
-        pending.update(state=State.HELD)
-    elif gone and (gone == total or (gone >= 3 and gone > total / 2) or (gone >= 20 and gone > 0.3 * total)):
-        crawl.held = f"The crawl would remove {gone:,} of the site's {total:,} pages."
-        removals.update(state=State.HELD)
-    pending.update(state=State.APPROVED)
-    apply_some()
+def decide(crawl: Crawl, is_complete: bool, is_cancelled: bool = False) -> None:
+    """At a crawl's end, approve what is staged, or hold it and say why. The caller saves the crawl."""
+    staging.stage_removals(crawl)
+    holding.Judge(crawl).decide(is_complete, is_cancelled)
+    crawl.decided_seq = crawl.last_seq
+    apply_some(crawl.site_id)
 
 
-def _find_removals(crawl: Crawl) -> None:
-    has_page = Exists(Page.objects.filter(site=crawl.site_id, key=OuterRef("key")))
-    noted = Exists(crawl.changes.filter(key=OuterRef("key"), kind=Change.Kind.REMOVED))
-    rows = (
-        Change(
-            site_id=crawl.site_id,
-            crawl=crawl,
-            key=visit.key,
-            url=visit.url,
-            kind=Change.Kind.REMOVED,
-            reason=visit.reason or str(labels.OUTCOMES[visit.outcome]),
-            group=visit.target or 0,
-        )
-        for visit in crawl.visits.filter(GONE, has_page, ~noted)
-        if visit.outcome != Outcome.REDIRECTED or _has_moved(visit)
-    )
-    Change.objects.bulk_create(rows, batch_size=100)
-
-
-def _has_moved(visit: Visit) -> bool:
-    """False if its redirects end in a failure, or at a sign-in page."""
-    was_sign_in = SIGN_IN.search(visit.url)
-    for _ in range(20):
-        if not (target := Visit.objects.filter(crawl=visit.crawl_id, key=visit.target or 0).first()):
-            break
-        if target.outcome in FAILURES or (SIGN_IN.search(target.url) and not was_sign_in):
-            return False
-        visit = target
-    return True
+def reopen(crawl: Crawl) -> None:
+    """What the crawl holds is judged again when it next ends, with what it has learnt by then."""
+    for changes in (crawl.changes, crawl.record_changes):
+        held = changes.filter(state=State.HELD)
+        held.filter(kind=Kind.NEW).delete()
+        held.update(state=State.PENDING)
+    crawl.held = ""
 
 
 @transaction.atomic
-def apply_some() -> bool:
-    """Carry out some approved changes; false when none are left."""
-    ids = list(Change.objects.select_for_update().filter(state=State.APPROVED).values_list("pk", flat=True)[:50])
-    for pk in ids:
-        change = Change.objects.get(pk=pk)
-        pages = Page.objects.filter(site=change.site_id)
-        old = pages.filter(key=change.key).first()
-        new = unpack(change.content) if change.kind == Change.Kind.CHANGED else None
-        if old is None:
-            change.delete()
-        elif new is None or (twin := pages.filter(digest=new.digest).exclude(key=new.key).only("url").first()):
-            change.reason = f"It has the same content as {twin.url}" if new and twin else change.reason
-            remove(change, old)
+def settle(site: Site, accept: bool, crawl_id: int | None = None, decided_seq: int | None = None) -> None:
+    """The user's answer to one crawl's held changes, or to all of the site's. Raises Stale.
+
+    `decided_seq` is the crawl's when the user saw them. A retry may since have held others.
+    """
+    Site.objects.only("pk").lock(site.pk)
+    holders = dict(site.crawls.exclude(held="").values_list("pk", "decided_seq"))
+    if crawl_id is not None:
+        holds_them = crawl_id in holders and decided_seq in (None, holders[crawl_id])
+        if not holds_them and holders:
+            raise Stale(_("Other changes are held now, so nothing was done. Look at those before you decide."))
+        if not holds_them and decided_seq is not None:
+            raise Stale(_("These changes are no longer held, so nothing was done."))
+    for changes in staging.unapplied(site.pk):
+        held = changes.filter(state=State.HELD, **({} if crawl_id is None else {"crawl": crawl_id}))
+        if accept:
+            held.update(state=State.APPROVED)
         else:
-            _note(change, old, Change.Kind.CHANGED, State.APPLIED)
-            new.pk = old.pk
-            _put(new)
-    return bool(ids)
+            held.delete()
+    staging.release_crawls(site.pk)
+    if accept:
+        apply_some(site.pk)
+
+
+def site_with_approved() -> int | None:
+    for model in (Change, RecordChange):
+        for site_id in model.objects.filter(state=State.APPROVED).values_list("site", flat=True)[:1]:
+            return int(site_id)
+    return None
+
+
+@transaction.atomic
+def apply_some(site_id: int | None = None) -> bool:
+    """Carry out some approved changes, of one site or of any; false when none are left."""
+    site_id = site_id or site_with_approved()
+    if site_id is None:
+        return False
+    Site.objects.only("pk").lock(site_id)
+    ids = list(Change.objects.filter(site=site_id, state=State.APPROVED).values_list("pk", flat=True)[:_PAGES_AT_ONCE])
+    for pk in ids:
+        _apply(Change.objects.get(pk=pk))
+    return record_changes.apply_some(site_id) or bool(ids)
+
+
+def _apply(change: Change) -> None:
+    old = Page.objects.filter(site=change.site_id, key=change.key).first()
+    if old is None or change.kind == Kind.NEW:
+        if old is None and change.kind == Kind.NEW and not _twin_of(page := unpack(change.content)):
+            _put(page)
+        # A crawl's new pages are listed by their visits.
+        change.delete()
+    elif change.kind == Kind.REMOVED:
+        remove(change, old)
+    elif twin := _twin_of(new := unpack(change.content)):
+        change.reason = f"It has the same content as {twin.url}"
+        remove(change, old)
+    else:
+        # A shorter path may have turned up after the page was read.
+        depth = Visit.objects.filter(crawl=change.crawl_id, key=change.key).values_list("depth", flat=True).first()
+        new.pk, new.depth = old.pk, new.depth if depth is None else depth
+        _note_applied(change, old, Kind.CHANGED)
+        _put(new)
+
+
+def _twin_of(page: Page) -> Page | None:
+    """Another page with this content, which is not about to lose it."""
+    is_changing = Exists(staging.unapplied(page.site_id)[0].filter(key=OuterRef("key")))
+    twins = Page.objects.filter(~is_changing, site=page.site_id, digest=page.digest).exclude(key=page.key)
+    return next(iter(twins.only("url")[:1]), None)
+
+
+def _note_applied(change: Change, old: Page, kind: str) -> None:
+    change.site_id, change.url, change.title, change.content = old.site_id, old.url, old.title, pack(old)
+    change.kind, change.state, change.at = kind, State.APPLIED, timezone.now()
+    change.save()
 
 
 def _put(page: Page) -> None:
@@ -153,21 +153,17 @@ def _put(page: Page) -> None:
 
 
 @transaction.atomic
-def settle(site: Site, accept: bool) -> None:
-    """The user's answer to held changes."""
-    held = site.changes.filter(state=State.HELD)
-    if accept:
-        held.update(state=State.APPROVED)
-    else:
-        held.only("pk").delete()
-    site.crawls.exclude(held="").update(held="")
-    apply_some()
-
-
-@transaction.atomic
 def restore(change: Change) -> bool:
-    """Put a removed page back, unless its URL has a page again."""
-    if Page.objects.filter(site=change.site_id, key=change.key).exists():
+    """Put a page back as it was before this change, with its records. False if a removed URL has a page again."""
+    Site.objects.only("pk").lock(change.site_id)
+    page, live = unpack(change.content), Page.objects.filter(site=change.site_id, key=change.key).first()
+    if live and change.kind == Kind.REMOVED:
         return False
-    _put(unpack(change.content))
+    staging.supersede(change.site_id, [change.key])
+    if live and (live.html, live.puredata) != (page.html, page.puredata):
+        undoing = Change(crawl_id=_NO_CRAWL, key=change.key, reason="An earlier version was restored.")
+        _note_applied(undoing, live, Kind.CHANGED)
+    page.pk = live.pk if live else None
+    _put(page)
+    record_changes.undo(change.crawl_id, change.key)
     return True

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from crawls.engine import changes, diagnosis, records, walks
+from crawls.engine import changes, diagnosis, records, staging, walks
 from crawls.engine.frontier import Frontier
 from crawls.labels import QUEUED
 from crawls.models import Crawl, Page
@@ -70,10 +70,9 @@ def _refetch_heirs(frontier: Frontier) -> bool:
     if Outcome.DUPLICATE not in crawl.counts or crawl.counts.keys() & _CUT_SHORT:
         return False
     duplicates = crawl.visits.filter(outcome=Outcome.DUPLICATE)
-    gone = crawl.visits.filter(changes.GONE, key__in=duplicates.values("target")).values_list("key", flat=True)
-    pages = crawl.site.pages.filter(key__in=gone).exclude(digest=0)
-    keys = list(pages.values_list("key", flat=True)[:500])
-    crawl.site.pages.filter(key__in=keys).update(digest=0, canonical_digest=0, reading_key=0)
+    gone = crawl.visits.filter(staging.GONE, key__in=duplicates.values("target")).values_list("key", flat=True)
+    # `PageWriter` takes no page for a duplicate of one that is gone, so none is fetched a third time.
+    keys = list(crawl.site.pages.filter(key__in=gone).values_list("key", flat=True)[:500])
     for visit in frontier.adopt(duplicates.filter(target__in=keys)):
         frontier.change(visit, outcome=QUEUED, reason="", target=None)
     return bool(keys)
@@ -81,7 +80,8 @@ def _refetch_heirs(frontier: Frontier) -> bool:
 
 def close(crawl: Crawl, state: Crawl.State, message: str) -> None:
     records.fill(Frontier(crawl), crawl.waits.values_list("key", flat=True))
-    changes.decide(crawl, state != Crawl.State.CANCELLED and not crawl.counts.keys() & _CUT_SHORT)
+    is_cancelled = state == Crawl.State.CANCELLED
+    changes.decide(crawl, not is_cancelled and not crawl.counts.keys() & _CUT_SHORT, is_cancelled)
     crawl.state, crawl.message, crawl.finished_at, crawl.cookies = state, message, timezone.now(), ""
     crawl.save()
     whole = crawl.site.crawls.filter(is_partial=False).order_by("-pk").values_list("pk", flat=True)

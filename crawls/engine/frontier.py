@@ -1,6 +1,6 @@
 """A crawl's visits and counters, as one transaction sees them.
 
-The transaction must hold the lock on the crawl's row. All writers of a crawl take that lock first,
+The transaction must hold the locks on the site's row and then the crawl's. All writers of a crawl take those first,
 which keeps them from deadlocking and lets them read, change and write without races.
 """
 

@@ -1,4 +1,4 @@
-"""Writing a batch's pages: each one once, with a note for the index and a copy of what it replaces."""
+"""Writing a batch's pages: each one once, with a note for the index. A change of text is staged instead."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from crawls.database import write_rows
-from crawls.engine import changes
+from crawls.engine import changes, staging
 from crawls.engine.frontier import Frontier
 from crawls.labels import QUEUED
 from crawls.models import Change, ChangedPage, Page, Visit
@@ -61,6 +61,24 @@ class PageWriter:
         ):
             for row in self._pages.filter(condition).values_list(*_Held._fields):
                 self._hold(_Held(*row))
+        self._leaving = self._find_leaving({visit.key for visit, _ in fetched})
+        # By digest, the key and URL of each page that this crawl would give that content.
+        self._staged: dict[int, tuple[int, str]] = {}
+        self._load_staged([reading.content for visit, reading in fetched if visit.key not in self._held])
+
+    def _find_leaving(self, fetched: set[int]) -> set[int]:
+        """The pages whose content is on its way out. No other page is a duplicate of what they no longer say."""
+        crawl, others = self._frontier.crawl, list(self._held.keys() - fetched)
+        changing = staging.unapplied(crawl.site_id)[0].filter(key__in=others).values_list("key", flat=True)
+        gone = crawl.visits.filter(staging.GONE, key__in=others).values_list("key", flat=True)
+        return {*changing, *gone}
+
+    def _load_staged(self, contents: Sequence[Content | None]) -> None:
+        staged = self._frontier.crawl.changes.filter(state=Change.State.PENDING, kind=Change.Kind.CHANGED)
+        for column in ("digest", "canonical_digest"):
+            digests = [getattr(content, column) for content in contents if content]
+            for digest, key, url in staged.filter(**{f"{column}__in": digests}).values_list(column, "key", "url"):
+                self._staged[digest] = key, url
 
     def _hold(self, page: _Held) -> None:
         self._held[page.key] = page
@@ -74,12 +92,14 @@ class PageWriter:
         if old and old.depth != visit.depth:
             self._pages.filter(key=visit.key).update(depth=visit.depth)
 
-    def put(self, visit: Visit, reading: Reading) -> None:
-        """End the visit as new, changed, unchanged or a duplicate."""
+    def put(self, visit: Visit, reading: Reading, as_of: datetime | None = None) -> None:
+        """End the visit as new, changed, unchanged or a duplicate. An import says when the page was as it is read."""
         frontier, content = self._frontier, reading.content
         assert content
         old = self._held.get(visit.key)
         page = _page(frontier.crawl.site_id, visit, content, reading, old)
+        if as_of:
+            page.changed_at, page.first_seen = as_of, min(as_of, page.first_seen)
         if _escaped_size(page, self._max_packet) > self._max_packet:
             reason = (
                 f"Its HTML and text come to {content.size:,} bytes, too many for the database. "
@@ -93,23 +113,20 @@ class PageWriter:
         rivals = sorted(self._duplicates_of(new), key=lambda rival: rival.rank)
         if old and old.digest != new.digest:
             self._outdated.append(new.key)
-        if rivals and (rivals[0].rank < new.rank or is_change):
-            # Whether a page that has become a copy of another is removed is decided when the crawl ends.
-            (self._set_aside if is_change else self._evict)(new.key, rivals[0])
-            self._mark_duplicate(visit, rivals[0])
+        if is_change:
+            self._stage(visit, page, new, rivals)
+            return
+        if not old and (keeper := self._staged.get(new.digest) or self._staged.get(new.canonical_digest)):
+            self._mark_duplicate(visit, *keeper)
+            return
+        if rivals and rivals[0].rank < new.rank:
+            self._evict(new.key, rivals[0])
+            self._mark_duplicate(visit, rivals[0].key, rivals[0].url)
             return
         frontier.change(visit, outcome=self._outcome(old, is_change), reason="")
-        if is_change and not changes.admit(frontier.crawl, page):
-            self._set_aside(new.key, new)
-            return
-        frontier.load(rival.key for rival in rivals)
-        for rival in rivals:
-            self._evict(rival.key, new)
-            # A page from an earlier crawl may have no visit yet, or one that is still to be fetched.
-            if (beaten := frontier.visits.get(rival.key)) and beaten.outcome in PAGES:
-                self._mark_duplicate(beaten, new)
+        self._displace(rivals, new)
         self._hold(new)
-        if old and not is_change:
+        if old:
             page.changed_at = old.changed_at
         if old and (old.html_digest, old.digest, differs) == (new.html_digest, new.digest, False):
             small = {name: getattr(page, name) for name in ("depth", "watched_digest", *changes.FOR_REUSE)}
@@ -118,8 +135,28 @@ class PageWriter:
             self._to_write[new.key] = page
             self._to_index |= {new.key} if differs or not old else set()
 
+    def _stage(self, visit: Visit, page: Page, new: _Held, rivals: list[_Held]) -> None:
+        """The old page stays as it is, and searchable, until the crawl ends."""
+        self._leaving.add(new.key)
+        if keeper := next((each for each in rivals if each.rank < new.rank or not self._is_new(each)), None):
+            self._mark_duplicate(visit, keeper.key, keeper.url)
+            staging.stage_copy(self._frontier.crawl, page, visit.reason)
+            return
+        self._frontier.change(visit, outcome=Outcome.CHANGED, reason="")
+        self._displace(rivals, new)
+        staging.stage_rewrite(self._frontier.crawl, page)
+        self._staged |= dict.fromkeys((new.digest, new.canonical_digest), (new.key, new.url))
+
+    def _displace(self, rivals: list[_Held], keeper: _Held) -> None:
+        self._frontier.load(rival.key for rival in rivals)
+        for rival in rivals:
+            self._evict(rival.key, keeper)
+            # A page from an earlier crawl may have no visit yet, or one that is still to be fetched.
+            if (beaten := self._frontier.visits.get(rival.key)) and beaten.outcome in PAGES:
+                self._mark_duplicate(beaten, keeper.key, keeper.url)
+
     def _is_new(self, old: _Held | None) -> bool:
-        return old is None or old.first_seen >= self._frontier.crawl.created_at
+        return old is None or old.first_seen >= self._frontier.crawl.began_at
 
     def _outcome(self, old: _Held | None, is_change: bool) -> Outcome:
         return Outcome.STORED if self._is_new(old) else Outcome.CHANGED if is_change else Outcome.UNCHANGED
@@ -130,23 +167,18 @@ class PageWriter:
             if (
                 other
                 and key != page.key
+                and key not in self._leaving
                 and (other.digest == page.digest or other.canonical_digest == page.canonical_digest)
             ):
                 yield other
 
-    def _mark_duplicate(self, visit: Visit, keeper: _Held) -> None:
-        reason = f"It has the same content as {keeper.url}"
-        self._frontier.change(visit, outcome=Outcome.DUPLICATE, reason=reason, target=keeper.key)
+    def _mark_duplicate(self, visit: Visit, key: int, url: str) -> None:
+        self._frontier.change(visit, outcome=Outcome.DUPLICATE, reason=f"It has the same content as {url}", target=key)
 
     def _evict(self, key: int, keeper: _Held) -> None:
         self._to_write.pop(key, None)
         if (old := self._held.pop(key, None)) and old.id:
             self._evicted.append((old, f"It has the same content as {keeper.url}"))
-
-    def _set_aside(self, key: int, successor: _Held) -> None:
-        """It stays searchable for now, but no other page is a duplicate of what it no longer says."""
-        self._held.pop(key, None)
-        self._pages.filter(key=key).update(digest=0, canonical_digest=0, reading_key=0)
 
     def save(self) -> bool:
         """True if the index has work."""

@@ -35,6 +35,8 @@ _SHAPE_READING = (
     "render",
     "ignore_robots",
 )
+# Raise it when a page would give other records or keys than before: what 304 answers stand for is then read anew.
+_RECORDS_VERSION = "records 2"
 _MENDS = {
     401: " It wants a sign-in: try --auth, --cookie or --header.",
     403: " It may want a sign-in (--cookie) or refuse crawlers.",
@@ -103,6 +105,7 @@ class Reader:
         self._settings = repr(
             [self.policy.allow, self.policy.deny, sorted(options.ignored_params), settings.WEBCRAWL_HOOKS]
             + [json.dumps(getattr(options, name), sort_keys=True) for name in _SHAPE_READING]
+            + [_RECORDS_VERSION] * bool(options.rules)
         )
         self._templates = [url for url in site.start_urls if ids.is_template(url)]
 

@@ -1,90 +1,116 @@
-"""Writing a batch's records, and filling in the fields that wait for second requests."""
+"""Taking a batch's records, and filling in the fields that wait for second requests."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 from typing import Any
 
 from django.utils import timezone
 
 from crawls import labels
 from crawls.database import chunks
-from crawls.engine.frontier import Frontier, upsert_options
+from crawls.engine import record_changes, record_matching
+from crawls.engine.frontier import Frontier
+from crawls.engine.record_changes import MAX_HISTORY as MAX_HISTORY
+from crawls.engine.record_drafts import Draft, Drafts
 from crawls.models import Crawl, Record, Visit, Wait
-from crawls.web import urls
+from crawls.web import likeness, urls
+from crawls.web.outcomes import Outcome
 from crawls.web.readings import Found, Lookup, Reading
 
-MAX_HISTORY = 200
 # Second requests go ahead of all pages, so that few records are ever incomplete.
 _LOOKUP_PRIORITY = 2000
-_CHANGING = [field.name for field in Record._meta.fields if field.name not in ("id", "site", "page_key", "key")]
 
 
 def save(frontier: Frontier, fetched: Sequence[tuple[Visit, Reading]]) -> set[int]:
     """Make each page's records what was just read there. Returns the keys of the second requests that they need."""
-    crawl, pages = frontier.crawl, [(visit, reading) for visit, reading in fetched if reading.records is not None]
+    pages = [(visit, each) for visit, each in fetched if each.records is not None and each.outcome != Outcome.NOINDEX]
     if not pages:
         return set()
-    mine = Record.objects.filter(site=crawl.site_id)
-    old: dict[int, dict[int, Record]] = defaultdict(dict)
-    twins = set(mine.filter(page_digest__in=[r.records_digest for _, r in pages]).values_list("page_key", flat=True))
-    for record in mine.filter(page_key__in=twins | {visit.key for visit, _ in pages}):
-        old[record.page_key][record.key] = record
-    owners = {each.page_digest: each for records in old.values() for each in records.values()}
-    rows, gone, waits = [], [], []
-    for visit, reading in pages:
-        before, found = old.pop(visit.key, {}), reading.records or []
-        # The same page under another URL: whichever this crawl read first has the records.
-        if (twin := owners.get(reading.records_digest)) and twin.page_key != visit.key and found:
-            if twin.last_seen >= crawl.created_at:
-                found = []
-            else:
-                gone += [each.pk for each in before.values()]
-                before = old.pop(twin.page_key, {})
-        for each in found:
-            earlier = before.get(each.key)
-            rows.append(owner := _row(crawl, visit, reading.records_digest, each, earlier))
-            owners[reading.records_digest] = owner
-            waits += [(visit, each.key, lookup) for lookup in each.lookups]
-        kept = {each.key for each in found}
-        gone += [each.pk for each in before.values() if each.key not in kept or each.page_key != visit.key]
-    for chunk in chunks(gone):
-        Record.objects.filter(pk__in=chunk).delete()
-    _write(rows)
+    drafts = Drafts(frontier.crawl)
+    keys = [found.key for _, reading in pages for found in reading.records or ()]
+    drafts.load("page_key", [visit.key for visit, _ in pages])
+    drafts.load("page_digest", [reading.records_digest for _, reading in pages])
+    drafts.load("key", keys)
+    drafts.load_removed(key for key in keys if not drafts.having("key", key))
+    waits = [wait for visit, reading in pages for wait in _take_page(frontier.crawl, drafts, visit, reading)]
+    drafts.save()
     return _request(frontier, waits)
 
 
-def _row(crawl: Crawl, visit: Visit, digest: int, found: Found, earlier: Record | None) -> Record:
-    now = timezone.now()
-    record = Record(site_id=crawl.site_id, page_key=visit.key, key=found.key, kind=found.kind, url=visit.url)
-    record.page_digest, record.last_seen, record.first_seen = digest, now, earlier.first_seen if earlier else now
-    record.values, record.history = (earlier.values, earlier.history) if earlier else ({}, [])
+def _take_page(crawl: Crawl, drafts: Drafts, visit: Visit, reading: Reading) -> list[tuple[Visit, int, Lookup]]:
+    found, places = reading.records or [], {visit.key}
+    same_content = [draft.record for draft in drafts.having("page_digest", reading.records_digest) if not draft.is_gone]
+    twin = next((record for record in same_content if record.page_key != visit.key), None)
+    # The same page under another URL: whichever this crawl reads first has the records.
+    if twin and twin.last_seen >= crawl.began_at:
+        found = []
+    elif twin:
+        places.add(twin.page_key)
+    standing = [draft for draft in drafts.having("page_key", visit.key) if not draft.is_gone]
+    group = _group(visit, reading, standing)
+    kinds = {rule.get("record", "") for rule in _rules(crawl)}
+    matches = record_matching.match(drafts, found, places, kinds)
+    for draft in set(standing) - set(matches):
+        draft.is_gone, draft.group = True, group
+        drafts.edited(draft)
+    for each, match in zip(found, matches, strict=True):
+        draft = match or Draft(Record(site_id=crawl.site_id, first_seen=timezone.now(), kind=each.kind))
+        _take_record(crawl, draft, each, visit, reading.records_digest)
+        draft.is_gone, draft.group = False, group
+        drafts.edited(draft)
+    return [(visit, each.key, lookup) for each in found for lookup in each.lookups]
+
+
+def _group(visit: Visit, reading: Reading, standing: list[Draft]) -> int:
+    """A page that is not stored has no change of its own, so its records must show that it is in maintenance."""
+    if not reading.unstored_text or not standing:
+        return 0
+    before = "\n".join(str(value) for draft in standing for value in draft.record.values.values())
+    after = "\n".join(str(value) for each in reading.records or () for value in each.values.values())
+    if likeness.loose(before) == likeness.loose(after):
+        return 0
+    return likeness.strict(reading.unstored_text, before, visit.url)
+
+
+def _take_record(crawl: Crawl, draft: Draft, found: Found, visit: Visit, digest: int) -> None:
+    record = draft.record
+    own, others = _declared_fields(crawl, found)
     # A field that is being fetched keeps its value until the answer is in.
     waiting = {name for lookup in found.lookups for name in lookup.fields}
-    _set(
-        record,
-        {name: value for name, value in record.values.items() if name in waiting} | found.values,
-        crawl.created_at,
-    )
-    record.problems = dict.fromkeys(waiting, "Its request has not been made yet.") | found.problems
-    return record
+    values = found.values
+    if _was_seen_on_better_page(crawl, draft, visit):
+        # This page may add only what no other rule gives, or the result would depend on the order of the crawl.
+        taken = own - others
+        kept = (record.values.keys() | record.problems.keys()) - (taken - waiting)
+        values = {name: value for name, value in values.items() if name in taken}
+    else:
+        kept = waiting | (others - own)
+        record.kind, record.key, record.url = found.kind, found.key, visit.url
+        record.page_key, record.page_digest, record.last_seen = visit.key, digest, timezone.now()
+    record_changes.set_values(record, {name: value for name, value in record.values.items() if name in kept} | values)
+    unasked = dict.fromkeys(waiting - record.values.keys(), "Its request has not been made yet.")
+    record.problems = {name: why for name, why in record.problems.items() if name in kept} | unasked | found.problems
 
 
-def _set(record: Record, values: dict[str, Any], since: datetime) -> None:
-    """A page may be read twice in the crawl that began at `since`. Only what it had before that is history."""
-    older = [entry for entry in record.history if datetime.fromisoformat(entry[2]) < since]
-    before = record.values | {name: value for name, value, _ in record.history[len(older) :]}
-    until = timezone.now().isoformat()
-    replaced = [[name, value, until] for name, value in before.items() if values.get(name) != value]
-    record.values, record.history = values, [*older, *replaced][-MAX_HISTORY:] if record.first_seen < since else []
-    parts = (part for value in values.values() for part in (value if isinstance(value, list) else [value]))
-    record.text = "\n".join(map(str, parts))
+def _was_seen_on_better_page(crawl: Crawl, draft: Draft, visit: Visit) -> bool:
+    record = draft.record
+    if not record.url or draft.is_gone or record.last_seen < crawl.began_at:
+        return False
+    return record.page_key != visit.key and (len(record.url), record.url) < (len(visit.url), visit.url)
 
 
-def _write(rows: list[Record]) -> None:
-    longest = max((len(row.text) for row in rows), default=0)
-    options = upsert_options(["site", "page_key", "key"], _CHANGING)
-    Record.objects.bulk_create(rows, batch_size=100_000 // (longest + 300) or 1, **options)
+def _rules(crawl: Crawl) -> Sequence[dict[str, Any]]:
+    return list(crawl.saved_options.get("rules", ()))
+
+
+def _declared_fields(crawl: Crawl, found: Found) -> tuple[set[str], set[str]]:
+    """The fields that the record's rule gives, and those that the other rules for its kind give."""
+    own: set[str] = set()
+    others: set[str] = set()
+    for number, rule in enumerate(_rules(crawl)):
+        if rule.get("record") == found.kind:
+            (own if number == found.rule else others).update(field["name"] for field in rule.get("fields", ()))
+    # Without an id, a record comes from one page alone.
+    return own, others if found.has_id else set()
 
 
 def _request(frontier: Frontier, waits: list[tuple[Visit, int, Lookup]]) -> set[int]:
@@ -106,24 +132,43 @@ def fill(frontier: Frontier, keys: Iterable[int]) -> None:
     """Give the waiting records what these second requests brought, if they have ended."""
     crawl, keys = frontier.crawl, set(keys)
     frontier.load(keys)
-    for chunk in chunks([key for key in keys if frontier.visits[key].outcome], 200):
+    # Those that ended before a retry have been given already.
+    ended = [key for key in keys if (frontier.visits[key].seq or 0) > crawl.decided_seq or _answers(frontier, key)]
+    for chunk in chunks(ended, 200):
         waits = list(Wait.objects.filter(crawl=crawl, key__in=chunk))
-        rows = Record.objects.filter(site=crawl.site_id, page_key__in={wait.page_key for wait in waits})
-        records, changed = {(row.page_key, row.key): row for row in rows}, {}
+        drafts = Drafts(crawl)
+        drafts.load("key", [wait.record_key for wait in waits])
         for wait in waits:
-            if record := records.get((wait.page_key, wait.record_key)):
-                _answer(record, frontier.visits[wait.key], crawl.created_at)
-                changed[record.pk] = record
-        for record in changed.values():
-            record.pk = None
-        _write(list(changed.values()))
-        Wait.objects.filter(crawl=crawl, key__in=chunk).delete()
+            if draft := _waiting_draft(crawl, drafts, wait, frontier.visits[wait.key]):
+                _answer(draft.record, frontier.visits[wait.key])
+                drafts.edited(draft)
+        drafts.save()
+        # The others stay, so that a retry of the failures reaches their records.
+        Wait.objects.filter(crawl=crawl, key__in=[key for key in chunk if _answers(frontier, key)]).delete()
 
 
-def _answer(record: Record, visit: Visit, since: datetime) -> None:
+def _answers(frontier: Frontier, key: int) -> bool:
+    visit = frontier.visits[key]
+    return bool(visit.outcome) and "answers" in (visit.trail or {})
+
+
+def _waiting_draft(crawl: Crawl, drafts: Drafts, wait: Wait, visit: Visit) -> Draft | None:
+    rule = _rules(crawl)[Lookup(*(visit.trail or {})["lookup"]).rule]
+    namesakes = [draft for draft in drafts.having("key", wait.record_key) if not draft.is_gone]
+    on_the_page = [draft for draft in namesakes if draft.record.page_key == wait.page_key]
+    # A record with an id may have been seen on a better page since.
+    of_the_kind = [draft for draft in namesakes if draft.record.kind == rule.get("record")]
+    return next(iter(on_the_page or (of_the_kind if len(of_the_kind) == 1 else ())), None)
+
+
+def _answer(record: Record, visit: Visit) -> None:
+    """A field that the answer does not give keeps its known value, and says that it was not refreshed."""
     trail = visit.trail or {}
     names = Lookup(*trail["lookup"]).fields
     failed = dict.fromkeys(names, f"{labels.OUTCOMES[visit.outcome]}: {visit.reason}")
     answers = trail.get("answers") or {"values": {}, "problems": failed}
-    _set(record, {name: value for name, value in record.values.items() if name not in names} | answers["values"], since)
-    record.problems = {name: why for name, why in record.problems.items() if name not in names} | answers["problems"]
+    problems = {
+        name: f"Not refreshed. {why}" if name in record.values else why for name, why in answers["problems"].items()
+    }
+    record_changes.set_values(record, record.values | answers["values"])
+    record.problems = {name: why for name, why in record.problems.items() if name not in names} | problems

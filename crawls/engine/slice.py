@@ -14,8 +14,9 @@ from django.db.models import Min, Q
 from django.utils import timezone
 
 from crawls import vault, wake
-from crawls.database import atomically, outage, patiently
-from crawls.engine.batch import Batches, Stored
+from crawls.database import GAP_SECONDS, atomically, outage, patiently
+from crawls.engine import changes
+from crawls.engine.batch import Batches, Stored, saved_cookies
 from crawls.engine.dispatcher import BATCH_ROWS, Dispatcher
 from crawls.engine.frontier import due_visits
 from crawls.engine.leases import FREE, LeaseLost, Leases, after, free_the_dead, ready_lanes
@@ -61,7 +62,7 @@ class _Slice:
     def __init__(self, crawl: Crawl, stop: threading.Event, on_pages: Callable[[], None], shared: bool) -> None:
         self.crawl, self.stop, self.on_pages, self.shared = crawl, stop, on_pages, shared
         self.options = crawl.options()
-        cookies = Cookies(vault.unseal(crawl.cookies))
+        cookies = Cookies(saved_cookies(crawl))
         self.leases = Leases(crawl.pk)
         self.dispatcher = Dispatcher(self.options.threads)
         self.visitor = Visitor(crawl, self.options, cookies, self.dispatcher)
@@ -83,11 +84,19 @@ class _Slice:
             while self.crawl.state in Crawl.ACTIVE and not self.stop.is_set() and patiently(self._tend, self.stop):
                 self._store(dispatcher.collect(FLUSH_SECONDS))
             self._wind_down()
-            return True
         finally:
             dispatcher.close()
             self.visitor.reader.close()
             self.leases.release_all()
+        self._apply_changes()
+        return True
+
+    def _apply_changes(self) -> None:
+        """An ended crawl's approved changes. Whatever is left at a stop, the next sweep applies."""
+        apply_some = partial(changes.apply_some, self.crawl.site_id)
+        while not self.crawl.is_open and not self.stop.is_set() and patiently(apply_some, self.stop):
+            self.on_pages()
+            self.stop.wait(GAP_SECONDS)
 
     def _wind_down(self) -> None:
         """Let the requests under way finish, so that none is made twice."""

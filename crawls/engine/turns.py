@@ -27,7 +27,7 @@ class Result:
     @property
     def size(self) -> int:
         content = self.reading.content
-        return (content.size if content else 0) + 200 * len(self.reading.links)
+        return (content.size if content else 0) + 200 * len(self.reading.links) + len(self.reading.unstored_text)
 
 
 @dataclass(eq=False)

@@ -1,6 +1,7 @@
 """The stored truth. docs/architecture.md says how the tables work together."""
 
 from crawls.models.content import Change, ChangedPage, Page, Record, Wait
+from crawls.models.record_changes import RecordChange
 from crawls.models.sites import Crawl, Site, SiteQuerySet
 from crawls.models.work import Host, Lane, Links, Visit, Worker
 
@@ -13,6 +14,7 @@ __all__ = [
     "Links",
     "Page",
     "Record",
+    "RecordChange",
     "Site",
     "SiteQuerySet",
     "Visit",

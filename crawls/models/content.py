@@ -8,6 +8,7 @@ from django.db.models.functions import Now
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from crawls.models.fields import ExactJSONField
 from crawls.models.keys import owner
 from crawls.models.sites import Crawl
 
@@ -67,12 +68,16 @@ class Change(models.Model):
     class Kind(models.TextChoices):
         CHANGED = "changed", _("Changed")
         REMOVED = "removed", _("Removed")
+        # Only while it waits. A new page or record that is not in doubt is stored at once.
+        NEW = "new", _("New")
 
     class State(models.TextChoices):
         PENDING = "pending"
         HELD = "held"
         APPROVED = "approved"
         APPLIED = "applied"
+
+    UNAPPLIED = (State.PENDING, State.HELD, State.APPROVED)
 
     site = owner("Site", "changes")
     crawl = owner("Crawl", "changes")
@@ -81,6 +86,15 @@ class Change(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
     # The same for pages that would all get one text, or all lead to one page.
     group = models.BigIntegerField(default=0)
+    # The same for pages whose new texts differ in their numbers alone. See crawls.web.likeness.
+    likeness = models.BigIntegerField(default=0)
+    # Of the content that would be replaced, less its menus.
+    digest_before = models.BigIntegerField(default=0)
+    # Half of that content or more would go.
+    is_rewrite = models.BooleanField(default=False)
+    # As in Page: of the page as it would be, or of the one that would be removed.
+    digest = models.BigIntegerField(default=0)
+    canonical_digest = models.BigIntegerField(default=0)
     at = models.DateTimeField(default=timezone.now)
     url = models.TextField()
     title = models.TextField(blank=True)
@@ -92,6 +106,8 @@ class Change(models.Model):
             models.Index(fields=["site", "key"], name="changes_of_a_page"),
             models.Index(fields=["crawl", "key"], name="changes_of_a_crawl"),
             models.Index(fields=["state", "at"], name="changes_by_state"),
+            models.Index(fields=["crawl", "digest"], name="changes_by_digest"),
+            models.Index(fields=["crawl", "canonical_digest"], name="changes_by_canonical"),
         ]
 
     def __str__(self) -> str:
@@ -99,7 +115,7 @@ class Change(models.Model):
 
     @property
     def is_restorable(self) -> bool:
-        return (self.kind, self.state) == (self.Kind.REMOVED, self.State.APPLIED)
+        return self.state == self.State.APPLIED
 
 
 class Cell(NamedTuple):
@@ -109,7 +125,9 @@ class Cell(NamedTuple):
 
 class Record(models.Model):
     site = owner("Site", "records", verbose_name=_("site"))
+    # The page on which it was last seen.
     page_key = models.BigIntegerField(editable=False)
+    # See crawls.web.record_keys.
     key = models.BigIntegerField(editable=False)
     page_digest = models.BigIntegerField(editable=False)
     kind = models.CharField(_("kind"), max_length=50)
@@ -117,17 +135,19 @@ class Record(models.Model):
     last_seen = models.DateTimeField(_("last seen"))
     url = models.TextField(_("URL"))
     # Empty fields are left out.
-    values = models.JSONField(_("values"), default=dict)
+    values = ExactJSONField(_("values"), default=dict)
     problems = models.JSONField(_("problems"), default=dict)
     # [field, value, until] for each value that was replaced.
-    history = models.JSONField(_("earlier values"), default=list)
+    history = ExactJSONField(_("earlier values"), default=list)
     # The values again, for filtering: JSON would have Chinese in escapes.
     text = models.TextField(blank=True, editable=False)
 
     class Meta:
         verbose_name, verbose_name_plural = _("record"), _("records")
-        constraints = [models.UniqueConstraint(fields=["site", "page_key", "key"], name="one_record")]
         indexes = [
+            models.Index(fields=["site", "id"], name="records_in_order"),
+            models.Index(fields=["site", "key"], name="records_by_key"),
+            models.Index(fields=["site", "page_key"], name="records_by_page"),
             models.Index(fields=["site", "kind"], name="records_by_kind"),
             models.Index(fields=["site", "page_digest"], name="records_by_digest"),
         ]

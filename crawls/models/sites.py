@@ -1,6 +1,10 @@
 """What a user saved, and each run over it."""
 
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
 from typing import Any
+from uuid import uuid4
 
 from django.contrib.auth.models import Group
 from django.db import models
@@ -11,6 +15,7 @@ from django.utils.translation import gettext_lazy as _
 
 from crawls import labels, vault
 from crawls.options import Options
+from crawls.web import urls
 from crawls.web.outcomes import FAILURES, PAGES
 
 
@@ -19,9 +24,28 @@ class SiteQuerySet(models.QuerySet["Site"]):
         return self.filter(deleting=False)
 
     def named(self, name: str) -> "SiteQuerySet":
-        """By its name, number or start URL."""
-        by_id = Q(pk=name) if name.isdecimal() and len(name) < 18 else Q()
-        return self.filter(Q(name__iexact=name.strip().rpartition("//")[2].removesuffix("/")) | by_id)
+        """The one site that has this number, else this name, else this address."""
+        name = " ".join(name.encode(errors="replace").decode().split())
+        ways = [self.filter(pk=int(name))] if name.isdecimal() and len(name) < 18 else []
+        ways += [self.called(name), self.called(name.rpartition("//")[2].removesuffix("/"))]
+        with suppress(ValueError):
+            ways.append(self.at([urls.start_url(name)]))
+        for way in ways:
+            if pk := way.values_list("pk", flat=True).first():
+                return self.filter(pk=pk)
+        return self.none()
+
+    def called(self, name: str) -> "SiteQuerySet":
+        """Whatever the case. MySQL's unique index also takes é for e, and so does its test for equality."""
+        return self.filter(Q(name=name) | Q(name__iexact=name))
+
+    def at(self, start_urls: Sequence[str]) -> "SiteQuerySet":
+        """With just these start URLs. The oldest is first, so that a second one never takes an address over."""
+        return self.filter(key=Site.key_of(start_urls)).order_by("pk")
+
+    def lock(self, pk: int) -> "Site | None":
+        """Whatever edits a site, or writes its pages, records or changes, takes this lock before any other."""
+        return self.select_for_update().filter(pk=pk).first()
 
     def visible_to(self, user: Any) -> "SiteQuerySet":
         if user.is_superuser:
@@ -38,12 +62,18 @@ class Site(models.Model):
         USERS = "users", _("Signed-in users")
         GROUPS = "groups", _("Chosen groups")
 
-    name = models.CharField(_("name"), max_length=200)
+    COMMAND_LINE = 0
+
+    # What exports and site files know it by, in any installation.
+    uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
+    name = models.CharField(_("name"), max_length=200, unique=True)
     # A hash of the start URLs. A site that is being deleted gives it up, so that they can be used again at once.
-    key = models.BigIntegerField(unique=True, null=True, editable=False)
+    key = models.BigIntegerField(null=True, db_index=True, editable=False)
     start_urls = models.JSONField(_("start URLs"))
     saved_options = models.JSONField(_("options"), default=dict)
     secrets = models.TextField(blank=True, editable=False)
+    # The ids of the users who ever gave it credentials. The pages that those opened outlast them, so this does too.
+    keyholders = models.JSONField(default=list, editable=False)
     private_servers = models.JSONField(_("permitted private servers"), default=list)
     access = models.CharField(_("who may search it"), max_length=10, choices=Access, default=Access.USERS)
     groups = models.ManyToManyField(Group, blank=True, verbose_name=_("groups"))
@@ -61,6 +91,10 @@ class Site(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("site", args=[self.pk])
+
+    @staticmethod
+    def key_of(start_urls: Sequence[str]) -> int:
+        return urls.digest("\n".join(sorted({urls.canonical(url) for url in start_urls})))
 
     def options(self, saved: dict[str, Any] | None = None) -> Options:
         """Raises WrongKey if the credentials cannot be read."""
@@ -88,6 +122,8 @@ class Crawl(models.Model):
     site = models.ForeignKey(Site, models.CASCADE, related_name="crawls", verbose_name=_("site"))
     state = models.CharField(_("state"), max_length=10, choices=State, default=State.QUEUED, db_index=True)
     saved_options = models.JSONField(_("options"), default=dict)
+    # The site's `key` when this crawl began. Its visits mean nothing once the site has other start URLs.
+    site_key = models.BigIntegerField(null=True, editable=False)
     # Where the start URLs redirected to, when that was outside their scope.
     moved_to = models.JSONField(default=list)
     message = models.TextField(_("message"), blank=True)
@@ -95,6 +131,8 @@ class Crawl(models.Model):
     depths = models.JSONField(_("pages by depth"), default=dict)
     # Why some of its changes wait for the user.
     held = models.TextField(_("held"), blank=True)
+    # The `seq` of the last visit when its changes were last decided. A retry decides again, for later visits.
+    decided_seq = models.BigIntegerField(default=0, editable=False)
     # It fetches single pages, and follows no link.
     is_partial = models.BooleanField(default=False, editable=False)
     # The id of the last page that was looked at because no link had led to it.
@@ -105,6 +143,7 @@ class Crawl(models.Model):
     last_seq = models.BigIntegerField(default=0)
     cookies = models.TextField(blank=True, editable=False)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
+    retried_at = models.DateTimeField(null=True, editable=False)
     started_at = models.DateTimeField(_("started"), null=True)
     finished_at = models.DateTimeField(_("finished"), null=True)
     # Set while a wake-up call is on its way, so that the broker's queue stays short.
@@ -123,7 +162,14 @@ class Crawl(models.Model):
         return reverse("crawl", args=[self.pk])
 
     def options(self) -> Options:
-        return self.site.options(self.saved_options)
+        """The credentials are always the site's, so the page that they are sent to must be too."""
+        sign_in_page = {"login_url": self.site.saved_options.get("login_url", "")}
+        return self.site.options(self.saved_options | sign_in_page)
+
+    @property
+    def began_at(self) -> datetime:
+        """What was first seen since then is this crawl's own, and can be written again without staging."""
+        return self.retried_at or self.created_at
 
     @property
     def is_open(self) -> bool:

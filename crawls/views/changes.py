@@ -28,9 +28,12 @@ def of_crawl(request: HttpRequest, pk: int) -> HttpResponse:
         "changed": (_("Changed"), applied.filter(kind=Change.Kind.CHANGED)),
         "removed": (_("Removed"), applied.filter(kind=Change.Kind.REMOVED)),
         "held": (_("Held"), crawl.changes.filter(state=Change.State.HELD).defer("content")),
+        "held-records": (_("Held records"), crawl.record_changes.filter(state=Change.State.HELD).defer("content")),
     }
     tabs = [(name, label, rows.count()) for name, (label, rows) in lists.items()]
-    shown = request.GET.get("show") or next((name for name, _label, count in reversed(tabs) if count), "new")
+    filled = [name for name, _label, count in tabs if count]
+    most_urgent = next((name for name in ("held", "held-records", "removed", "changed") if name in filled), "new")
+    shown = request.GET.get("show") or most_urgent
     if shown not in lists:
         raise Http404
     page = Paginator(lists[shown][1].order_by("pk"), PER_PAGE).get_page(request.GET.get("page"))
@@ -62,7 +65,7 @@ def change_page(request: HttpRequest, pk: int) -> HttpResponse:
             passages = Limits().run(diffs.compare, *texts)
         except NoPage:
             passages = [[("del", texts[0]), ("ins", texts[1])]]
-    context = {"change": change, "site": change.site, "old": old, "live": live, "passages": passages}
+    context = {"change": change, "site": change.site, "old": old or new, "live": live, "passages": passages}
     return render(request, "crawls/change.html", context | {"versions": versions.defer("content").reverse()[:50]})
 
 
@@ -70,7 +73,13 @@ def change_page(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def settle(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_or_404(request, pk)
-    changes.settle(site, "accept" in request.POST)
+    seen = [request.POST.get(name, "")[:18] for name in ("crawl", "decided")]
+    try:
+        changes.settle(site, "accept" in request.POST, *(int(each) if each.isdecimal() else None for each in seen))
+    except changes.Stale as error:
+        messages.error(request, str(error))
+        holder = site.crawls.exclude(held="").order_by("pk").last()
+        return redirect("changes", holder.pk) if holder else redirect(site)
     wake.send("crawls.purge")
     wake.indexer()
     messages.success(

@@ -1,11 +1,10 @@
 """Reading a page under a site's rules: which links to follow, what they carry, and its records."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from crawls.web import documents, extract, links, rules, urls
+from crawls.web import documents, extract, links, record_keys, rules, text, urls
 from crawls.web.links import Link, LinkPolicy, Via
 from crawls.web.outcomes import NoPage, Outcome
 from crawls.web.readings import Found, Lookup, Reading, Source
@@ -55,13 +54,16 @@ def read(source: Source, policy: LinkPolicy, all_rules: Sequence[Rule], trail: d
     follows = (rule.follow or "rule" not in trail) and not reading.nofollow
     chosen = _choose(document, reading.links, policy, all_rules, for_page, for_link) if follows else []
     digest = reading.content.digest if reading.content else urls.digest(document.text)
-    reading = replace(reading, links=chosen, records=_told_apart(rule, records), records_digest=digest, rule=number)
+    records = list(record_keys.keyed(rule, source.url, records))
+    reading = replace(reading, links=chosen, records=records, records_digest=digest, rule=number)
     # A page that gives nothing, as in maintenance, leaves the records that it had.
     if not records and (rule.record or number is None):
         reading = replace(reading, records=None)
     if reading.content and not rule.store:
-        return replace(reading, outcome=Outcome.READ, reason=f"Rule {(number or 0) + 1} stores no page.", content=None)
-    return reading
+        main = text.split_menus(reading.content.puredata, reading.content.menus)[0]
+        reason = f"Rule {(number or 0) + 1} stores no page."
+        return replace(reading, outcome=Outcome.READ, reason=reason, content=None, unstored_text=main)
+    return replace(reading, unstored_text=document.text) if document.is_json else reading
 
 
 def _record(
@@ -77,18 +79,8 @@ def _record(
                 lookups[request] = (*lookups.get(request, ()), field.name)
         except ValueError as error:
             problems[field.name] = str(error)
-    return [Found(rule.record, 0, known, problems, [each._replace(fields=names) for each, names in lookups.items()])]
-
-
-def _told_apart(rule: Rule, records: list[Found]) -> list[Found]:
-    """Give each row a key that outlasts a change of order or of price: its id, its URL, or its first field."""
-    fields = sorted(rule.fields, key=lambda field: (field.name not in ("id", "sku"), field.type != "url"))
-    seen: Counter[str] = Counter()
-    keyed = []
-    for record in records:
-        seen[name := f"{record.kind} {record.values.get(fields[0].name) if rule.each else ''}"] += 1
-        keyed.append(record._replace(key=urls.digest(f"{name} {seen[name]}")))
-    return keyed
+    requests = [each._replace(fields=names) for each, names in lookups.items()]
+    return [Found(rule.record, 0, known, problems, requests, rule=number)]
 
 
 def _choose(

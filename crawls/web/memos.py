@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections.abc import Sequence
 from dataclasses import replace
 
 from crawls.web.links import Link, Via
@@ -19,7 +20,8 @@ def noted(reading: Reading, memo: Memo) -> Reading:
 def recall(memo: Memo) -> Reading:
     links, redirect, records, digest = json.loads(zlib.decompress(memo.memo))
     if records is not None:
-        records = [Found(*each)._replace(lookups=[_lookup(*lookup) for lookup in each[-1]]) for each in records]
+        found = (Found(*each) for each in records)
+        records = [each._replace(lookups=[_lookup(*lookup) for lookup in each.lookups]) for each in found]
     return Reading(
         Outcome.UNCHANGED,
         links=[
@@ -31,5 +33,5 @@ def recall(memo: Memo) -> Reading:
     )
 
 
-def _lookup(url: str, method: str, body: str, kind: str, rule: int, fields: list[str]) -> Lookup:
+def _lookup(url: str, method: str, body: str, kind: str, rule: int, fields: Sequence[str]) -> Lookup:
     return Lookup(url, method, body, kind, rule, tuple(fields))

@@ -74,6 +74,9 @@ class Found(NamedTuple):
     values: dict[str, Any]
     problems: dict[str, str]
     lookups: list[Lookup]
+    # With an id, it is the same record on whichever page it stands.
+    has_id: bool = False
+    rule: int = 0
 
 
 @dataclass(frozen=True)
@@ -93,3 +96,5 @@ class Reading:
     records_digest: int = 0
     # For a second request: its fields' "values" and "problems".
     answers: dict[str, Any] | None = None
+    # With rules, the text of a page that gives records and has no `content`.
+    unstored_text: str = ""

@@ -1,0 +1,177 @@
+"""Noting what a crawl would rewrite or remove, and dropping such notes once something newer is known.
+
+Nothing here touches a stored page. `holding` judges the notes when the crawl ends, and `changes` applies them.
+The caller holds the site's lock.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from crawls import labels
+from crawls.database import chunks
+from crawls.engine import versions
+from crawls.models import Change, Crawl, Page, Record, RecordChange, Visit
+from crawls.web import likeness, urls
+from crawls.web.outcomes import FAILURES, Outcome
+from crawls.web.signing_in import SIGN_IN
+from crawls.web.text import split_menus
+
+Kind, State = Change.Kind, Change.State
+
+GONE_STATUSES = (404, 410)
+GONE = Q(status__in=GONE_STATUSES) | Q(
+    outcome__in=[
+        *(Outcome.NOINDEX, Outcome.ROBOTS, Outcome.REDIRECTED, Outcome.DUPLICATE),
+        *(Outcome.EXCLUDED, Outcome.OUT_OF_SCOPE, Outcome.READ, Outcome.NO_SUCH_ID),
+    ]
+)
+_MOST_HOPS = 20
+
+
+def unapplied(site_id: int) -> tuple[QuerySet[Change], QuerySet[RecordChange]]:
+    only = {"site": site_id, "state__in": Change.UNAPPLIED}
+    return Change.objects.filter(**only), RecordChange.objects.filter(**only)
+
+
+def supersede(site_id: int, keys: Iterable[int]) -> None:
+    """Something newer is known of these URLs, so whatever any crawl still meant to do to them is dropped."""
+    of_pages, of_records = unapplied(site_id)
+    dropped = 0
+    for chunk in chunks(list(keys)):
+        dropped += of_pages.filter(key__in=chunk).delete()[0] + of_records.filter(page_key__in=chunk).delete()[0]
+    if dropped:
+        release_crawls(site_id)
+
+
+def release_crawls(site_id: int) -> None:
+    """A crawl that has no held change left no longer says that it holds some."""
+    holds_pages, holds_records = (
+        Exists(model.objects.filter(crawl=OuterRef("pk"), state=State.HELD)) for model in (Change, RecordChange)
+    )
+    emptied = Crawl.objects.filter(~holds_pages, ~holds_records, site=site_id).exclude(held="")
+    Crawl.objects.filter(pk__in=list(emptied.values_list("pk", flat=True))).update(held="")
+
+
+def stage_rewrite(crawl: Crawl, new: Page) -> None:
+    change = _replacement(crawl, Page.objects.get(pk=new.pk), new)
+    change.kind, change.title, change.content = Kind.CHANGED, new.title, versions.pack(new, without=["id"])
+    change.digest, change.canonical_digest = new.digest, new.canonical_digest
+    change.save()
+
+
+def stage_copy(crawl: Crawl, new: Page, reason: str) -> None:
+    """The page has become a copy of another, so it would be removed."""
+    change = _replacement(crawl, Page.objects.get(pk=new.pk), new)
+    change.kind, change.reason = Kind.REMOVED, reason
+    change.save()
+
+
+def main_text(page: Page) -> str:
+    return split_menus(page.puredata, page.menus)[0]
+
+
+def _replacement(crawl: Crawl, old: Page, new: Page) -> Change:
+    """A change with the signs by which `holding` knows a maintenance page."""
+    change = Change(site_id=crawl.site_id, crawl=crawl, key=old.key, url=old.url, title=old.title)
+    before, after = main_text(old), main_text(new)
+    change.digest_before, change.likeness = urls.digest(before), likeness.loose(after)
+    # New prices and counters are no sign of anything.
+    if change.likeness != likeness.loose(before):
+        change.group = likeness.strict(after, f"{old.title}\n{before}", old.url)
+        old_lines = set(before.splitlines())
+        surviving = old_lines & set(after.splitlines())
+        change.is_rewrite = 2 * sum(map(len, surviving)) <= sum(map(len, old_lines))
+    return change
+
+
+def stage_removals(crawl: Crawl) -> None:
+    """For the pages and records whose URLs this crawl found gone since its changes were last decided."""
+    gone = crawl.visits.filter(GONE, seq__gt=crawl.decided_seq)
+    # An import that ran meanwhile may have brought the page after this crawl looked.
+    meanwhile = crawl.site.crawls.filter(pk__gt=crawl.pk, created_at__gte=crawl.began_at)
+    if later := list(meanwhile.values_list("pk", flat=True)):
+        gone = gone.filter(~Exists(Visit.objects.filter(crawl__in=later, key=OuterRef("key"))))
+    has_page = Exists(Page.objects.filter(site=crawl.site_id, key=OuterRef("key")))
+    is_staged = Exists(crawl.changes.filter(key=OuterRef("key"), state=State.PENDING))
+    _stage_page_removals(crawl, _with_landings(gone.filter(has_page, ~is_staged)))
+    has_records = Exists(Record.objects.filter(site=crawl.site_id, page_key=OuterRef("key")))
+    # A page that is read and not stored still gives its records.
+    _stage_record_removals(crawl, _with_landings(gone.filter(has_records).exclude(outcome=Outcome.READ)))
+
+
+def _with_landings(visits: QuerySet[Visit]) -> list[tuple[Visit, Visit | None]]:
+    """Each visit, and where its redirects end. Those that end in a failure or at a sign-in page are left out."""
+    found: list[tuple[Visit, Visit | None]] = []
+    for visit in visits.defer("trail", "referrer"):
+        if visit.outcome != Outcome.REDIRECTED:
+            found.append((visit, None))
+        elif landing := _landing(visit):
+            found.append((visit, landing))
+    return found
+
+
+def _landing(visit: Visit) -> Visit | None:
+    was_sign_in = SIGN_IN.search(visit.url)
+    for _ in range(_MOST_HOPS):
+        if not (target := Visit.objects.filter(crawl=visit.crawl_id, key=visit.target or 0).first()):
+            break
+        if target.outcome in FAILURES or (SIGN_IN.search(target.url) and not was_sign_in):
+            return None
+        visit = target
+    return visit
+
+
+def _stage_page_removals(crawl: Crawl, gone: list[tuple[Visit, Visit | None]]) -> None:
+    arrivals = Counter(landing.key for _, landing in gone if landing)
+    for chunk in chunks(gone, 100):
+        keys = [each.key for pair in chunk for each in pair if each]
+        pages = {page.key: page for page in crawl.site.pages.filter(key__in=keys).only("key", "title", "digest")}
+        rows = []
+        for visit, landing in chunk:
+            old, new = pages[visit.key], pages.get(landing.key) if landing else None
+            change = Change(site_id=crawl.site_id, crawl=crawl, key=visit.key, url=visit.url, title=old.title)
+            if new and new.digest != old.digest:
+                change = _replacement(crawl, Page.objects.get(pk=old.pk), Page.objects.get(pk=new.pk))
+            if landing and arrivals[landing.key] > 1:
+                change.group, change.digest_before = landing.key, visit.key
+            change.kind, change.digest, change.reason = Kind.REMOVED, old.digest, _reason(visit)
+            rows.append(change)
+        Change.objects.bulk_create(rows)
+
+
+def _stage_record_removals(crawl: Crawl, gone: list[tuple[Visit, Visit | None]]) -> None:
+    # Such a record was seen on another page, or is staged for removal already.
+    is_staged = Exists(crawl.record_changes.filter(record_id=OuterRef("pk"), state=State.PENDING))
+    for chunk in chunks(gone, 100):
+        by_key = {visit.key: (visit, landing) for visit, landing in chunk}
+        rows = []
+        for record in crawl.site.records.filter(~is_staged, page_key__in=by_key).defer("history", "values"):
+            visit, landing = by_key[record.page_key]
+            # Of two URLs with one content, the one that was read first has the records.
+            if visit.outcome != Outcome.DUPLICATE or record.last_seen < crawl.began_at:
+                group = landing.key if landing else 0
+                rows.append(record_change(crawl, record, Kind.REMOVED, reason=_reason(visit), group=group))
+        RecordChange.objects.bulk_create(rows, batch_size=100)
+
+
+def record_change(crawl: Crawl, record: Record, kind: str, **more: Any) -> RecordChange:
+    return RecordChange(
+        site_id=crawl.site_id,
+        crawl=crawl,
+        kind=kind,
+        record_id=record.pk,
+        record_kind=record.kind,
+        key=record.key,
+        page_key=record.page_key,
+        page_digest=record.page_digest,
+        url=record.url,
+        title=" ".join(record.text[:200].split()),
+        **more,
+    )
+
+
+def _reason(visit: Visit) -> str:
+    return visit.reason or str(labels.OUTCOMES[visit.outcome])

@@ -1,0 +1,38 @@
+from django.db import models
+from django.utils import timezone
+
+from crawls.models.content import Change
+from crawls.models.keys import owner
+
+
+class RecordChange(models.Model):
+    """As a Change, for a record. Once applied, `content` is the record as it was; until then, as it would be."""
+
+    site = owner("Site", "record_changes")
+    crawl = owner("Crawl", "record_changes")
+    kind = models.CharField(max_length=10, choices=Change.Kind)
+    state = models.CharField(max_length=10, choices=Change.State, default=Change.State.PENDING)
+    group = models.BigIntegerField(default=0)
+    at = models.DateTimeField(default=timezone.now)
+    # No foreign key: a removed record keeps its id here, and comes back under it.
+    record_id = models.BigIntegerField(db_index=True)
+    record_kind = models.CharField(max_length=50)
+    key = models.BigIntegerField()
+    page_key = models.BigIntegerField()
+    page_digest = models.BigIntegerField()
+    url = models.TextField()
+    title = models.TextField(blank=True)
+    reason = models.TextField(blank=True)
+    content = models.BinaryField(default=b"")
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["site", "key"], name="record_changes_by_key"),
+            models.Index(fields=["site", "page_key"], name="record_changes_by_page"),
+            models.Index(fields=["crawl", "page_digest"], name="record_changes_by_digest"),
+            models.Index(fields=["state", "site", "kind"], name="record_changes_to_apply"),
+            models.Index(fields=["state", "at"], name="record_changes_by_age"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.title}"

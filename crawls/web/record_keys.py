@@ -1,0 +1,28 @@
+"""What a record is known by. A key leaves out the kind and the host, so it outlasts a new name for either."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from crawls.web import urls
+from crawls.web.readings import Found
+from crawls.web.rules import Rule
+
+ID_FIELDS = ("id", "sku")
+
+
+def keyed(rule: Rule, page_url: str, records: Sequence[Found]) -> Iterator[Found]:
+    """By its id. Without one, a row by its first link or else its first field, and a whole page's by its address."""
+    fields = sorted(rule.fields, key=lambda field: (field.name not in ID_FIELDS, field.type != "url"))
+    seen: Counter[str] = Counter()
+    for record in records:
+        value = record.values.get(fields[0].name)
+        has_id = fields[0].name in ID_FIELDS and value is not None
+        if not has_id and not rule.each:
+            name = f"page {urls.target_of(urls.canonical(page_url))}"
+        elif fields[0].type == "url" and isinstance(value, str):
+            name = urls.target_of(value)
+        else:
+            name = str(value)
+        # Rows of one page that have the same name are told apart by their order.
+        seen[name] += 1
+        yield record._replace(key=urls.digest(f"{name} {seen[name]}"), has_id=has_id)
