@@ -3,14 +3,17 @@
 from collections.abc import Iterable
 from typing import Any
 
+from django import forms
 from django.contrib import admin
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from crawls import control, reasons, removal, wake
+from crawls import audiences, control, reasons, removal, site_edits, sites, wake
 from crawls.models import Crawl, Record, Site, Visit
+from crawls.site_edits import Edit, Refused
+from crawls.views.crawls import tell_differences
 from crawls.web import urls
 
 
@@ -66,8 +69,35 @@ class CrawlAgainAdmin(ReviewAdmin):
             self.message_user(request, format_html(str(_("Crawling {}.")), link))
 
 
+class SiteForm(forms.ModelForm):  # type: ignore[type-arg]
+    """It only works out an edit, which `sites.apply` then saves as it does every other."""
+
+    user: Any = None
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.edit = Edit()
+        for field in self.fields.values():
+            # A form that was opened long ago must not undo what others have saved since.
+            field.show_hidden_initial = True
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        data, audience = self.cleaned_data, None
+        try:
+            if {"access", "groups"} & set(self.changed_data):
+                groups = [group.name for group in data["groups"]]
+                audience = audiences.chosen(data["access"], groups, audiences.of(self.instance))
+            self.edit = Edit(name=data["name"] if "name" in self.changed_data else None, audience=audience)
+            site_edits.plan(self.instance, self.edit, self.user)
+        except ValueError as error:
+            self.add_error(error.key if isinstance(error, Refused) else "groups", str(error))
+
+
 @admin.register(Site)
 class SiteAdmin(CrawlAgainAdmin):
+    form = SiteForm
     list_display = ("name", "access", "created_at")
     list_filter = ("access",)
     search_fields = ("name",)
@@ -78,6 +108,18 @@ class SiteAdmin(CrawlAgainAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Site]:
         return Site.objects.visible_to(request.user)
+
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
+        # Django makes a new class for each request.
+        form: Any = super().get_form(request, obj, change, **kwargs)
+        form.user = request.user
+        return form
+
+    def save_model(self, request: HttpRequest, obj: Site, form: SiteForm, change: bool) -> None:
+        tell_differences(request, sites.apply(obj, form.edit, request.user))
+
+    def save_related(self, request: HttpRequest, form: SiteForm, formsets: Any, change: bool) -> None:
+        """The groups are saved with the site."""
 
     def sites_of(self, queryset: QuerySet[Site]) -> Iterable[Site]:
         return queryset

@@ -1,8 +1,8 @@
 """The forms that check a new crawl, for the browser and the command line alike."""
 
 import copy
+import json
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -10,9 +10,12 @@ from django import forms
 from django.contrib.auth.models import Group
 from django.utils.translation import gettext_lazy as _
 
-from crawls import sites, url_lists, vault
+from crawls import audiences, credentials, site_edits, sites, url_lists
+from crawls.audiences import Audience
 from crawls.models import Site
 from crawls.options import DEFAULTS, SPECS, Options
+from crawls.site_edits import Edit, Refused
+from crawls.web import urls as web_urls
 
 
 class OptionsForm(forms.Form):
@@ -32,11 +35,17 @@ class OptionsForm(forms.Form):
 
     def options(self) -> Options:
         """What was left blank has its default."""
-        given = (name for name in SPECS if str(self.data.get(name, "")).strip())
-        return Options(**{name: self.cleaned_data[name] for name in given})
+        filled = (name for name in SPECS if str(self.data.get(name, "")).strip())
+        return Options(**{name: self.cleaned_data[name] for name in filled})
+
+    def given(self) -> dict[str, Any]:
+        """Only the options that the data names."""
+        options = self.options()
+        return {name: getattr(options, name) for name in SPECS if name in self.data}
 
 
 class CrawlForm(OptionsForm):
+    name = forms.CharField(label=_("Name"), help_text=_("Unless given, its address."), required=False)
     url = forms.CharField(
         label=_("Address"),
         required=False,
@@ -57,21 +66,30 @@ class CrawlForm(OptionsForm):
     )
     forget_secrets = forms.BooleanField(label=_("Forget the saved credentials and proxies"), required=False)
 
+    # A hash of each value as it was shown. A form that was opened long ago must not undo what others have saved since.
+    opened_with = forms.JSONField(required=False, widget=forms.HiddenInput)
+
     def __init__(self, data: Any, user: Any, site: Site | None = None) -> None:
         """With a `site`, the form starts from what it has saved, but never shows its secrets."""
+        self._shown = _fingerprints(_values_of(site))
         initial: dict[str, Any] = {"depth": DEFAULTS.depth}
         if site:
-            initial |= site.saved_options | {"access": site.access, "groups": list(site.groups.all())}
-            initial |= {"url": site.start_urls[0], "urls": "\n".join(site.start_urls[1:])}
+            groups = list(site.groups.all()) if site.access == Site.Access.GROUPS else []
+            initial |= site.saved_options | {"name": site.name, "access": site.access, "groups": groups}
+            initial |= {"url": site.start_urls[0], "urls": "\n".join(site.start_urls[1:]), "opened_with": self._shown}
             if initial["depth"] is None:
                 initial["depth"] = "all"
         super().__init__(data, initial=initial)
-        self.user = user
+        self.user, self.site = user, site
         self.start_urls: list[str] = []
         self.skipped: list[str] = []
-        self.existing: Site | None = None
-        unchanged = ("", _("Signed-in users (or as before)"))
-        self.fields["access"].widget.choices = [*([] if site else [unchanged]), *Site.Access.choices]
+        # The site that saving would change: the one that is edited, else the one that has this address.
+        self.existing = site
+        self.edit = Edit()
+        if site:
+            self.fields["name"].help_text = ""
+        else:
+            self.fields["access"].initial = Site.Access.USERS
         if not (site and site.secrets):
             del self.fields["forget_secrets"]
 
@@ -83,52 +101,58 @@ class CrawlForm(OptionsForm):
         self.start_urls, self.skipped = list(dict.fromkeys(typed.urls + pasted.urls)), pasted.problems
         if typed.problems or not self.start_urls:
             self.add_error("url", typed.problems or pasted.problems[:5] or _("Enter the address of a site."))
-        elif len(self.start_urls) > url_lists.MAX_URLS:
-            self.add_error("urls", _("Give at most %(limit)d.") % {"limit": url_lists.MAX_URLS})
-        self.existing = Site.objects.filter(key=sites.key_of(self.start_urls)).first()
-        if self.existing and not Site.objects.visible_to(self.user).contains(self.existing):
-            self.add_error("url", _("You may not crawl this address. Ask an admin."))
-        if data.get("access") == Site.Access.GROUPS:
-            chosen = data.get("groups")
-            if not chosen:
-                self.add_error("groups", _("Choose at least one group."))
-            elif not self.user.is_superuser and not chosen.filter(user=self.user).exists():
-                self.add_error("groups", _("Choose a group that you are in, or you could not see the site."))
+        if self.errors:
+            return
+        self.existing = self.site or Site.objects.visible_to(self.user).at(self.start_urls).first()
+        try:
+            self.edit = self._edit()
+            site_edits.plan(self.existing, self.edit, self.user)
+        except Refused as refusal:
+            self.refuse(refusal)
+
+    def refuse(self, refusal: Refused) -> None:
+        self.add_error("url" if refusal.key == "start_urls" else refusal.key, str(refusal))
+
+    def _edit(self) -> Edit:
+        """What differs from what the form showed."""
+        data, options = self.cleaned_data, self.options()
+        # A browser sends nothing for a box that is not ticked.
+        sent = [name for name in SPECS if name in self.data or isinstance(self.fields[name], forms.BooleanField)]
+        values = {name: getattr(options, name) for name in sent}
+        values |= {"name": data["name"], "start_urls": self.start_urls, "access": data["access"]}
+        values["groups"] = sorted(group.name for group in data["groups"])
+        shown = data["opened_with"] if isinstance(data["opened_with"], dict) else self._shown
+        changed = {name: values[name] for name, mark in _fingerprints(values).items() if mark != shown.get(name)}
+        chose_audience = (data["access"] or values["groups"]) and changed.keys() & {"access", "groups"}
+        return Edit(
+            name=changed.get("name"),
+            start_urls=changed.get("start_urls"),
+            audience=self._audience(values["groups"]) if chose_audience else None,
+            options={name: value for name, value in changed.items() if name in SPECS},
+            forget=credentials.NAMES if data.get("forget_secrets") else (),
+            permit=site_edits.named_urls(self.start_urls, options),
+        )
+
+    def _audience(self, groups: list[str]) -> Audience:
+        before = audiences.of(self.existing) if self.existing else audiences.SIGNED_IN
+        try:
+            return audiences.chosen(self.cleaned_data["access"], groups, before)
+        except ValueError as error:
+            raise Refused("groups", str(error)) from None
 
     def draft(self) -> tuple[Site, Options]:
         """The site as it would be saved."""
-        options = self._all_options()
-        permitted = self.existing.private_servers if self.existing else []
-        if self.user.is_superuser:
-            permitted = sites.private_servers(self.start_urls, options)
-        return Site(start_urls=self.start_urls, private_servers=permitted), options
+        settings = sites.preview(self.existing, self.edit, self.user).settings
+        return Site(start_urls=settings.start_urls, private_servers=settings.private_servers), settings.options
 
     def save(self) -> Site:
-        data = self.cleaned_data
-        site = sites.save(self.start_urls, self._all_options(), self.user.is_superuser, data["access"])
-        if data["access"]:
-            site.groups.set(data["groups"])
-        return site
-
-    def _all_options(self) -> Options:
-        data, options = self.cleaned_data, self.options()
-        # Saved credentials are kept, unless someone could send them to a proxy or a form of their own choice.
-        diverted = options.proxy or (
-            self.existing and options.login_url != self.existing.saved_options.get("login_url", "")
-        )
-        if self.existing and not data.get("forget_secrets") and (self.user.is_superuser or not diverted):
-            try:
-                kept = vault.unseal(self.existing.secrets) or {}
-            except vault.WrongKey:
-                kept = {}
-            options = Options.load(kept | options.chosen() | options.chosen(secret=True))
-        if self.existing and "rules" not in self.data:
-            options = replace(options, rules=tuple(self.existing.saved_options.get("rules", ())))
-        return options
+        """Raises Refused if the site has changed since the form was checked."""
+        return sites.apply(self.existing, self.edit, self.user).site
 
     def sections(self) -> Iterator[tuple[Any, list[forms.BoundField]]]:
         """The fields under "More options"."""
-        yield _("Site"), [self[name] for name in ("urls", "access", "groups", "forget_secrets") if name in self.fields]
+        own = ("name", "urls", "access", "groups", "forget_secrets")
+        yield _("Site"), [self[name] for name in own if name in self.fields]
         for group, names in groupby(SPECS, lambda name: SPECS[name].group):
             if group:
                 yield group, [self[name] for name in names]
@@ -136,3 +160,17 @@ class CrawlForm(OptionsForm):
     @property
     def has_hidden_errors(self) -> bool:
         return bool(self.errors.keys() - {"url", "depth"})
+
+
+def _values_of(site: Site | None) -> dict[str, Any]:
+    options = Options.load(site.saved_options if site else {})
+    audience = audiences.of(site) if site else audiences.SIGNED_IN
+    values = {name: getattr(options, name) for name in SPECS}
+    values |= {"name": site.name if site else "", "start_urls": site.start_urls if site else []}
+    return values | {"access": audience.access, "groups": sorted(audience.groups)}
+
+
+def _fingerprints(values: dict[str, Any]) -> dict[str, str]:
+    # A number field gives 20.0 where the default is 20.
+    plain = {name: float(value) if type(value) is int else value for name, value in values.items()}
+    return {name: f"{web_urls.digest(json.dumps(value, sort_keys=True)):x}" for name, value in plain.items()}

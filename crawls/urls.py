@@ -1,6 +1,6 @@
 from django.urls import path
 
-from crawls.views import changes, crawls, records, rules
+from crawls.views import changes, crawls, records, rules, site_files
 
 urlpatterns = [
     path("sites/", crawls.site_list, name="sites"),
@@ -9,7 +9,7 @@ urlpatterns = [
     path("sites/<int:pk>/crawl/", crawls.crawl_site, name="crawl-site"),
     path("sites/<int:pk>/rules/", rules.editor, name="rules"),
     path("sites/<int:pk>/site.toml", rules.download, name="site-file"),
-    path("sites/upload/", rules.upload, name="upload-site"),
+    path("sites/upload/", site_files.upload, name="upload-site"),
     path("sites/<int:pk>/records/", records.table, name="records"),
     path("records/<int:pk>/", records.record, name="record"),
     path("sites/<int:pk>/fetch/", crawls.fetch_now, name="fetch-now"),

@@ -9,6 +9,9 @@ from django.utils.crypto import salted_hmac
 if TYPE_CHECKING:
     from cryptography.fernet import Fernet
 
+# Part of the stored format.
+_SALT = "crawls.vault"
+
 
 class WrongKey(Exception):
     def __init__(self) -> None:
@@ -18,23 +21,24 @@ class WrongKey(Exception):
         )
 
 
-def _fernet() -> "Fernet":
+def _fernet(secret_key: str = "") -> "Fernet":
     # Most sites have no secrets, and then this never needs loading.
     from cryptography.fernet import Fernet
 
-    return Fernet(urlsafe_b64encode(salted_hmac(__name__, "", algorithm="sha256").digest()))
+    return Fernet(urlsafe_b64encode(salted_hmac(_SALT, "", secret_key or None, algorithm="sha256").digest()))
 
 
 def seal(value: Any) -> str:
     return _fernet().encrypt(json.dumps(value).encode()).decode() if value else ""
 
 
-def unseal(sealed: str) -> Any:
+def unseal(sealed: str, secret_key: str = "") -> Any:
+    """With this installation's secret key, unless another is given."""
     if not sealed:
         return None
     from cryptography.fernet import InvalidToken
 
     try:
-        return json.loads(_fernet().decrypt(sealed))
+        return json.loads(_fernet(secret_key).decrypt(sealed.encode()))
     except InvalidToken:
         raise WrongKey from None

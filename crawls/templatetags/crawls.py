@@ -1,11 +1,12 @@
 from django import template
 from django.utils.translation import gettext as _
 
-from crawls import reasons
+from crawls import audiences, reasons
 from crawls.report import Count
 from crawls.web import urls
 
 register = template.Library()
+register.filter("audience", audiences.of)
 register.filter("readable", urls.readable)
 register.filter("translated", reasons.translated)
 

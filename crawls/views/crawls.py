@@ -10,10 +10,11 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from crawls import control, labels, report, wake
+from crawls import control, labels, report, sites, wake
 from crawls.forms import CrawlForm
 from crawls.models import Crawl, Page, Site
 from crawls.probing import Probe
+from crawls.site_edits import Edit, Refused
 from crawls.views.access import PER_PAGE, crawl_or_404, for_crawlers, site_or_404
 from crawls.web import urls
 from crawls.web.outcomes import FAILURES, PAGES
@@ -29,13 +30,27 @@ def new_crawl(request: HttpRequest, pk: int | None = None) -> HttpResponse:
         with Probe(*form.draft()) as probe:
             trial = probe.try_url(form.start_urls[0])
         return render(request, "crawls/new.html", {"form": form, "site": site, "trial": trial})
+    if form.existing and not site:
+        # Its options stay, but a superuser who types a private address still permits it.
+        tell_differences(request, sites.apply(form.existing, Edit(permit=form.start_urls), request.user))
+        return render(request, "crawls/new.html", {"form": form, "existing": form.existing})
+    try:
+        saved = sites.apply(site, form.edit, request.user)
+    except Refused as refusal:
+        form.refuse(refusal)
+        return render(request, "crawls/new.html", {"form": form, "site": site})
     for problem in form.skipped[:20]:
         messages.warning(request, problem)
-    site = form.save()
+    tell_differences(request, saved)
     if "save" in request.POST:
         messages.success(request, _("The options are saved. The next crawl uses them."))
-        return redirect(site)
-    return redirect("rules", site.pk) if "then-rules" in request.POST else start_and_watch(request, site)
+        return redirect(saved.site)
+    return redirect("rules", saved.site.pk) if "then-rules" in request.POST else start_and_watch(request, saved.site)
+
+
+def tell_differences(request: HttpRequest, saved: sites.Saved) -> None:
+    if saved.differences:
+        messages.info(request, _("Changed: %s") % "; ".join(map(str, saved.differences)))
 
 
 @for_crawlers
@@ -79,8 +94,7 @@ def steer(request: HttpRequest, pk: int, action: str) -> HttpResponse:
         case "again":
             return start_and_watch(request, crawl.site)
         case "follow-traps":
-            crawl.site.saved_options["follow_traps"] = True
-            crawl.site.save(update_fields=["saved_options"])
+            sites.apply(crawl.site, Edit(options={"follow_traps": True}), request.user)
             return start_and_watch(request, crawl.site)
         case _:
             raise Http404
@@ -134,15 +148,14 @@ def crawl_list(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     site = site_or_404(request, pk) if pk else None
     crawls = Crawl.objects.visible_to(request.user).filter(**({"site": site} if site else {}))
     page = Paginator(crawls.select_related("site").order_by("-pk"), PER_PAGE).get_page(request.GET.get("page"))
-    return render(
-        request, "crawls/crawls.html", {"site": site, "page": page, "holding": site and crawls.exclude(held="").last()}
-    )
+    holding = crawls.exclude(held="").order_by("-pk") if site else ()
+    return render(request, "crawls/crawls.html", {"site": site, "page": page, "holding": holding})
 
 
 @for_crawlers
 def site_list(request: HttpRequest) -> HttpResponse:
-    sites = Site.objects.visible_to(request.user).order_by("name")
-    page = Paginator(sites, PER_PAGE).get_page(request.GET.get("page"))
+    visible = Site.objects.visible_to(request.user).order_by("name").prefetch_related("groups")
+    page = Paginator(visible, PER_PAGE).get_page(request.GET.get("page"))
     newest = (
         Crawl.objects.filter(site__in=list(page), deleting=False, is_partial=False)
         .values("site")

@@ -7,15 +7,14 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
-from w3lib.encoding import html_to_unicode
 
-from crawls import labels, rule_checks, rule_forms, site_file, vault
-from crawls.forms import CrawlForm
+from crawls import labels, rule_checks, rule_forms, site_file, sites, vault
 from crawls.models import Record, Site
 from crawls.probing import Probe
+from crawls.site_edits import Edit
 from crawls.views.access import for_crawlers, site_or_404
 from crawls.views.crawls import start_and_watch
+from crawls.views.site_files import upload as upload
 from crawls.web import urls
 
 
@@ -38,10 +37,7 @@ def editor(request: HttpRequest, pk: int) -> HttpResponse:
             if action == "try":
                 context |= _tried(site, checked, urls.start_url(context["url"]))
             else:
-                site.saved_options = site.saved_options | {"rules": checked}
-                if not checked:
-                    del site.saved_options["rules"]
-                site.save(update_fields=["saved_options"])
+                sites.apply(site, Edit(options={"rules": checked}), request.user)
                 if action == "crawl":
                     return start_and_watch(request, site)
                 messages.success(request, _("The rules are saved. They apply from the next crawl."))
@@ -72,22 +68,3 @@ def _tried(site: Site, rules: tuple[dict[str, Any], ...], url: str) -> dict[str,
 def download(request: HttpRequest, pk: int) -> HttpResponse:
     headers = {"Content-Disposition": f'attachment; filename="site-{pk}.toml"'}
     return HttpResponse(site_file.dump(site_or_404(request, pk)), "application/toml; charset=utf-8", headers=headers)
-
-
-@for_crawlers
-@require_POST
-def upload(request: HttpRequest) -> HttpResponse:
-    file = request.FILES.get("file")
-    try:
-        if file is None or (file.size or 0) > site_file.MAX_BYTES:
-            raise ValueError(_("Choose a site file of at most 1 MB."))
-        read = site_file.parse(html_to_unicode(None, file.read())[1])
-        given = {"rules": [], "urls": "\n".join(read.start_urls), "access": "public" if read.public else ""}
-        form = CrawlForm(given | read.values, request.user)
-        if not form.is_valid():
-            raise ValueError(form.problem.replace("url: ", "start: ", 1))
-    except ValueError as error:
-        messages.error(request, str(error))
-        return redirect("new-crawl")
-    messages.success(request, _("The site is saved."))
-    return redirect(form.save())

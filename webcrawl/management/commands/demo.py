@@ -4,9 +4,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from crawls import control, removal, sites, wake
+from crawls import audiences, control, removal, sites, wake
 from crawls.models import Site
-from crawls.options import Options
+from crawls.site_edits import Edit
 from webcrawl.management.commands import serve
 
 _FOLDER = Path(__file__).parents[2] / "demo"
@@ -28,8 +28,8 @@ class Command(serve.Command):
         for earlier in Site.objects.live().filter(name=_NAME):
             removal.delete_site(earlier)
         start = f"http://127.0.0.1:{server.server_port}/"
-        site = sites.save([start], Options(depth=None), trusted=True, access=Site.Access.PUBLIC)
-        Site.objects.filter(pk=site.pk).update(name=_NAME)
+        edit = Edit(name=_NAME, start_urls=[start], audience=audiences.EVERYONE, options={"depth": None})
+        site = sites.apply(None, edit, None).site
         wake.crawl(control.start(site)[0].pk)
         super().announce()
         self.stdout.write("The demo site is being crawled. Search for 图书馆, 绿茶 or opening hours.")

@@ -1,0 +1,62 @@
+"""Keeping a site's credentials through edits, and knowing which edits would send them somewhere new."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from crawls.options import SPECS, Options
+from crawls.web import ids, urls
+from crawls.web.scope import Scope
+
+NAMES = tuple(name for name, spec in SPECS.items() if spec.secret)
+# They are no secret, but the saved sign-in fields are of no use without them.
+SIGN_IN_OPTIONS = ("login_url", "login_check")
+
+
+def merged(saved: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """A header, cookie or sign-in field replaces only the saved one of its name. An empty value removes the option."""
+    result = dict(saved)
+    for option, value in given.items():
+        if not value:
+            result.pop(option, None)
+        elif option in ("header", "cookie", "login_field"):
+            replaced = {_name(option, item) for item in _items(option, value)}
+            kept = [item for item in _items(option, saved.get(option, ())) if _name(option, item) not in replaced]
+            result[option] = [*kept, *value]
+        else:
+            result[option] = value if isinstance(value, str) else list(value)
+    return result
+
+
+def _items(option: str, lines: Sequence[str]) -> list[str]:
+    if option == "cookie":
+        return [pair.strip() for line in lines for pair in line.split(";") if pair.strip()]
+    return list(lines)
+
+
+def _name(option: str, item: str) -> str:
+    return item.partition(":")[0].strip().lower() if option == "header" else item.partition("=")[0]
+
+
+def diverted_by(old_urls: Sequence[str], old: Options, new_urls: Sequence[str], new: Options) -> str:
+    """The setting by which credentials would reach a server that they did not reach before, or ""."""
+    old_scope = Scope(old.scope, old_urls)
+    if not all(old_scope.has_host(ids.root(url)) for url in new_urls):
+        return "start_urls"
+    if _any_in_clear(new_urls) and not _any_in_clear(old_urls):
+        return "start_urls"
+    if new.scope == "domain" and old.scope != "domain":
+        return "scope"
+    if new.login_url and _origin(new.login_url) != _origin(old.login_url):
+        return "login_url"
+    for name in ("proxy", "ca_file", "insecure", "old_tls"):
+        if getattr(new, name) and getattr(new, name) != getattr(old, name):
+            return name
+    return ""
+
+
+def _any_in_clear(start_urls: Sequence[str]) -> bool:
+    return any(url.startswith("http:") for url in start_urls)
+
+
+def _origin(url: str) -> str:
+    return url and url.removesuffix(urls.target_of(url))
