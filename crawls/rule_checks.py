@@ -1,6 +1,7 @@
 """Checking rules before a crawl starts. Every refusal names its place and the likely mend."""
 
 import dataclasses
+import json
 import re
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
@@ -58,7 +59,8 @@ def _typed(given: Any, kind: type) -> dict[str, Any]:
     plain = {
         key: _at(key, _like, value, defaults[key]) for key, value in given.items() if key not in ("fields", "name")
     }
-    return {key: value for key, value in (given | plain).items() if value not in (defaults[key], [])}
+    # An empty list is no setting, but it is a body that a request can have.
+    return {key: val for key, val in (given | plain).items() if val != defaults[key] and (val != [] or key == "data")}
 
 
 def _like(value: Any, default: Any) -> Any:
@@ -109,7 +111,7 @@ def _rule(given: Any) -> dict[str, Any]:
 
 
 def _field(given: dict[str, Any]) -> dict[str, Any]:
-    field = _typed(given, rules.Field)
+    field = _typed(_with_bodies_read(given), rules.Field)
     if not re.fullmatch(r"[^\W\d_]\w{0,49}", str(field.get("name", ""))):
         raise ValueError(_("Name the field with up to 50 letters, digits and _, starting with a letter."))
     sources = {"css": _css, "xpath": _xpath, "json": _jmespath}
@@ -129,6 +131,19 @@ def _field(given: dict[str, Any]) -> dict[str, Any]:
         raise ValueError(_('Give either form or data, as a table such as { sku = "{id}" }.'))
     if "url" in field and "carry" in field:
         raise ValueError(_("A value from a second request comes too late to be carried."))
+    return field
+
+
+def _with_bodies_read(given: dict[str, Any]) -> dict[str, Any]:
+    """TOML has no null, so a site file may give a request's body as JSON text."""
+    field = {key.lower().replace("-", "_"): value for key, value in given.items()}
+    for key in ("data", "form"):
+        try:
+            if f"{key}_json" in field:
+                field[key] = json.loads(field.pop(f"{key}_json"))
+            json.dumps(field.get(key), allow_nan=False, ensure_ascii=False).encode()
+        except (ValueError, TypeError, RecursionError):
+            raise ValueError(f"{key}: " + _("JSON cannot hold this. Put dates and other text in quotes.")) from None
     return field
 
 

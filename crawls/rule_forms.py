@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict
 from typing import Any
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import parse_qs, urlencode
 
 from django import forms
 from django.http import QueryDict
@@ -15,6 +15,7 @@ from crawls.web.rules import Rule
 
 SOURCES = [("css", "CSS"), ("xpath", "XPath"), ("json", "JMESPath")]
 TYPES = [("text", _("Text")), ("number", _("Number")), ("date", _("Date")), ("url", _("URL"))]
+METHODS = [("", _("POST if it has data, else GET")), ("GET", "GET"), ("POST", "POST")]
 
 
 def _labelled(field: forms.Field, label: Any, help_text: Any = "") -> forms.Field:
@@ -52,6 +53,7 @@ class FieldForm(forms.Form):
     type = _labelled(forms.ChoiceField(choices=TYPES), _("Type"))
     regex = _labelled(forms.CharField(), _("Regular expression"), _("Keeps its first group."))
     url = _labelled(forms.CharField(), _("From a second address"), _("Such as /price?sku={id}"))
+    method = _labelled(forms.ChoiceField(choices=METHODS), _("Method"))
     body = _labelled(forms.CharField(), _("POST data"), _('As sku={id} for a form, or {"sku": "{id}"} for JSON.'))
     many = _labelled(forms.BooleanField(), _("All matches"))
     required = _labelled(forms.BooleanField(), _("Required"))
@@ -78,11 +80,13 @@ def _values(form: forms.Form) -> dict[str, Any]:
 
 def _field(row: dict[str, Any]) -> dict[str, Any]:
     body = row.pop("body")
+    row["method"] = row["method"] or ""
     row[row.pop("source") or "css"] = row.pop("selector")
     try:
         return row | {"data": json.loads(body)}
     except (ValueError, RecursionError):
-        return row | ({"form": dict(parse_qsl(body, keep_blank_values=True))} if body else {})
+        form = parse_qs(body, keep_blank_values=True)
+        return row | ({"form": {name: each if each[1:] else each[0] for name, each in form.items()}} if body else {})
 
 
 def to_forms(rules: list[dict[str, Any]]) -> list[tuple[RuleForm, list[FieldForm]]]:
@@ -104,6 +108,8 @@ def _row(field: dict[str, Any]) -> dict[str, Any]:
     body = (
         json.dumps(field["data"], ensure_ascii=False)
         if "data" in field
-        else urlencode(field.get("form", {}), safe="{}")
+        else urlencode(field.get("form", {}), doseq=True, safe="{}")
     )
+    if field.get("form") == {}:
+        field = {"method": "POST"} | field
     return field | {"source": source, "selector": field.get(source, ""), "body": body}
