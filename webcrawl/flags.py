@@ -44,16 +44,20 @@ def read_site_file(path: Path) -> site_file.SiteFile:
 
 
 def options_from(given: dict[str, Any], under: dict[str, Any]) -> Options:
-    """The flags, over the values of a site file."""
+    return Options(**given_options(given, under))
+
+
+def given_options(given: dict[str, Any], under: dict[str, Any]) -> dict[str, Any]:
+    """The options that the flags name, over those that a site file names."""
     values = {name: given[name] for name in SPECS if given.get(name) is not None}
-    if "ca_file" in values:
+    if values.get("ca_file"):
         values["ca_file"] = read_text(Path(values["ca_file"]), "--ca-file")
     form = OptionsForm(under | values)
     if not form.is_valid():
         places = {name: flag(name) if name in values else f"{given['config']}: {name}" for name in form.errors}
         said = (f"{place.removesuffix(': rules')}: {form.errors[name][0]}" for name, place in places.items())
         raise CommandError(plain(" ".join(said)))
-    return form.options()
+    return form.given()
 
 
 def read_text(path: Path, name: str) -> str:

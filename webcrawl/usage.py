@@ -4,6 +4,7 @@ EXAMPLES = {
     "serve": ("Start everything; Ctrl-C stops it", "--port 8000"),
     "demo": ("The same, with a small site already crawled", ""),
     "crawl": ("Crawl a site and make it searchable", "example.com -d 3 --public"),
+    "sites": ("List the sites; `crawl --site NAME` crawls one as it is saved", ""),
     "search": ("Search the stored pages", "图书馆 opening hours"),
     "explain": ("Say why a page is missing", "example.com/news/1.html"),
     "export": ("Write pages or records as JSONL, CSV or XLSX", "--records --format csv"),

@@ -2,7 +2,6 @@
 
 from typing import Any, Literal
 
-from django.contrib.auth.models import Group
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
 from ninja import Query, Status
@@ -11,12 +10,11 @@ from ninja.pagination import paginate
 
 from crawls import control, removal, wake
 from crawls.engine import changes
-from crawls.forms import CrawlForm
 from crawls.models import Page, Site
 from crawls.views.access import crawl_or_404, site_or_404
 from search import explaining
 from search.forms import SearchForm
-from webcrawl.api import schemas
+from webcrawl.api import schemas, site_input
 from webcrawl.api.base import Id, Paged, answers, api, must_crawl
 
 
@@ -49,20 +47,21 @@ def explain(request: HttpRequest, url: str, q: str = "") -> Any:
 def list_sites(request: HttpRequest) -> Any:
     """List the sites."""
     must_crawl(request)
-    return Site.objects.visible_to(request.user).order_by("pk")
+    return Site.objects.visible_to(request.user).order_by("pk").prefetch_related("groups")
 
 
-@api.post("/sites", response=answers(schemas.SiteOut))
+@api.post("/sites", response=answers(schemas.SavedSiteOut))
 def save_site(request: HttpRequest, given: schemas.SiteIn) -> Any:
-    """Make a site, or replace the options of the one with these start URLs."""
+    """Make a site, or replace the options of the one with these start URLs. Its rules and credentials stay."""
     must_crawl(request)
-    groups = [group.pk for group in Group.objects.all() if group.name in given.groups]
-    data = {"urls": "\n".join(given.start_urls), "access": given.access, "groups": groups}
-    options = given.model_dump(exclude_unset=True).get("options", {})
-    form = CrawlForm(data | {name: value for name, value in options.items() if value is not None}, request.user)
-    if not form.is_valid() or form.skipped:
-        raise HttpError(400, form.problem.replace("url: ", "start_urls: ", 1) or f"start_urls: {form.skipped[0]}")
-    return form.save()
+    return site_input.post(given.model_dump(exclude_unset=True), request.user)
+
+
+@api.patch("/sites/{id}", response=answers(schemas.SavedSiteOut))
+def edit_site(request: HttpRequest, id: Id, given: schemas.SitePatch) -> Any:
+    """Change only the keys and options that are given. An option that is null goes back to its default."""
+    must_crawl(request)
+    return site_input.patch(site_or_404(request, id), given.model_dump(exclude_unset=True), request.user)
 
 
 @api.get("/sites/{id}", response=answers(schemas.SiteOut))
@@ -145,14 +144,14 @@ def list_changes(request: HttpRequest, id: Id) -> Any:
 def steer(
     request: HttpRequest, id: Id, action: Literal["pause", "resume", "cancel", "retry", "accept", "discard"]
 ) -> Any:
-    """Pause, resume or cancel a crawl; retry its failures; or accept or discard its site's held changes."""
+    """Pause, resume or cancel a crawl; retry its failures; or accept or discard the changes that it holds."""
     must_crawl(request)
     crawl = crawl_or_404(request, id)
     try:
         if action in control.ACTIONS:
             control.ACTIONS[action](crawl)
         else:
-            changes.settle(crawl.site, action == "accept")
+            changes.settle(crawl.site, action == "accept", crawl.pk)
     except ValueError as error:
         raise HttpError(400, str(error)) from None
     wake.crawl(crawl.pk)

@@ -2,10 +2,13 @@
 
 from datetime import date, datetime
 from typing import Any, Literal, get_type_hints
+from uuid import UUID
 
 from ninja import Field, Schema
 from pydantic import ConfigDict, create_model
 
+from crawls import audiences
+from crawls.models import Site
 from crawls.options import DEFAULTS, SPECS, Options
 
 _TYPES = get_type_hints(Options) | {"depth": int | Literal["all"] | None}
@@ -14,24 +17,49 @@ _OPTIONS: dict[str, Any] = {
     for name, spec in SPECS.items()
 }
 OptionsIn = create_model("OptionsIn", __config__=ConfigDict(extra="forbid"), **_OPTIONS)
+_PATCHED: dict[str, Any] = {name: (kind | None, field) for name, (kind, field) in _OPTIONS.items()}
+OptionsPatch = create_model("OptionsPatch", __config__=ConfigDict(extra="forbid"), **_PATCHED)
 
 
 class SiteIn(Schema):
     model_config = ConfigDict(extra="forbid")
 
     start_urls: list[str] = Field(min_length=1)
+    name: str | None = None
     access: Literal["public", "users", "groups"] | None = None
     groups: list[str] = []
     options: OptionsIn = OptionsIn()  # type: ignore[valid-type]
 
 
+class SitePatch(Schema):
+    """What is not given stays as it is."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    start_urls: list[str] | None = Field(None, min_length=1)
+    name: str | None = None
+    access: Literal["public", "users", "groups"] | None = None
+    groups: list[str] | None = None
+    options: OptionsPatch | None = None  # type: ignore[valid-type]
+
+
 class SiteOut(Schema):
     id: int
+    uuid: UUID
     name: str
     start_urls: list[str]
     access: str
+    groups: list[str]
     options: dict[str, Any] = Field(validation_alias="saved_options")
     next_run_at: datetime | None
+
+    @staticmethod
+    def resolve_groups(site: Site) -> list[str]:
+        return sorted(audiences.of(site).groups)
+
+
+class SavedSiteOut(SiteOut):
+    changed: list[str] = Field(description="The keys and options that this request changed in a site that existed.")
 
 
 class CrawlOut(Schema):

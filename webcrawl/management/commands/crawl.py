@@ -5,15 +5,11 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from crawls import control, sites, url_lists, wake
-from crawls.models import Site, Worker
-from crawls.site_file import SiteFile
+from crawls import control, url_lists, wake
+from crawls.models import Worker
 from crawls.terminal import plain
-from webcrawl import flags, foreground
+from webcrawl import flags, foreground, site_flags
 from webcrawl.crawl_log import LEVELS, CrawlLog
-
-# What a site keeps when it is crawled again with flags alone.
-_KEPT = ("rules", "schedule", "ignore_changes", "embed_origin")
 
 
 class Command(BaseCommand):
@@ -35,6 +31,8 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         add("start", nargs="*", metavar="URL", help="Where to start. Several make one site.")
+        add("--site", metavar="NAME", help="Crawl this site as it is saved. Other flags change only what they name.")
+        add("--name", help="What to call the site. Unless given, its address.")
         add("-u", "--url", action="append", default=[], help="A start URL.")
         add("--urls", type=Path, metavar="FILE", help="A file of start URLs.")
         add(
@@ -49,20 +47,18 @@ class Command(BaseCommand):
             help="What to log: errors; errors and progress (the default); every URL too.",
         )
         add("--public", action="store_true", help="Let anyone search the site without signing in.")
+        add("--group", action="append", default=[], metavar="NAME", help="Let only this group search it. Repeatable.")
+        add("--unset", action="append", default=[], metavar="OPTION", help="Put an option back to its default.")
+        add("--forget-credentials", action="store_true", help="Remove the site's saved credentials and proxies.")
         add("--background", action="store_true", help="Leave the crawl to the workers.")
         add("--restart", action="store_true", help="Begin anew, rather than carry on an unfinished crawl.")
         add("--accept-changes", action="store_true", help="Apply even the changes that would be held.")
         flags.add_options(parser)
 
     def handle(self, *args: Any, **given: Any) -> None:
-        file = flags.read_site_file(given["config"]) if given["config"] else SiteFile([], False, {})
-        start_urls = self._start_urls(given, file.start_urls)
-        if not given["config"] and (known := Site.objects.filter(key=sites.key_of(start_urls)).first()):
-            file.values = {name: value for name, value in known.saved_options.items() if name in _KEPT}
-        options = flags.options_from(given, file.values)
-        given["public"] |= file.public
+        typed_urls = self._start_urls(given)
         log = None if given["background"] else CrawlLog(given["log"], given["verbosity"])
-        site = sites.save(start_urls, options, trusted=True, access=Site.Access.PUBLIC if given["public"] else None)
+        site = site_flags.save(given, typed_urls, self._say)
         crawl, is_new = control.start(site, given["restart"])
         if not is_new:
             self._say(f"Carrying on with crawl {crawl.pk}, at {crawl.stored:,} pages. --restart begins anew.")
@@ -75,7 +71,7 @@ class Command(BaseCommand):
         if not Worker.objects.alive().filter(crawls=True).exists():
             self._say("No worker is running. The crawl begins when `serve` or `worker` is started.")
 
-    def _start_urls(self, given: dict[str, Any], otherwise: list[str]) -> list[str]:
+    def _start_urls(self, given: dict[str, Any]) -> list[str]:
         typed = [url_lists.parse(each) for each in (*given["start"], *given["url"])]
         if problems := [problem for each in typed for problem in each.problems]:
             raise CommandError(plain(problems[0]))
@@ -85,9 +81,8 @@ class Command(BaseCommand):
             for problem in listed.problems:
                 self._say(f"{given['urls']}: {problem}")
             found += listed.urls
-        found = found or otherwise
-        if not found:
-            raise CommandError("Give a start URL, as in: crawl example.com")
+            if not found and not given["config"]:
+                raise CommandError("Give a start URL, as in: crawl example.com")
         if len(found) > url_lists.MAX_URLS:
             raise CommandError(f"--urls: give at most {url_lists.MAX_URLS:,} start URLs.")
         return list(dict.fromkeys(found))
