@@ -68,7 +68,8 @@ def _facets(request: HttpRequest, found: results.Results) -> Iterator[dict[str, 
 def export_pages(request: HttpRequest) -> HttpResponseBase:
     sites = Site.objects.visible_to(request.user).order_by("pk")
     sites = sites.named(name) if (name := request.GET.get("site")) else sites
-    return tables.download("pages", request.GET.get("format", "jsonl"), exports.PAGE_COLUMNS, exports.pages(sites))
+    rows = exports.pages(sites, request.user)
+    return tables.download("pages", request.GET.get("format", "jsonl"), exports.PAGE_COLUMNS, rows)
 
 
 def suggest(request: HttpRequest) -> HttpResponse:

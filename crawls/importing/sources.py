@@ -3,9 +3,13 @@
 import io
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any, BinaryIO
 
+from crawls.importing import exported
+from crawls.importing.exported import Origin
+from crawls.models import Record
 from crawls.web import documents, extract, urls
 from crawls.web.documents import Document
 from crawls.web.readings import Source
@@ -20,9 +24,25 @@ class Entry:
     depth: int = 0
     # An export has a document's text, and not the file.
     document: Document | None = None
+    origin: Origin | None = None
+    changed_at: datetime | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.source.body)
 
 
-def of_file(file: io.BufferedReader) -> Iterator[Entry | str]:
+@dataclass(frozen=True)
+class RecordsEntry:
+    origin: Origin
+    records: list[Record]
+
+    @property
+    def size(self) -> int:
+        return sum(len(record.text) for record in self.records)
+
+
+def of_file(file: io.BufferedReader) -> Iterator[Entry | RecordsEntry | str]:
     return _warc(file) if file.peek(5).startswith((b"WARC/", b"\x1f\x8b")) else _jsonl(file)
 
 
@@ -49,24 +69,58 @@ def _warc(file: BinaryIO) -> Iterator[Entry | str]:
                 language, disposition = (
                     headers.get_header(name, "") for name in ("content-language", "content-disposition")
                 )
-                yield Entry(Source(url, body, kind, said, language_header=language, disposition=disposition))
+                source = Source(url, body, kind, said, language_header=language, disposition=disposition)
+                yield Entry(source, changed_at=_time(record.rec_headers.get_header("WARC-Date")))
     except Exception as error:  # warcio passes on whatever zlib and its own parsers raise.
         yield f"The rest of the archive cannot be read: {error!s:.200}"
 
 
-def _jsonl(file: io.BufferedReader) -> Iterator[Entry | str]:
+def _time(written: Any) -> datetime | None:
+    try:
+        return exported.moment(written)
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+def _jsonl(file: io.BufferedReader) -> Iterator[Entry | RecordsEntry | str]:
     # PowerShell's > writes UTF-16.
     encoding = "utf-16" if file.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
     lines = io.TextIOWrapper(file, encoding, "surrogateescape" if encoding != "utf-16" else "replace")
     for number, line in enumerate(lines, 1):
         try:
             if line.strip():
-                yield _entry(json.loads(line.encode()))
+                yield from _entries(_storable(json.loads(line.encode())))
         except UnicodeError:
             yield f"Line {number}: it is not UTF-8. Save the file as UTF-8."
-        except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+        except _Unstorable as error:
+            yield f"Line {number}: {error}"
+        except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as error:
             yield f"Line {number}: it is not a JSON object with a url, and html or puredata ({error!s:.100})."
     lines.detach()
+
+
+class _Unstorable(Exception):
+    pass
+
+
+def _storable(row: Any) -> Any:
+    """Python reads some JSON that no database takes."""
+    try:
+        json.dumps(row, ensure_ascii=False, allow_nan=False).encode()
+    except UnicodeError:
+        raise _Unstorable("it has half of a surrogate pair, such as \\ud83d alone.") from None
+    except ValueError:
+        raise _Unstorable("it has a number that is infinite, or is no number.") from None
+    return row
+
+
+def _entries(row: dict[str, Any]) -> list[Entry | RecordsEntry]:
+    if "_record" in row:
+        return [RecordsEntry(exported.origin(row, "_"), [exported.flat_record(row)])]
+    origin = exported.origin(row)
+    page = replace(_entry(row), origin=origin, changed_at=_time(row.get("changed_at")))
+    records = [exported.record(each) for each in row.get("records") or ()]
+    return [page, RecordsEntry(origin, records)] if records else [page]
 
 
 def _entry(row: dict[str, Any]) -> Entry:
@@ -80,7 +134,7 @@ def _entry(row: dict[str, Any]) -> Entry:
         document = Document(kind, str(row.get("title") or ""), row["puredata"].replace("\0", ""), headings, leaves)
         return Entry(Source(url, row["puredata"].encode()), site, depth, document)
     body, kind = (html, kind) if isinstance(html, bytes) else (html.encode(), f"{kind}; charset=utf-8")
-    return Entry(Source(url, body, kind, language_header=row.get("language") or ""), site, depth)
+    return Entry(Source(url, body, kind, language_header=str(row.get("language") or "")), site, depth)
 
 
 def of_webdata(config: dict[str, Any]) -> Iterator[Entry | str]:

@@ -3,53 +3,62 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
 from functools import partial
 
 from django.utils import timezone
 
-from crawls import sites
 from crawls.database import atomically
-from crawls.engine import changes
+from crawls.engine import changes, staging
 from crawls.engine.batch import max_packet
 from crawls.engine.frontier import Frontier
 from crawls.engine.pages import PageWriter
 from crawls.engine.reading import limits_for
-from crawls.importing.sources import Entry
-from crawls.models import Crawl, Site
+from crawls.importing import records
+from crawls.importing.destinations import Destinations
+from crawls.importing.exported import Origin
+from crawls.importing.sources import Entry, RecordsEntry
+from crawls.models import Crawl, Record, Site
 from crawls.options import DEFAULTS, Options
+from crawls.site_edits import Refused
 from crawls.web import extract, urls
 from crawls.web.links import LinkPolicy
 from crawls.web.outcomes import FAILURES, NoPage, Outcome
 from crawls.web.readings import Reading
 
 _ROWS, _BYTES = 100, 8 * 1024 * 1024
+# An export gives times to the millisecond.
+_PRECISION = timedelta(milliseconds=1)
+
+
+class _Deleted(Exception):
+    """The site, or the crawl that stands for the import, was deleted."""
 
 
 class Importer:
-    def __init__(self, public: bool, complain: Callable[[str], None]) -> None:
+    def __init__(self, public: bool, complain: Callable[[str], None], other_secret_key: str = "") -> None:
         self.counts: Counter[str] = Counter()
-        self._public, self._complain = public, complain
-        self._crawls: dict[str, Crawl] = {}
+        self.records = 0
+        # The names of the sites that were deleted before all their pages were in.
+        self.deleted: set[str] = set()
+        self._complain = complain
+        self._destinations = Destinations(public, complain, other_secret_key)
+        self._crawls: dict[tuple[Origin, str], Crawl] = {}
 
-    def run(self, entries: Iterable[Entry | str], on_batch: Callable[[], None]) -> None:
-        batch: list[Entry] = []
+    def run(self, entries: Iterable[Entry | RecordsEntry | str], on_batch: Callable[[], None]) -> None:
+        batch: list[Entry | RecordsEntry] = []
         for entry in entries:
             if isinstance(entry, str):
                 self._fail(entry)
                 continue
             batch.append(entry)
-            if len(batch) >= _ROWS or sum(len(each.source.body) for each in batch) > _BYTES:
+            if len(batch) >= _ROWS or sum(each.size for each in batch) > _BYTES:
                 self._store(batch)
                 batch = []
                 on_batch()
         self._store(batch)
-        for crawl in Crawl.objects.filter(pk__in=[each.pk for each in self._crawls.values()]):
-            atomically(partial(changes.decide, crawl, is_complete=False))
-            crawl.finished_at = timezone.now()
-            crawl.save()
-            self.counts.update({outcome: n for outcome, n in crawl.counts.items() if outcome not in FAILURES})
-            if crawl.held:
-                self._complain(f"{crawl.site}: changes are held. {crawl.held}")
+        for crawl in dict.fromkeys(self._crawls.values()):
+            self._end(crawl)
         while changes.apply_some():
             pass
 
@@ -57,34 +66,77 @@ class Importer:
         self.counts[Outcome.ERROR] += 1
         self._complain(problem)
 
-    def _store(self, batch: list[Entry]) -> None:
-        by_crawl = defaultdict(list)
+    def _store(self, batch: list[Entry | RecordsEntry]) -> None:
+        crawls = [self._crawl_for(entry) for entry in batch]
         with ThreadPoolExecutor(4) as pool:
-            for entry, reading in zip(batch, pool.map(_read, batch), strict=True):
-                if reading.outcome in FAILURES:
-                    self._fail(f"{entry.source.url}: {reading.reason}")
-                by_crawl[self._crawl_for(entry).pk].append((entry, reading))
-        for pk, read in by_crawl.items():
-            for problem in atomically(partial(_write, pk, read)):
-                self._fail(problem)
+            readings = pool.map(_read, [entry for entry in batch if isinstance(entry, Entry)])
+        pages: dict[Crawl, list[tuple[Entry, Reading]]] = defaultdict(list)
+        found: dict[Crawl, list[Record]] = defaultdict(list)
+        for crawl, entry in zip(crawls, batch, strict=True):
+            if isinstance(entry, RecordsEntry):
+                found[crawl] += entry.records
+                continue
+            reading = next(readings)
+            pages[crawl].append((entry, reading))
+            if reading.outcome in FAILURES:
+                self._fail(f"{entry.source.url}: {reading.reason}")
+        for crawl in dict.fromkeys(crawls):
+            try:
+                for problem in atomically(partial(_write, crawl, pages[crawl], found[crawl])):
+                    self._fail(problem)
+                self.records += len(found[crawl])
+            except _Deleted:
+                self.deleted.add(crawl.site.name)
 
-    def _crawl_for(self, entry: Entry) -> Crawl:
+    def _crawl_for(self, entry: Entry | RecordsEntry) -> Crawl:
         """An export names its sites. Other pages go to the site of their host."""
-        url = entry.source.url
-        root = url[: url.index("/", 8) + 1]
-        if (name := entry.site or root) not in self._crawls:
-            start = url if entry.site else root
-            site = Site.objects.live().named(name).first() or Site.objects.filter(key=sites.key_of([start])).first()
-            if site is None:
-                site = sites.save([start], DEFAULTS, trusted=False)
-                site.name = entry.site or site.name
-            site.access = Site.Access.PUBLIC if self._public else site.access
-            site.save()
-            # It is finished from the start, so that no worker takes it up.
-            now = timezone.now()
-            ended = {"state": Crawl.State.FINISHED, "started_at": now, "finished_at": now, "message": "Imported."}
-            self._crawls[name] = site.crawls.create(saved_options=site.saved_options, is_partial=True, **ended)
-        return self._crawls[name]
+        if isinstance(entry, Entry):
+            origin, url = entry.origin or Origin(entry.site), entry.source.url
+        else:
+            origin, url = entry.origin, entry.records[0].url
+        place = (origin, "" if origin.uuid else urls.host_of(url))
+        if place not in self._crawls:
+            try:
+                site = self._destinations.site_for(origin, url)
+            except Refused:
+                # It was deleted in this very moment, so the second try makes it anew.
+                site = self._destinations.site_for(origin, url)
+            begun = (crawl for crawl in self._crawls.values() if crawl.site_id == site.pk)
+            self._crawls[place] = next(begun, None) or _begin(site)
+        return self._crawls[place]
+
+    def _end(self, begun: Crawl) -> None:
+        try:
+            crawl = atomically(partial(_decide, begun))
+        except _Deleted:
+            self.deleted.add(begun.site.name)
+            return
+        self.counts.update({outcome: n for outcome, n in crawl.counts.items() if outcome not in FAILURES})
+        if crawl.held:
+            self._complain(f"{crawl.site}: changes are held. {crawl.held}")
+
+
+def _begin(site: Site) -> Crawl:
+    # It is finished from the start, so that no worker takes it up.
+    now = timezone.now()
+    ended = {"state": Crawl.State.FINISHED, "started_at": now, "finished_at": now, "message": "Imported."}
+    return site.crawls.create(site_key=site.key, saved_options=site.saved_options, is_partial=True, **ended)
+
+
+def _locked(begun: Crawl) -> Crawl:
+    site = Site.objects.only("deleting").lock(begun.site_id)
+    crawl = Crawl.objects.select_for_update().filter(pk=begun.pk, deleting=False).first()
+    if site is None or site.deleting or crawl is None:
+        raise _Deleted
+    return crawl
+
+
+def _decide(begun: Crawl) -> Crawl:
+    crawl = _locked(begun)
+    changes.decide(crawl, is_complete=False)
+    crawl.finished_at = timezone.now()
+    crawl.save()
+    return crawl
 
 
 def _read(entry: Entry) -> Reading:
@@ -97,9 +149,9 @@ def _read(entry: Entry) -> Reading:
         return Reading(failure.outcome, failure.reason)
 
 
-def _write(crawl_id: int, read: list[tuple[Entry, Reading]]) -> list[str]:
+def _write(begun: Crawl, read: list[tuple[Entry, Reading]], found: list[Record]) -> list[str]:
     """Returns what was too large to store."""
-    frontier = Frontier(Crawl.objects.select_for_update().get(pk=crawl_id))
+    frontier = Frontier(_locked(begun))
     ignored = Options.load(frontier.crawl.saved_options).ignored_params
     keyed = {urls.request_key(entry.source.url, ignored): (entry, reading) for entry, reading in read}
     frontier.load(keyed)
@@ -108,10 +160,33 @@ def _write(crawl_id: int, read: list[tuple[Entry, Reading]]) -> list[str]:
             frontier.add(key, entry.source.url, entry.depth, outcome=reading.outcome, reason=reading.reason)
             # Three tries, so that a duplicate is never queued to be fetched.
             frontier.visits[key].attempts = 3
-    fetched = [(frontier.visits[key], reading) for key, (_, reading) in keyed.items() if reading.content]
+    fetched = [(frontier.visits[key], keyed[key][1]) for key in _not_outdated(frontier, keyed)]
     pages = PageWriter(frontier, fetched, max_packet())
     for visit, reading in fetched:
-        pages.put(visit, reading)
+        pages.put(visit, reading, as_of=keyed[visit.key][0].changed_at)
     pages.save()
     frontier.save()
+    records.store(frontier.crawl, found)
     return [f"{visit.url}: {visit.reason}" for visit, _ in fetched if visit.outcome in FAILURES]
+
+
+def _not_outdated(frontier: Frontier, keyed: dict[int, tuple[Entry, Reading]]) -> list[int]:
+    """The keys of the pages to store. Last month's export must not undo this week's crawl."""
+    site = frontier.crawl.site
+    rows = site.pages.filter(key__in=keyed).values_list("key", "changed_at", "text_digest")
+    stored: dict[int, tuple[datetime, int]] = {key: (changed_at, digest) for key, changed_at, digest in rows}
+    wanted, news = [], []
+    for key, (entry, reading) in keyed.items():
+        if reading.content is None:
+            continue
+        changed_at, text_digest = stored.get(key, (None, None))
+        if changed_at and entry.changed_at and changed_at > entry.changed_at + _PRECISION:
+            frontier.change(
+                frontier.visits[key], outcome=Outcome.UNCHANGED, reason="A newer version is stored already."
+            )
+            continue
+        wanted.append(key)
+        if text_digest != reading.content.text_digest:
+            news.append(key)
+    staging.supersede(site.pk, news)
+    return wanted

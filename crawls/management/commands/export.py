@@ -25,7 +25,9 @@ class Command(BaseCommand):
             raise CommandError(plain(f"--site: no site is called “{options['site']}”."))
         if options["format"] == "xlsx" and sys.stdout.isatty():
             raise CommandError("Send a workbook to a file, as in: export --format xlsx > out.xlsx")
-        columns, rows = list(exports.PAGE_COLUMNS), exports.pages(sites)
+        columns, rows = list(exports.PAGE_COLUMNS), exports.pages(sites, None)
         if options["records"] is not None:
-            columns, rows = exports.records(sites, Record.objects.all(), options["records"] or None)
+            columns, rows = exports.records(sites, Record.objects.all(), options["records"] or None, None)
+        elif options["format"] == "jsonl" and (left_out := exports.records_without_pages(sites)):
+            self.stderr.write(f"{left_out:,} records are on pages that are not stored. --records writes them.", str)
         sys.stdout.buffer.writelines(tables.encode(options["format"], columns, rows))

@@ -12,11 +12,13 @@ from crawls.importing import sources
 from crawls.importing.storing import Importer
 from crawls.terminal import plain, progress_bar
 from crawls.web.outcomes import PAGES, Outcome
-from webcrawl import environment, foreground
+from webcrawl import environment, flags, foreground
 
 
 class Command(BaseCommand):
-    help = "Store and index the pages of a WARC file, a JSONL export, or an older crawl's webdata table."
+    help = (
+        "Store and index the pages of a WARC file, a JSONL export with its records, or an older crawl's webdata table."
+    )
     requires_system_checks = ()
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -26,9 +28,13 @@ class Command(BaseCommand):
             "--webdata", metavar="URL", help="mysql://… of a database with webdata(url, html, puredata)"
         )
         parser.add_argument("--public", action="store_true", help="Let anyone search these sites without signing in.")
+        parser.add_argument(
+            "--secret-key", type=Path, metavar="FILE", help="The exporting installation's, to open its credentials."
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        importer = Importer(options["public"], lambda problem: print(plain(problem), file=sys.stderr))
+        secret_key = flags.read_text(options["secret_key"], "--secret-key").strip() if options["secret_key"] else ""
+        importer = Importer(options["public"], lambda problem: print(plain(problem), file=sys.stderr), secret_key)
         with progress_bar() as show:
             if options["file"]:
                 self._file(importer, options["file"], show)
@@ -38,8 +44,13 @@ class Command(BaseCommand):
         done.set()
         if problem := foreground.index(threading.Event(), done):
             self.stderr.write(problem)
-        counts = (f"{number:,} {str(labels.OUTCOMES[outcome]).lower()}" for outcome, number in importer.counts.items())
-        if not importer.counts.keys() & {*PAGES, Outcome.DUPLICATE}:
+        counts = [f"{number:,} {str(labels.OUTCOMES[outcome]).lower()}" for outcome, number in importer.counts.items()]
+        if importer.records:
+            counts.append(f"{importer.records:,} records")
+        if importer.deleted:
+            names = ", ".join(sorted(importer.deleted))
+            raise CommandError(plain(f"Deleted during the import: {names}. Import again to bring it back whole."))
+        if not importer.counts.keys() & {*PAGES, Outcome.DUPLICATE} and not importer.records:
             raise CommandError("No page was found in it. It must be a WARC file, or JSONL as `export` writes it.")
         self.stdout.write(f"Imported: {', '.join(counts)}")
 
