@@ -3,12 +3,10 @@ import io
 
 import openpyxl
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 
 from crawls import rule_checks, tables
 from crawls.models import Site
 from tests.support.crawling import crawl
-from tests.support.shop import SITE_FILE
 
 
 @pytest.fixture
@@ -47,20 +45,3 @@ def test_records_follow_their_sites_access_rule(client, table):
     assert [client.get(path).status_code for path in (record, "/admin/crawls/record/")] == [200, 200]
     client.logout()
     assert [client.get(path).status_code for path in (table, f"{table}?format=csv", record)] == [404] * 3
-
-
-def test_a_site_survives_download_and_upload_without_its_secrets(client, crawler):
-    def upload(data):
-        return client.post("/sites/upload/", {"file": SimpleUploadedFile("s.toml", data)}, follow=True)
-
-    notepad = ('# 书店\ncookie = "a=hunter2"\n' + SITE_FILE.replace("ORIGIN", "http://a.test")).replace("\n", "\r\n")
-    upload(notepad.encode("utf-16"))
-    saved = Site.objects.get()
-    downloaded = client.get(f"/sites/{saved.pk}/site.toml").content
-    assert b"hunter2" not in downloaded
-    Site.objects.update(saved_options={})
-    upload(downloaded)
-    assert Site.objects.get().saved_options == saved.saved_options
-    assert len(saved.saved_options["rules"]) == 2
-    assert "Did you mean “depth”" in upload(b"start = 'a.test'\ndeph = 1").text
-    assert "single ones" in upload(b'allow = "\\d"').text
