@@ -1,8 +1,9 @@
 """Judging an ended crawl's staged changes: those that look like a site's bad day wait for a person."""
 
 from collections.abc import Iterable
+from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from crawls import tables
 from crawls.database import chunks
@@ -76,29 +77,23 @@ class Judge:
             RecordChange.objects.filter(pk__in=chunk).delete()
 
     def _hold_sameness(self, total: int) -> str:
-        site, least = self.crawl.site, 2 if total == 2 else _SAME_TEXT_PAGES
+        crawl, least = self.crawl, 2 if total == 2 else _SAME_TEXT_PAGES
         # Pages that said the same before, as the shells of script-built pages do, count as one.
-        of_pages = (
-            site.changes.filter(self.waiting).values_list("group").annotate(n=Count("digest_before", distinct=True))
-        )
-        of_records = (
-            site.record_changes.filter(self.waiting).values_list("group").annotate(n=Count("page_key", distinct=True))
-        )
-        page_groups = dict(of_pages.exclude(group=0).filter(n__gte=least))
-        record_groups = dict(of_records.exclude(group=0).filter(n__gte=least))
+        page_groups = _groups(crawl.site.changes.filter(self.waiting), "digest_before", least)
+        record_groups = _groups(crawl.site.record_changes.filter(self.waiting), "page_key", least)
         alike = self.pages.filter(group__in=page_groups)
-        alike_records = self.records.filter(group__in=record_groups)
-        if not alike.exists() and not alike_records.exists():
+        alike_keys = {*alike.values_list("key", flat=True)}
+        alike_keys |= {*self.records.filter(group__in=record_groups).values_list("page_key", flat=True)}
+        if not alike_keys:
             return ""
         likenesses = set(alike.exclude(likeness=0).values_list("likeness", flat=True))
-        page_keys = set(alike_records.values_list("page_key", flat=True))
-        self.pages.filter(Q(kind=Kind.REMOVED) | Q(is_rewrite=True) | Q(likeness__in=likenesses)).update(
-            state=State.HELD
-        )
-        self._withdraw_new_pages(likenesses, landings={*page_groups, *record_groups})
-        page_keys |= set(self.crawl.changes.filter(state=State.HELD).values_list("key", flat=True))
+        in_doubt = Q(kind=Kind.REMOVED) | Q(is_rewrite=True) | Q(group__in=page_groups) | Q(likeness__in=likenesses)
+        self.pages.filter(in_doubt).update(state=State.HELD)
         self.record_removals.update(state=State.HELD)
-        self._hold_records_of(page_keys | {*page_groups, *record_groups})
+        landings = staging.landings(crawl, alike_keys)
+        self._withdraw_new_pages(likenesses, landings)
+        held_keys = crawl.changes.filter(state=State.HELD).values_list("key", flat=True)
+        self._hold_records_of({*alike_keys, *landings, *held_keys})
         largest = max([*page_groups.values(), *record_groups.values()])
         return f"{largest:,} different pages now show one and the same page, as in maintenance or a block."
 
@@ -150,6 +145,12 @@ class Judge:
             for record in new_records:
                 staging.record_change(crawl, record, Kind.NEW, state=State.HELD, content=versions.pack(record)).save()
             new_records.delete()
+
+
+def _groups(changes: QuerySet[Any], counted: str, least: int) -> dict[int, int]:
+    """The size of each group that has enough different values in the `counted` column."""
+    sizes = changes.exclude(group=0).values_list("group").annotate(size=Count(counted, distinct=True))
+    return dict(sizes.filter(size__gte=least))
 
 
 def _is_sweeping(gone: int, total: int) -> bool:

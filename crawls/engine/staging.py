@@ -145,16 +145,36 @@ def _stage_page_removals(crawl: Crawl, gone: list[tuple[Visit, Visit | None]]) -
 def _stage_record_removals(crawl: Crawl, gone: list[tuple[Visit, Visit | None]]) -> None:
     # Such a record was seen on another page, or is staged for removal already.
     is_staged = Exists(crawl.record_changes.filter(record_id=OuterRef("pk"), state=State.PENDING))
+    arrivals = Counter(landing.key for _, landing in gone if landing)
     for chunk in chunks(gone, 100):
         by_key = {visit.key: (visit, landing) for visit, landing in chunk}
+        landed = crawl.site.records.filter(page_key__in=[landing.key for _, landing in chunk if landing])
+        said_there = dict(landed.values_list("page_key", "text"))
         rows = []
         for record in crawl.site.records.filter(~is_staged, page_key__in=by_key).defer("history", "values"):
             visit, landing = by_key[record.page_key]
             # Of two URLs with one content, the one that was read first has the records.
-            if visit.outcome != Outcome.DUPLICATE or record.last_seen < crawl.began_at:
-                group = landing.key if landing else 0
-                rows.append(record_change(crawl, record, Kind.REMOVED, reason=_reason(visit), group=group))
+            if visit.outcome == Outcome.DUPLICATE and record.last_seen >= crawl.began_at:
+                continue
+            change = record_change(crawl, record, Kind.REMOVED, reason=_reason(visit))
+            if landing and arrivals[landing.key] > 1:
+                change.group = landing.key
+            elif landing and landing.key in said_there:
+                change.group = _group_of_replacement(record, said_there[landing.key])
+            rows.append(change)
         RecordChange.objects.bulk_create(rows, batch_size=100)
+
+
+def _group_of_replacement(record: Record, text: str) -> int:
+    """Where pages are not stored, their records are all that can show a maintenance page at many URLs."""
+    return 0 if likeness.loose(text) == likeness.loose(record.text) else likeness.strict(text, record.text, record.url)
+
+
+def landings(crawl: Crawl, keys: Iterable[int]) -> set[int]:
+    """The keys of the URLs at which these ones' redirects end."""
+    redirected = crawl.visits.filter(outcome=Outcome.REDIRECTED)
+    pairs = (pair for chunk in chunks(list(keys)) for pair in _with_landings(redirected.filter(key__in=chunk)))
+    return {landing.key for _, landing in pairs if landing}
 
 
 def record_change(crawl: Crawl, record: Record, kind: str, **more: Any) -> RecordChange:
