@@ -42,7 +42,7 @@ class Client:
         return self.wait_for_crawl(self.post(f"sites/{site_id}/crawls")["id"])
 
     def wait_for_crawl(self, crawl_id):
-        eventually(lambda: self.get(f"crawls/{crawl_id}")["finished_at"])
+        eventually(lambda: self.get(f"crawls/{crawl_id}")["state"] not in ("queued", "running"))
         crawl = self.get(f"crawls/{crawl_id}")
         assert crawl["state"] == "finished", crawl
         return crawl

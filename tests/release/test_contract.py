@@ -9,7 +9,8 @@ from tests.release.released import FOLDER
 @pytest.mark.usefixtures("released")
 def test_the_released_contract_holds(product):
     promised = contract.from_text((FOLDER / "contract.txt").read_text(encoding="utf-8"))
-    assert list(contract.breaches(promised, contract.observe(product))) == []
+    found = list(contract.breaches(promised, contract.observe(product)))
+    assert not found, "\n".join(found)
 
 
 @pytest.mark.parametrize(

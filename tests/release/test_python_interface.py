@@ -49,7 +49,8 @@ def check_arguments(signature, written):
 
 
 def test_the_released_names_import_and_take_the_released_arguments():
-    assert list(breaches((FOLDER / "python_interface.txt").read_text(encoding="utf-8"))) == []
+    found = list(breaches((FOLDER / "python_interface.txt").read_text(encoding="utf-8")))
+    assert not found, "\n".join(found)
 
 
 @pytest.mark.parametrize(
