@@ -78,8 +78,8 @@ def _take_record(crawl: Crawl, draft: Draft, found: Found, visit: Visit, digest:
     waiting = {name for lookup in found.lookups for name in lookup.fields}
     values = found.values
     if _was_seen_on_better_page(crawl, draft, visit):
-        # This page may add only what no other rule gives, or the result would depend on the order of the crawl.
-        taken = own - others
+        # This page adds only what its rule alone gives, or the result would depend on the order of the crawl.
+        taken = own - others if others else set()
         kept = (record.values.keys() | record.problems.keys()) - (taken - waiting)
         values = {name: value for name, value in values.items() if name in taken}
     else:
