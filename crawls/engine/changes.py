@@ -20,8 +20,8 @@ from crawls.models import Change, ChangedPage, Crawl, Page, RecordChange, Site, 
 Kind, State = Change.Kind, Change.State
 
 _PAGES_AT_ONCE = 50
-# The `crawl_id` of a change that a person made.
-_NO_CRAWL = 0
+# The `crawl_id` of a change that a person made. MySQL takes no 0 there.
+_NO_CRAWL = -1
 
 
 class Stale(ValueError):
