@@ -15,7 +15,7 @@ from crawls.database import chunks
 from crawls.engine.changes import delete_pages
 from crawls.models import Page, Site
 from crawls.web import urls
-from search import documents, index, store, syntax
+from search import cost, documents, index, store, syntax
 from search.index import Filters, Hits
 
 MOST_FOUND = 10_000
@@ -59,7 +59,7 @@ class PageAdmin(CrawlAgainAdmin):
             hits = index.ask(
                 lambda searcher: index.find(searcher, query, sites, Filters(), True, 0, MOST_FOUND), Hits()
             )[0]
-        except store.Elsewhere as error:
+        except (store.Elsewhere, cost.Refused) as error:
             self.message_user(request, str(error), "warning")
             return queryset.none(), False
         if hits.whole > MOST_FOUND:

@@ -1,6 +1,10 @@
 """Why a URL is, or is not, among the results: the evidence, and the mend."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from django.db.models import QuerySet
@@ -9,11 +13,12 @@ from django.utils.translation import gettext as _
 from crawls import labels
 from crawls.mends import MENDS
 from crawls.models import Change, Crawl, Host, Page, Site, Visit
-from crawls.options import Options
+from crawls.options import DEFAULTS, Options
 from crawls.web import robots, urls
-from crawls.web.outcomes import PAGES, Outcome
+from crawls.web.children import Limits
+from crawls.web.outcomes import PAGES, NoPage, Outcome
 from crawls.web.scope import Scope
-from search import index, store, syntax
+from search import cost, index, store, syntax
 
 _MOST_STEPS = 100
 
@@ -38,40 +43,89 @@ class Explanation:
 def explain(typed: str, sites: QuerySet[Site], words: str = "") -> Explanation:
     """Only these `sites` are looked at. Raises ValueError if it is no address."""
     url = urls.start_url(typed)
-    other = ("http" if url.startswith("https") else "https") + url[url.index(":") :]
-    candidates = (_in_site(each, site) for site in sites for each in (url, other))
-    best = max(
-        (each for each in candidates if each.url == url or each.page or each.path), key=_how_telling, default=None
-    )
-    if best is None or best.outcome == "no_site":
+    known = _best_known(url, sites)
+    if known is None:
         return Explanation(
             url, "no_site", _("No site that you may search covers this address. Crawl it as a new site.")
         )
+    best = _in_site(*known)
     if best.page and words.strip():
         query, pk = syntax.parse(words[: syntax.MAX_CHARS]), best.page.pk
         try:
             lacks = index.ask(lambda searcher: index.lacking(searcher, query, pk), None)[0]
         except store.Elsewhere:
             lacks = None
+        except cost.Refused as error:
+            best.message += f" {error}"
+            return best
         best.lacks = lacks or []
         said = _("It lacks: %s.") % ", ".join(lacks) if lacks else _("It matches all of the query.")
         best.message += " " + (_("It is not in the index yet.") if lacks is None else said)
     return best
 
 
-def _how_telling(found: Explanation) -> tuple[bool, int]:
-    vague = ["no_site", Outcome.OUT_OF_SCOPE, "not_linked"]
-    return bool(found.page), vague.index(found.outcome) if found.outcome in vague else len(vague)
+def _best_known(url: str, sites: QuerySet[Site]) -> tuple[str, Site] | None:
+    """The site that can tell most, and the URL under the scheme that it knows. More sites take no more queries."""
+    other = ("http" if url.startswith("https") else "https") + url[url.index(":") :]
+    rows = list(sites.values_list("pk", "saved_options__ignore_param", "saved_options__scope", "start_urls"))
+    key_of = cache(urls.request_key)
+    # The spelling of the URL, by a site and the key that it would have there.
+    spellings = {
+        (site, key_of(spelling, frozenset(map(str.lower, ignored or ())))): spelling
+        for site, ignored, _scope, _start_urls in rows
+        for spelling in (url, other)
+    }
+    keys = {key for _site, key in spellings}
+    pages = set(Page.objects.filter(site__in=sites, key__in=keys).values_list("site", "key"))
+    crawls = _unpruned().filter(site__in=sites)
+    visits = Visit.objects.filter(crawl__in=crawls, key__in=keys).order_by("crawl")
+    outcomes = {(site, key): outcome for site, key, outcome in visits.values_list("crawl__site", "key", "outcome")}
+
+    def answer(site: int, spelling: str) -> tuple[str, Site] | None:
+        found = sites.filter(pk=site).first()
+        return (spelling, found) if found else None
+
+    telling = {place for place, outcome in outcomes.items() if outcome != Outcome.OUT_OF_SCOPE}
+    for places in (pages, telling):
+        for place, spelling in spellings.items():
+            if place in places:
+                return answer(place[0], spelling)
+
+    moved_to: dict[int, list[str]] = defaultdict(list)
+    for site, addresses in crawls.exclude(moved_to=[]).values_list("site", "moved_to"):
+        moved_to[site] += addresses
+    scopes = {site: _scope_near(url, kind, [*start_urls, *moved_to[site]]) for site, _ignored, kind, start_urls in rows}
+    refused = {site for site, key in outcomes if spellings.get((site, key)) == url}
+    for site, scope in scopes.items():
+        if scope and site not in refused and url in scope:
+            return answer(site, url)
+    for place, spelling in spellings.items():
+        scope = scopes[place[0]]
+        if place in outcomes or (spelling == url and scope and scope.has_host(url)):
+            return answer(place[0], spelling)
+    return None
+
+
+def _scope_near(url: str, kind: str | None, roots: Sequence[str]) -> Scope | None:
+    """The part of a site's scope that could hold the URL. Building all of it, for each site, would be slow."""
+    domain = ".".join(urls.host_and_port(url)[0].split(".")[-2:])
+    near = [root for root in roots if domain in root]
+    return Scope(kind or DEFAULTS.scope, near) if near else None
+
+
+def _unpruned() -> QuerySet[Crawl]:
+    return Crawl.objects.filter(deleting=False, pruning="")
 
 
 def _in_site(url: str, site: Site) -> Explanation:
     options = Options.load(site.saved_options)
     key = urls.request_key(url, options.ignored_params)
-    crawls = list(site.crawls.filter(deleting=False, pruning="").order_by("-pk")[:20])
+    crawls = _unpruned().filter(site=site)
     visit = Visit.objects.filter(crawl__in=crawls, key=key).order_by("-crawl").first()
     page = site.pages.defer(*Page.BODIES).filter(key=key).first()
     found = Explanation(url, "no_site", "", site, page, _path(visit, options) if visit else [])
-    scope = Scope(options.scope, [*site.start_urls, *(moved for crawl in crawls for moved in crawl.moved_to)])
+    moved_to = crawls.exclude(moved_to=[]).values_list("moved_to", flat=True)
+    scope = Scope(options.scope, [*site.start_urls, *(moved for addresses in moved_to for moved in addresses)])
     if page:
         found.outcome, found.message = Outcome.STORED, _("It is stored in %s, and can be found.") % site.name
         if visit and visit.outcome and visit.outcome not in PAGES:
@@ -85,7 +139,7 @@ def _in_site(url: str, site: Site) -> Explanation:
         found.outcome = Outcome.OUT_OF_SCOPE
         found.message = _("It is outside the start URL's folder.") + f" {MENDS[Outcome.OUT_OF_SCOPE]}"
     elif url in scope:
-        found.outcome, found.message = "not_linked", _not_linked(crawls[0] if crawls else None)
+        found.outcome, found.message = "not_linked", _not_linked(crawls.order_by("pk").last())
     if not page:
         removals = site.changes.filter(key=key, kind=Change.Kind.REMOVED, state=Change.State.APPLIED)
         found.removal = removals.defer("content").order_by("pk").last()
@@ -105,8 +159,10 @@ def _evidence(visit: Visit) -> str:
         return f"{said} " + _("It would need depth %d.") % visit.depth
     if visit.outcome == Outcome.ROBOTS:
         text = Host.objects.filter(name=urls.host_of(visit.url)).values_list("robots_txt", flat=True).first()
-        if line := robots.forbidding_line(text or "", visit.url):
-            return _("Line %(number)d of robots.txt forbids it: “%(line)s”.") % {"number": line[0], "line": line[1]}
+        # In a child, because a robots.txt can have tens of thousands of rules.
+        with suppress(NoPage):
+            if line := Limits(seconds=1).run_if_spare(robots.forbidding_line, text or "", visit.url):
+                said = _("Line %(number)d of robots.txt forbids it: “%(line)s”.") % {"number": line[0], "line": line[1]}
     return said
 
 

@@ -7,7 +7,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from crawls.models import SiteQuerySet
-from search import results, syntax
+from search import cost, results, syntax
 from search.index import Filters
 
 MAX_LIMIT = 100
@@ -35,6 +35,14 @@ class SearchForm(forms.Form):
     until = forms.DateField(required=False, input_formats=_DATES)
     order = forms.ChoiceField(required=False, choices=[("relevance", _("Relevance")), ("date", _("Newest first"))])
 
+    def clean_q(self) -> str:
+        typed: str = self.cleaned_data["q"]
+        try:
+            cost.check_query(syntax.parse(typed))
+        except cost.TooCostly as error:
+            raise forms.ValidationError(str(error)) from None
+        return typed
+
     @property
     def problem(self) -> str:
         return " ".join(f"{name}: {errors[0]}".removeprefix("q: ") for name, errors in self.errors.items())
@@ -49,8 +57,10 @@ class SearchForm(forms.Form):
         return results.search(data["q"], sites, limit, data["offset"] or 0, filters, data["order"] == "date")
 
     def all_rows(self, sites: SiteQuerySet) -> Iterator[dict[str, Any]]:
-        """Every result, for an export."""
+        """Every result, for an export. Raises Refused rather than end early."""
         self.cleaned_data |= {"offset": 0, "limit": MAX_LIMIT}
-        while rows := self.search(sites).as_json()["results"]:
-            yield from ({name: row[name] for name in COLUMNS} for row in rows)
+        while (found := self.search(sites)).items:
+            yield from ({name: row[name] for name in COLUMNS} for row in found.as_json()["results"])
             self.cleaned_data["offset"] += MAX_LIMIT
+        if found.is_refused:
+            raise cost.Refused(found.notice)

@@ -55,8 +55,10 @@ class Highlighter:
                     self._pairs += [_Needle(re.compile(a + b), 0.5) for a, b in pairs]
         del self._pairs[_MOST_NEEDLES:]
 
-    def mark(self, text: str, partial: bool = False) -> Marked:
-        found = self._find(text, Folded(text), partial, None)
+    def mark(self, text: str, partial: bool = False, most: int | None = None) -> Marked:
+        """With `most`, the query's words share about that many marks."""
+        each = most and most // max(1, len(self._needles) + len(self._pairs))
+        found = self._find(text, Folded(text), partial, each)
         return Marked(text, _merged([(start, end) for start, end, _ in found]))
 
     def snippet(self, text: str, menus: list[Span], partial: bool = False) -> Marked:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, TypeVar
 
+from django.utils.translation import gettext as _
 from tantivy import FieldType, Query, Searcher
 
-from crawls import wake
-from search import store, syntax
+from search import cost, store, syntax
 from search.documents import SCHEMA
 from search.matching import FIELDS, Matcher, all_of, any_of
 from search.ranking import Ranking
@@ -37,18 +37,30 @@ class Hits:
 
 
 def ask(question: Callable[[Searcher], T], nothing: T) -> tuple[T, bool]:
-    """The answer, and whether a whole index gave it. Raises Elsewhere."""
-    for last_try in (False, True):
+    """The answer, and whether a whole index gave it. Raises Elsewhere or Refused."""
+    try:
+        searcher, is_whole = _searcher()
+    except store.Damaged:
+        # The indexer opens the index every few seconds, and will find the same.
+        return nothing, False
+    try:
+        with store.guarded(), cost.limited(cost.MOST_SECONDS):
+            return question(searcher), is_whole
+    except store.Damaged as error:
+        # Tantivy fails alike at a damaged file and at a query that is beyond it, so this proves nothing.
+        store.ask_for_check()
+        said = _("The index could not answer this query, and will be checked. Try other words, or try again later.")
+        raise cost.Refused(said) from error
+
+
+def _searcher() -> tuple[Searcher, bool]:
+    state = store.state()
+    try:
+        return store.searcher(state.live or state.building or "none"), bool(state.live)
+    except store.Damaged:
+        # It may only have been swapped for a newer one.
         state = store.state()
-        try:
-            with store.guarded():
-                return question(store.searcher(state.live or state.building or "none")), bool(state.live)
-        except store.Damaged:
-            # At first it may only have been swapped for a newer one.
-            if last_try:
-                store.give_up(state.live)
-                wake.indexer()
-    return nothing, False
+        return store.searcher(state.live or state.building or "none"), bool(state.live)
 
 
 def find(
@@ -91,6 +103,7 @@ def _facets(searcher: Searcher, found: Query, limits: dict[str, Query]) -> dict[
     facets = {}
     for names in ([name for name in FACETS if name not in limits], *([name] for name in FACETS if name in limits)):
         if names:
+            cost.check_time()
             others = [limit for name, limit in limits.items() if name not in names]
             wanted = {name: {"terms": {"field": name, "size": _MOST_FACETS, "segment_size": 1000}} for name in names}
             for name, answer in searcher.aggregate(all_of([found, *others]), wanted).items():
@@ -100,6 +113,7 @@ def _facets(searcher: Searcher, found: Query, limits: dict[str, Query]) -> dict[
 
 def _top(searcher: Searcher, matches: Query, ranking: Ranking | None, start: int, end: int) -> tuple[list[int], int]:
     """Some ids, and how many match. With no ranking, the newest come first."""
+    cost.check_time()
     query, order = (ranking.of(matches), None) if ranking else (matches, "day")
     # Tantivy panics at a limit of 0.
     result: Any = searcher.search(query, max(1, end - start), offset=min(start, end), order_by_field=order)
@@ -107,7 +121,7 @@ def _top(searcher: Searcher, matches: Query, ranking: Ranking | None, start: int
 
 
 def _ids(searcher: Searcher, hits: list[Any]) -> list[int]:
-    return [int(pk or 0) for pk in searcher.fast_field_values("id", [address for _, address in hits])]
+    return [int(pk or 0) for pk in searcher.fast_field_values("id", [address for _score, address in hits])]
 
 
 def best(searcher: Searcher, query: syntax.Query, sites: Sequence[int]) -> list[int]:
@@ -120,6 +134,7 @@ def lacking(searcher: Searcher, query: syntax.Query, page: int) -> list[str] | N
     matcher, itself = Matcher(searcher, query), Query.term_query(SCHEMA, "id", page)
 
     def has(*terms: syntax.Term) -> bool:
+        cost.check_time()
         return bool(searcher.search(all_of([itself, any_of(map(matcher.term, terms))]), 1).hits)
 
     if not searcher.search(itself, 1).hits:

@@ -13,13 +13,14 @@ from filelock import Timeout
 
 from crawls.database import chunks
 from crawls.models import ChangedPage, Page
-from search import documents, store
+from search import checksums, documents, store
 from search.models import IndexState
 
 log = logging.getLogger(__name__)
 
 # The least time between commits. Each costs a segment and some syncs.
 COMMIT_SECONDS = 0.5
+_CHECK_SECONDS = 1
 _CHANGES = 1000
 _ROWS = 25
 _HEAP = 64_000_000
@@ -29,7 +30,7 @@ _LEAST_FREE_BYTES = 20_000_000
 def claim() -> None:
     """Make this data folder the index's home. One that was elsewhere is rebuilt."""
     IndexState.read()
-    IndexState.objects.exclude(home=store.home()).update(home=store.home(), live="", building="")
+    IndexState.objects.exclude(home=store.home()).update(home=store.home(), live="", building="", damaged_at=None)
 
 
 def update(stop: threading.Event, is_done: Callable[[], bool], hurry: threading.Event | None = None) -> None:
@@ -52,7 +53,12 @@ def update(stop: threading.Event, is_done: Callable[[], bool], hurry: threading.
 
 def _follow(name: str, stop: threading.Event, is_done: Callable[[], bool], hurry: threading.Event) -> None:
     index, writer = store.open_index(name), None
+    next_check = 0.0
     while not stop.is_set():
+        # Before anything is written, since a merge would give damaged content a good checksum.
+        if time.monotonic() >= next_check:
+            checksums.verify(name)
+            next_check = time.monotonic() + _CHECK_SECONDS
         began = time.monotonic()
         changes = _changes(applied=False)
         if changes:

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 
 from tantivy import Occur, Query, Searcher
 
-from search import analysis, syntax
+from search import analysis, cost, syntax, wildcards
 from search.documents import SCHEMA
 from search.syntax import Term
 
@@ -34,9 +34,11 @@ def pairs(tokens: Sequence[str]) -> list[tuple[str, str]]:
 
 class Matcher:
     def __init__(self, searcher: Searcher, query: syntax.Query) -> None:
+        cost.check_query(query)
         self.searcher = searcher
         self.query = query
         self.forms = cache(self._forms)
+        self._wildcard = cache(partial(wildcards.matching, searcher))
 
     def _forms(self, term: Term) -> list[tuple[str, ...]]:
         """The term, then those of its inflections that some page has. In a compound, the last word inflects."""
@@ -87,20 +89,7 @@ class Matcher:
             )
         fields = [term.field] if term.field else [*FIELDS]
         if term.open_start or term.open_end:
-            return any_of(_open_ended(field, term) for field in fields)
+            return self._wildcard(term, tuple(fields))
         if len(term.tokens) == 1 and term.is_plain and not term.is_run:
             fields.append("extras")
         return any_of(phrase(field, form) for form in self.forms(term) for field in fields)
-
-
-def _open_ended(field: str, term: Term) -> Query:
-    # Tokens are letters and digits, which need no escaping. The class keeps the upper-case markers out.
-    patterns = list(term.tokens)
-    patterns[0] = "[^A-Z]*" * term.open_start + patterns[0]
-    patterns[-1] += "[^A-Z]*" * term.open_end
-    if len(patterns) == 1:
-        return Query.regex_query(SCHEMA, field, patterns[0])
-    # A phrase of patterns fails once they fit too many words, which only a very short open end can.
-    if (term.open_start and len(term.tokens[0]) < 3) or (term.open_end and len(term.tokens[-1]) < 2):
-        return all_of(Query.regex_query(SCHEMA, field, pattern) for pattern in patterns)
-    return Query.regex_phrase_query(SCHEMA, field, list(patterns))

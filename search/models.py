@@ -9,9 +9,16 @@ class IndexState(models.Model):
     # The names of folders under index/.
     live = models.CharField(max_length=50, blank=True)
     building = models.CharField(max_length=50, blank=True)
+    # When the indexer last found the live index damaged.
+    damaged_at = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
         return self.live
+
+    @property
+    def is_damaged(self) -> bool:
+        """Whether the last index was damaged, and no other has replaced it yet."""
+        return self.damaged_at is not None and not self.live
 
     @classmethod
     def read(cls) -> "IndexState":

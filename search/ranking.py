@@ -6,6 +6,7 @@ from functools import cache
 
 from tantivy import Occur, Query
 
+from search import cost
 from search.matching import Matcher, pairs, phrase
 from search.syntax import Term
 
@@ -75,6 +76,7 @@ class Ranking:
     def _count(self, tokens: tuple[str, ...]) -> int:
         if len(tokens) == 1:
             return self._searcher.doc_freq("content", tokens[0])
+        cost.check_time()
         return int(self._searcher.search(phrase("content", tokens), 1).count)  # type: ignore[attr-defined]
 
     def _own_rarity(self, field: str, tokens: Sequence[str]) -> float:

@@ -9,8 +9,8 @@ from django.conf.locale import LANG_INFO
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from crawls.models import Page, Site
-from search import documents, index, store, suggestions, syntax
+from crawls.models import Site
+from search import cost, documents, index, snippets, store, suggestions, syntax
 from search.highlight import Highlighter, Marked
 from search.index import Filters, Hits
 
@@ -44,6 +44,8 @@ class Results:
     suggestion: str = ""
     # Why pages may be missing.
     notice: str = ""
+    # The query got no answer, for the reason in the notice.
+    is_refused: bool = False
 
     def as_json(self) -> dict[str, Any]:
         results = [
@@ -76,6 +78,8 @@ def search(
         )
     except store.Elsewhere as error:
         return Results(notice=str(error))
+    except cost.Refused as error:
+        return Results(notice=str(error), is_refused=True)
     results = Results(hits.total, hits.whole, _items(hits, offset, Highlighter(query), names))
     for name in index.FACETS:
         results.filters[name] = [Choice(v, _label(name, v, names), n) for v, n in hits.facets.get(name, ())]
@@ -87,23 +91,18 @@ def search(
 
 
 def _items(hits: Hits, offset: int, highlighter: Highlighter, names: dict[int, str]) -> list[Result]:
-    columns = ("pk", "site", "url", "title", "menus", "leaves", "puredata", "language", "media_type", "published")
-    rows = {row["pk"]: row for row in Page.objects.filter(pk__in=hits.ids).values(*columns)}
+    columns = ("site", "url", "title", "leaves", "language", "media_type", "published")
+    rows = [row for row in snippets.read(hits.ids, columns) if row["site"] in names]
+    partial_ids = set(hits.ids[max(0, hits.whole - offset) :])
+    passages = snippets.choose(rows, highlighter, partial_ids)
     items = []
-    for number, pk in enumerate(hits.ids, offset):
-        # A page may have been deleted a moment ago.
-        if (row := rows.get(pk)) and row["site"] in names:
-            partial = number >= hits.whole
-            title = highlighter.mark(row["title"], partial)
-            snippet = highlighter.snippet(row["puredata"], row["menus"], partial)
-            facts = (
-                names[row["site"]],
-                row["language"],
-                documents.TYPES.get(row["media_type"], "html"),
-                row["published"],
-            )
-            leaf = f"#page={bisect_right(row['leaves'], snippet.place)}" if row["leaves"] else ""
-            items.append(Result(pk, row["url"], row["url"] + leaf, title, snippet, partial, *facts))
+    for row in rows:
+        snippet, partial = passages[row["pk"]], row["pk"] in partial_ids
+        title = highlighter.mark(row["title"], partial)
+        kind = documents.TYPES.get(row["media_type"], "html")
+        facts = (names[row["site"]], row["language"], kind, row["published"])
+        leaf = f"#page={bisect_right(row['leaves'], snippet.place)}" if row["leaves"] else ""
+        items.append(Result(row["pk"], row["url"], row["url"] + leaf, title, snippet, partial, *facts))
     return items
 
 

@@ -20,7 +20,7 @@ _BLOCKS = frozenset(
 )
 _INLINE = frozenset("a b code del em i ins kbd s samp small strong sub sup tt u var".split())
 _DROPPED = frozenset({"head", "template", *text.UNSEEN.split(",")})
-_MOST_MARKS = 5000
+MOST_MARKS = 5000
 
 
 def render(html: str, url: str, query: syntax.Query) -> str:
@@ -29,7 +29,7 @@ def render(html: str, url: str, query: syntax.Query) -> str:
     base = soup.find("base", href=True)
     pieces = list(_pieces(soup, (base and urls.resolve(url, str(base["href"]))) or url))
     # Words are found in the whole text, since one may run across inline tags.
-    spans = Highlighter(query).mark("".join(seen for _, seen in pieces), partial=True).spans[:_MOST_MARKS]
+    spans = Highlighter(query).mark("".join(seen for _, seen in pieces), partial=True).spans[:MOST_MARKS]
     written, at, anchor = [], 0, ' id="match"'
     spans.reverse()
     for markup, seen in pieces:

@@ -6,11 +6,12 @@ import secrets
 import shutil
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import tantivy
 from django.conf import settings
+from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from filelock import FileLock
 
@@ -87,18 +88,39 @@ def create() -> str:
 
 
 def open_index(name: str) -> tantivy.Index:
-    if not name.startswith(f"v{documents.FORMAT}-"):
+    if not _is_current(name):
         raise Damaged("it is in another format" if name else "there is none")
     with guarded():
         index = tantivy.Index.open(str(folder(name)))
         index.register_tokenizer(documents.TOKENIZER, analysis.tokenizer())
         index.config_reader("manual")
+    if index.schema != documents.SCHEMA:
+        raise Damaged("it has other fields")
     return index
 
 
+def _is_current(name: str) -> bool:
+    return name.startswith(f"v{documents.FORMAT}-")
+
+
 def give_up(name: str) -> None:
-    """Have the indexer replace a damaged index."""
-    IndexState.objects.filter(live=name, home=home()).update(live="")
+    """Leave a damaged or outdated index to be replaced. Only the indexer may decide that."""
+    if name:
+        damaged_at = timezone.now() if _is_current(name) else None
+        IndexState.objects.filter(live=name, home=home()).update(live="", damaged_at=damaged_at)
+
+
+def ask_for_check() -> None:
+    """All that a searcher can do about an index that fails. However often it asks, the indexer sets the pace."""
+    with suppress(OSError):
+        (settings.WEBCRAWL_DATA_DIR / "check-index").touch()
+
+
+def check_asked_at() -> float:
+    try:
+        return os.stat(settings.WEBCRAWL_DATA_DIR / "check-index").st_mtime
+    except FileNotFoundError:
+        return 0
 
 
 def remove_all_but(*names: str) -> None:

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from django.contrib.auth.decorators import login_required
@@ -22,6 +23,8 @@ from search.forms import COLUMNS, SearchForm
 from search.highlight import Highlighter
 
 PER_PAGE = 10
+# In characters. A saved copy of more HTML is shown as plain text, and a longer text in parts of this length.
+LONGEST_COPY = 2_000_000
 
 
 def home(request: HttpRequest) -> HttpResponseBase:
@@ -38,6 +41,8 @@ def home(request: HttpRequest) -> HttpResponseBase:
     if "format" in request.GET and request.user.is_authenticated:
         return tables.download("results", request.GET["format"], COLUMNS, form.all_rows(sites))
     found = form.search(sites)
+    if found.is_refused:
+        return render(request, "search/results.html", context | {"problem": found.notice}, status=400)
     context |= {
         "found": found,
         "page": Paginator(range(found.total), PER_PAGE).get_page(page),
@@ -109,14 +114,15 @@ def version(request: HttpRequest, pk: int) -> HttpResponse:
 def _copy(request: HttpRequest, page: Page) -> HttpResponse:
     typed = request.GET.get("q", "")[: syntax.MAX_CHARS]
     query, body = syntax.parse(typed), ""
-    if page.media_type == "text/html":
-        try:
-            body = Limits(seconds=4).run(saved_copy.render, page.html, page.url, query)
-        except NoPage:
-            body = ""
-    marked = None if body else Highlighter(query).mark(page.puredata, partial=True)
+    if page.media_type == "text/html" and len(page.html) <= LONGEST_COPY:
+        with suppress(NoPage):
+            body = Limits(seconds=4).run_if_spare(saved_copy.render, page.html, page.url, query)
     nonce = secrets.token_urlsafe()
-    context = {"page": page, "q": typed, "body": body, "marked": marked, "nonce": nonce}
+    context: dict[str, Any] = {"page": page, "q": typed, "body": body, "marked": None, "nonce": nonce}
+    if not body:
+        part = Paginator(page.puredata, LONGEST_COPY).get_page(request.GET.get("page"))
+        text = str(part.object_list)
+        context |= {"part": part, "marked": Highlighter(query).mark(text, partial=True, most=saved_copy.MOST_MARKS)}
     response = render(request, "search/saved.html", context)
     response["Content-Security-Policy"] = f"sandbox; default-src 'none'; style-src 'nonce-{nonce}'"
     response["X-DNS-Prefetch-Control"] = "off"

@@ -8,6 +8,7 @@ from django.db.models import Count, Max, Min
 from django.db.models.functions import Now
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.utils import timezone
 
 from crawls.models import ChangedPage, Crawl, Worker
 from search.models import IndexState
@@ -45,8 +46,16 @@ def _workers() -> dict[str, Any]:
 def _index() -> dict[str, Any]:
     rows = ChangedPage.objects.filter(applied=False).aggregate(n=Count("pk"), first=Min("changed_at"), now=Max(Now()))
     lag = round((rows["now"] - rows["first"]).total_seconds(), 1) if rows["n"] else 0
-    rebuilding = bool(IndexState.read().building)
-    return {"ok": lag < MOST_LAG_SECONDS, "lag_seconds": lag, "pages_waiting": rows["n"], "rebuilding": rebuilding}
+    state = IndexState.read()
+    return {
+        "ok": lag < MOST_LAG_SECONDS and not state.is_damaged,
+        "lag_seconds": lag,
+        "pages_waiting": rows["n"],
+        "rebuilding": bool(state.building),
+        "damaged": state.is_damaged,
+        # A small index is rebuilt before a monitor looks again.
+        "last_damage_seconds": state.damaged_at and round((timezone.now() - state.damaged_at).total_seconds(), 1),
+    }
 
 
 def healthz(request: HttpRequest) -> HttpResponse:

@@ -6,6 +6,7 @@ import pickle
 import signal
 import subprocess
 import sys
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,7 @@ T = TypeVar("T")
 _COUNT = min(max(2, os.cpu_count() or 1), 5)
 # Else glibc returns each page's memory to the system, and faults it in again for the next.
 _KEEP_HEAP = {"MALLOC_TRIM_THRESHOLD_": str(32 << 20), "MALLOC_MMAP_THRESHOLD_": str(8 << 20)}
+_SPARE_WAIT_SECONDS = 1
 _ROOT = str(Path(__file__).parents[2])
 
 
@@ -57,6 +59,7 @@ _all = [_Child() for _ in range(_COUNT)]
 _idle: LifoQueue[_Child] = LifoQueue()
 for _child in _all:
     _idle.put(_child)
+_spare = threading.BoundedSemaphore(_COUNT - 1)
 
 
 def start_early() -> None:
@@ -69,6 +72,15 @@ def start_early() -> None:
 class Limits:
     seconds: float = 4
     megabytes: int = 512
+
+    def run_if_spare(self, function: Callable[..., T], *args: object) -> T:
+        """As `run`, for work that anyone can ask for. It leaves a child to other work, and does not wait long."""
+        if not _spare.acquire(timeout=_SPARE_WAIT_SECONDS):
+            raise NoPage(Outcome.ERROR, "", transient=True)
+        try:
+            return self.run(function, *args)
+        finally:
+            _spare.release()
 
     def run(self, function: Callable[..., T], *args: object) -> T:
         """Call a function in a child. Its module must import without Django's settings. Raises NoPage."""

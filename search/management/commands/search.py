@@ -10,7 +10,7 @@ from crawls import tables
 from crawls.models import ChangedPage, Site
 from crawls.terminal import json_line, plain
 from crawls.web import urls
-from search import indexer, store
+from search import cost, indexer, store
 from search.forms import COLUMNS, MAX_LIMIT, SearchForm
 from search.highlight import Marked
 from search.results import Results
@@ -44,25 +44,30 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         for typed in [" ".join(options["words"])] if options["words"] else _prompt():
             form = SearchForm({name: options.get(name) for name in SearchForm.base_fields} | {"q": typed})
-            if not form.is_valid():
+            try:
+                self._answer(form, options)
+            except cost.Refused as error:
                 if options["words"]:
-                    raise CommandError(plain(form.problem))
-                self.stderr.write(plain(form.problem))
-                continue
-            _catch_up()
-            if options["format"]:
-                sys.stdout.buffer.writelines(
-                    tables.encode(options["format"], COLUMNS, form.all_rows(Site.objects.live()))
-                )
-                continue
-            found = form.search(Site.objects.live())
-            if found.notice:
-                self.stderr.write(found.notice)
-            if options["json"]:
-                sys.stdout.buffer.write(json_line(found.as_json()))
-            else:
-                self.stdout.write("\n".join(self._lines(found)))
-            self.stdout.flush()
+                    raise CommandError(plain(error)) from None
+                self.stderr.write(plain(error))
+
+    def _answer(self, form: SearchForm, options: dict[str, Any]) -> None:
+        if not form.is_valid():
+            raise cost.Refused(form.problem)
+        _catch_up()
+        if options["format"]:
+            sys.stdout.buffer.writelines(tables.encode(options["format"], COLUMNS, form.all_rows(Site.objects.live())))
+            return
+        found = form.search(Site.objects.live())
+        if found.is_refused:
+            raise cost.Refused(found.notice)
+        if found.notice:
+            self.stderr.write(found.notice)
+        if options["json"]:
+            sys.stdout.buffer.write(json_line(found.as_json()))
+        else:
+            self.stdout.write("\n".join(self._lines(found)))
+        self.stdout.flush()
 
     def _lines(self, found: Results) -> Iterator[str]:
         for item in found.items:
