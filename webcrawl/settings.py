@@ -18,6 +18,7 @@ WEBCRAWL_KEEP_DAYS = environment.number("WEBCRAWL_KEEP_DAYS", 30, least=1)
 WEBCRAWL_KEEP_CRAWLS = environment.number("WEBCRAWL_KEEP_CRAWLS", 7, least=1)
 WEBCRAWL_BROWSER = environment.env.str("WEBCRAWL_BROWSER", "")
 WEBCRAWL_SEARCHES_PER_MINUTE = environment.number("WEBCRAWL_SEARCHES_PER_MINUTE", 3000, least=1)
+WEBCRAWL_REQUESTS_PER_MINUTE = environment.number("WEBCRAWL_REQUESTS_PER_MINUTE", 3000, least=1)
 WEBCRAWL_HOOKS = environment.env.str("WEBCRAWL_HOOKS", "").replace(",", " ").split()
 SECRET_KEY = environment.secret_key(WEBCRAWL_DATA_DIR)
 DATABASES = {"default": environment.database(WEBCRAWL_DATA_DIR)}
@@ -58,9 +59,10 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "webcrawl.throttle.anonymous_searches",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "webcrawl.throttle.anonymous_requests",
+    "webcrawl.downloads.limit",
 ]
 TEMPLATES = [
     {

@@ -4,8 +4,10 @@ from typing import Annotated, Any
 
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
+from django.utils.translation import get_language
 from ninja import Field, NinjaAPI, Schema
 from ninja.errors import HttpError, ValidationError
+from ninja.openapi.schema import OpenAPISchema
 from ninja.pagination import LimitOffsetPagination
 from ninja.security import HttpBearer
 
@@ -50,7 +52,21 @@ def answers(schema: Any, status: int = 200) -> dict[Any, Any]:
     return {status: schema, frozenset({400, 401, 403, 404, 429}): Error}
 
 
-api = NinjaAPI(title="Webcrawl", version=__version__, auth=Bearer(), docs_url=None, urls_namespace="api")
+class _Api(NinjaAPI):
+    # Anyone may ask for the description, and making it takes as long as ten searches.
+    _descriptions: dict[tuple[str, str | None], OpenAPISchema] = {}
+
+    def get_openapi_schema(
+        self, *, path_prefix: str | None = None, path_params: dict[str, Any] | None = None
+    ) -> OpenAPISchema:
+        prefix = self.get_root_path(path_params or {}) if path_prefix is None else path_prefix
+        key = (prefix, get_language())
+        if key not in self._descriptions:
+            self._descriptions[key] = super().get_openapi_schema(path_prefix=prefix)
+        return self._descriptions[key]
+
+
+api = _Api(title="Webcrawl", version=__version__, auth=Bearer(), docs_url=None, urls_namespace="api")
 
 
 def _refuse(request: HttpRequest, error: Any) -> HttpResponse:
