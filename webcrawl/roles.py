@@ -12,23 +12,16 @@ _GRACE_SECONDS = 8
 
 
 def web(descriptor: int) -> None:
-    import waitress
-    from django.conf import settings
     from django.urls import get_resolver
 
     from webcrawl.wsgi import application
 
+    # That sets Django up, which the server's modules need.
+    # isort: split
+    from webcrawl.web_server import Server
+
     get_resolver().url_patterns  # noqa: B018 - loads the views before the first visitor has to wait for that
-    behind_proxy = {"trusted_proxy": "*", "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
-    waitress.serve(
-        application,
-        sockets=[socket.socket(fileno=descriptor)],
-        threads=8,
-        ident="Webcrawl",
-        max_request_body_size=10 * 1024 * 1024,
-        _quiet=True,
-        **(behind_proxy if settings.WEBCRAWL_URL else {}),
-    )
+    Server(application, socket.socket(fileno=descriptor)).run()
 
 
 def celery(role: str) -> None:
