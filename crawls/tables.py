@@ -22,6 +22,7 @@ TYPES = {
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
 _SHEET_ROWS, _CELL_CHARS = 1_048_575, 32_767
+_ROWS_IN_A_TURN = 200
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
@@ -96,5 +97,8 @@ def _xlsx(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[byt
                 if number and number % _SHEET_ROWS == 0:
                     sheet = new_sheet()
                 put(sheet, number % _SHEET_ROWS + 1, cells)
+                if number % _ROWS_IN_A_TURN == _ROWS_IN_A_TURN - 1:
+                    # A workbook has no bytes to send until its end, and the server switches downloads between pieces.
+                    yield b""
         file.seek(0)
         yield from iter(lambda: file.read(1 << 16), b"")

@@ -31,7 +31,7 @@ function suggestSoon() {
   const mine = ++asked;
   timer = setTimeout(async () => {
     const query = new URLSearchParams(new FormData(box.form));
-    const titles = await fetch(`${box.form.dataset.suggest}?${query}`).then((r) => r.json()).then((a) => a[1], () => []);
+    const titles = await fetch(`${box.form.dataset.suggest}?${query}`).then((r) => r.json()).then((a) => a[1] ?? [], () => []);
     if (mine === asked) show(titles);
   }, 120);
 }
