@@ -4,6 +4,7 @@ A removed record lives on in its change, history and all, so that it can come ba
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
@@ -67,22 +68,32 @@ def with_heirs(removals: QuerySet[RecordChange]) -> list[int]:
     """Those of these removals whose records have only moved to another page."""
     moved = []
     for chunk in chunks(list(removals.values_list("pk", "record_id")), _AT_ONCE):
-        heirs = _heirs(Record.objects.filter(pk__in=[record_id for _, record_id in chunk]).defer("values", "history"))
+        leaving = Record.objects.filter(pk__in=[record_id for _, record_id in chunk])
+        heirs = _heirs(list(leaving.only("site", "kind", "key", "last_seen")))
         moved += [pk for pk, record_id in chunk if record_id in heirs]
     return moved
 
 
-def _heirs(leaving: Iterable[Record]) -> dict[int, int]:
+def _heirs(leaving: Sequence[Record]) -> dict[int, int]:
     """By a record's id, the id of one with its kind and key that turned up after it was last seen.
 
     A key that is no id may stand on two pages at once, so only its leaving one of them shows that a row has moved.
     """
-    heirs: dict[int, int] = {}
+    if not leaving:
+        return {}
+    namesakes = Record.objects.filter(site=leaving[0].site_id, key__in={record.key for record in leaving})
+    later = namesakes.filter(first_seen__gt=min(record.last_seen for record in leaving))
+    candidates: dict[tuple[str, int], dict[int, datetime]] = defaultdict(dict)
+    leaving_ids = {record.pk for record in leaving}
+    for pk, kind, key, first_seen in later.values_list("pk", "kind", "key", "first_seen"):
+        if pk not in leaving_ids:
+            candidates[kind, key][pk] = first_seen
+    heirs = {}
     for record in leaving:
-        namesakes = Record.objects.filter(site=record.site_id, key=record.key, kind=record.kind)
-        later = namesakes.filter(first_seen__gt=record.last_seen).exclude(pk__in=[record.pk, *heirs.values()])
-        for pk in later.values_list("pk", flat=True)[:1]:
-            heirs[record.pk] = pk
+        unclaimed = candidates[record.kind, record.key]
+        if heir := next((pk for pk, first_seen in unclaimed.items() if first_seen > record.last_seen), None):
+            heirs[record.pk] = heir
+            del unclaimed[heir]
     return heirs
 
 
@@ -125,7 +136,7 @@ def _apply_arrivals(site_id: int, changes: list[RecordChange]) -> None:
 
 def _apply_removals(changes: list[RecordChange]) -> None:
     live = Record.objects.in_bulk([change.record_id for change in changes])
-    heirs = _heirs(live.values())
+    heirs = _heirs(list(live.values()))
     successors = Record.objects.in_bulk(list(heirs.values()))
     gone = live.keys() - heirs.keys()
     for change in changes:

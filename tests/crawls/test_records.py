@@ -1,11 +1,15 @@
 import csv
 import io
+import re
 
 import openpyxl
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
-from crawls import rule_checks, tables
-from crawls.models import Site
+from crawls import exports, rule_checks, tables
+from crawls.models import Record, Site
 from tests.support.crawling import crawl
 
 
@@ -45,3 +49,21 @@ def test_records_follow_their_sites_access_rule(client, table):
     assert [client.get(path).status_code for path in (record, "/admin/crawls/record/")] == [200, 200]
     client.logout()
     assert [client.get(path).status_code for path in (table, f"{table}?format=csv", record)] == [404] * 3
+
+
+@pytest.mark.parametrize("kind", [None, "a"])
+def test_each_step_of_an_export_reads_on_in_an_index_and_sorts_nothing(db, kind):
+    """A step that sorted the site's records would make the whole export take time in the square of their number."""
+    sites = [Site.objects.create(name=name, start_urls=[]) for name in "xyz"]
+    seen = dict.fromkeys(("first_seen", "last_seen"), timezone.now())
+    Record.objects.bulk_create(
+        Record(site=sites[n % 3], kind="ab"[n % 2], key=n, page_key=n, page_digest=n, **seen) for n in range(3000)
+    )
+    with CaptureQueriesContext(connection) as queries:
+        assert len(list(exports.records(sites[:2], Record.objects.all(), kind)[1])) == (1000 if kind else 2000)
+    steps = [query["sql"] for query in queries if "crawls_record" in query["sql"]]
+    with connection.cursor() as cursor:
+        for step in steps:
+            cursor.execute(f"{connection.ops.explain_query_prefix()} {step}")
+            assert not re.search("TEMP B-TREE|filesort|Sort:", str(cursor.fetchall())), step
+    assert len(steps) > 10
