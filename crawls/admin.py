@@ -88,7 +88,7 @@ class SiteForm(forms.ModelForm):  # type: ignore[type-arg]
         try:
             if {"access", "groups"} & set(self.changed_data):
                 groups = [group.name for group in data["groups"]]
-                audience = audiences.chosen(data["access"], groups, audiences.of(self.instance))
+                audience = audiences.chosen(data["access"], groups, self.changed_data)
             self.edit = Edit(name=data["name"] if "name" in self.changed_data else None, audience=audience)
             site_edits.plan(self.instance, self.edit, self.user)
         except ValueError as error:

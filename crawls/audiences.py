@@ -1,6 +1,6 @@
 """Who may search a site, as a value that can be compared. It is how every edit and import knows whether it widens."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,11 +44,15 @@ def of(site: Site) -> Audience:
     return Audience(site.access, frozenset(group.name for group in site.groups.all()))
 
 
-def chosen(access: str | None, groups: Iterable[str], before: Audience) -> Audience:
-    """What someone means by a choice of access and some groups. Raises ValueError."""
-    names, access = frozenset(groups), access or before.access
-    if names and names != before.groups and access != Access.GROUPS:
-        if access == Access.PUBLIC and before != EVERYONE:
+def chosen(access: str, groups: Iterable[str], touched: Collection[str]) -> Audience:
+    """What someone means by a choice of access and some groups. Raises ValueError.
+
+    `touched` says which of "access" and "groups" they set themselves. The site's present access plays no part, so the
+    same request means the same when it is sent twice.
+    """
+    names = frozenset(groups)
+    if names and access != Access.GROUPS and "groups" in touched:
+        if access == Access.PUBLIC and "access" in touched:
             raise ValueError(_("A site cannot be both public and for some groups. Choose one of the two."))
         # Nobody names a group in order that everyone may search.
         access = Access.GROUPS.value

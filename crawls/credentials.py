@@ -10,6 +10,7 @@ from crawls.web.scope import Scope
 NAMES = tuple(name for name, spec in SPECS.items() if spec.secret)
 # They are no secret, but the saved sign-in fields are of no use without them.
 SIGN_IN_OPTIONS = ("login_url", "login_check")
+_SCOPES = ("folder", "host", "domain")
 
 
 def merged(saved: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
@@ -38,13 +39,13 @@ def _name(option: str, item: str) -> str:
 
 
 def diverted_by(old_urls: Sequence[str], old: Options, new_urls: Sequence[str], new: Options) -> str:
-    """The setting by which credentials would reach a server that they did not reach before, or ""."""
+    """The setting by which credentials would reach addresses that they did not reach before, or ""."""
     old_scope = Scope(old.scope, old_urls)
-    if not all(old_scope.has_host(ids.root(url)) for url in new_urls):
+    if not all(ids.root(url) in old_scope for url in new_urls):
         return "start_urls"
     if _any_in_clear(new_urls) and not _any_in_clear(old_urls):
         return "start_urls"
-    if new.scope == "domain" and old.scope != "domain":
+    if _SCOPES.index(new.scope) > _SCOPES.index(old.scope):
         return "scope"
     if new.login_url and _origin(new.login_url) != _origin(old.login_url):
         return "login_url"

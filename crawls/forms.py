@@ -127,16 +127,19 @@ class CrawlForm(OptionsForm):
         return Edit(
             name=changed.get("name"),
             start_urls=changed.get("start_urls"),
-            audience=self._audience(values["groups"]) if chose_audience else None,
+            audience=self._audience(values["groups"], set(changed)) if chose_audience else None,
             options={name: value for name, value in changed.items() if name in SPECS},
             forget=credentials.NAMES if data.get("forget_secrets") else (),
             permit=site_edits.named_urls(self.start_urls, options),
         )
 
-    def _audience(self, groups: list[str]) -> Audience:
-        before = audiences.of(self.existing) if self.existing else audiences.SIGNED_IN
+    def _audience(self, groups: list[str], touched: set[str]) -> Audience:
+        access = self.cleaned_data["access"] or (self.existing.access if self.existing else Site.Access.USERS)
+        if not self.cleaned_data["opened_with"]:
+            # A program sent it, and no form had ticked these groups.
+            touched.add("groups")
         try:
-            return audiences.chosen(self.cleaned_data["access"], groups, before)
+            return audiences.chosen(access, groups, touched)
         except ValueError as error:
             raise Refused("groups", str(error)) from None
 

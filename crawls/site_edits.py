@@ -35,10 +35,11 @@ class Edit:
     permit: Sequence[str] | None = None
     # A file comes from another installation. Groups that are missing here are made, and a taken name gets a number.
     is_from_file: bool = False
-    # For a new site: its identity, and credentials as `vault` sealed them.
+    # The identity for a new site.
     uuid: UUID | None = None
+    # Credentials as `vault` sealed them, under a key that this installation lacks.
     sealed: str = ""
-    # Whether a new site may have the start URLs of another.
+    # Whether the site may have the start URLs of another.
     may_share_address: bool = False
 
 
@@ -183,7 +184,7 @@ def _has_others_credentials(site: Site, user: Any) -> bool:
 
 
 def _guard_credentials(old: Settings, new: Settings, keeps_any: bool) -> None:
-    """Someone who does not know a password may neither publish what it opened nor send it to a server of their own."""
+    """Someone who does not know a password may neither publish what it opened nor use it on other pages."""
     if not new.audience.is_within(old.audience):
         raise Refused(
             "access",
@@ -193,7 +194,7 @@ def _guard_credentials(old: Settings, new: Settings, keeps_any: bool) -> None:
         raise Refused(
             key,
             _(
-                "This change could send the saved credentials to another server, and they are someone else's. "
+                "This change could send the saved credentials somewhere new, and they are someone else's. "
                 "Enter all of them again, have them forgotten, or ask a superuser."
             ),
         )

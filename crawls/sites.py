@@ -91,7 +91,8 @@ def _store(site_id: int | None, edit: Edit, user: Any, permitted: list[str]) -> 
         raise Refused("name", _("The site has been deleted."))
     plan = site_edits.plan(saved, edit, user, permitted)
     new, changed = plan.settings, {difference.key for difference in plan.differences}
-    site = saved or Site(secrets=edit.sealed)
+    site = saved or Site()
+    site.secrets = edit.sealed or site.secrets
     if edit.uuid and not saved and not Site.objects.filter(uuid=edit.uuid).exists():
         site.uuid = edit.uuid
     has_moved = saved and saved.key != key_of(new.start_urls)

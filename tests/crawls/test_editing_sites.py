@@ -137,10 +137,28 @@ def test_a_site_is_found_by_its_number_then_its_name_then_its_address(intranet):
 def test_a_choice_of_access_and_groups_means_what_it_looks_like(client, admin, place, before, access, groups, after):
     site = sites.apply(None, Edit(start_urls=["http://127.0.0.1:9/"], audience=before), None).site
     form = client.get(f"{place[0]}/{site.pk}/{place[1]}/")
-    said = submit(client, form, "[name=access]", save="", access=access, groups=list(map(group, groups))).text
-    if isinstance(after, str):
-        assert after in said
-    assert everything(site)["audience"] == (before if isinstance(after, str) else after)
+    # Twice, as after a double click.
+    for _ in range(2):
+        said = submit(client, form, "[name=access]", save="", access=access, groups=list(map(group, groups))).text
+        if isinstance(after, str):
+            assert after in said
+        assert everything(site)["audience"] == (before if isinstance(after, str) else after)
+
+
+def test_a_program_that_posts_the_options_twice_does_not_undo_its_restriction(client, admin):
+    site = sites.apply(None, Edit(start_urls=["http://127.0.0.1:9/"]), None).site
+    for _ in range(2):
+        sent = {"url": "127.0.0.1:9", "access": "users", "groups": group("Crawlers"), "save": ""}
+        client.post(f"/sites/{site.pk}/options/", sent)
+        assert everything(site)["audience"] == FOR_CRAWLERS
+
+
+@pytest.mark.parametrize("typed", [{"url": "127.0.0.1:9/hr/"}, {"scope": "host"}])
+def test_a_crawler_cannot_turn_an_admins_password_on_the_rest_of_its_host(client, crawler, typed):
+    edit = Edit(start_urls=["http://127.0.0.1:9/docs/"], options={"scope": "folder", "auth": "mei:hunter2"})
+    site = sites.apply(None, edit, None).site
+    assert "someone else" in save_options(client, site, **typed).text
+    assert "Changed: Start URLs" in save_options(client, site, url="127.0.0.1:9/docs/v2/").text
 
 
 @pytest.mark.parametrize(
@@ -181,7 +199,7 @@ def test_a_crawler_is_free_with_their_own_password_and_a_colleague_is_not(client
     save_options(client, site, url="127.0.0.1:10", access="public")
     assert [everything(site)[name] for name in ("auth", "audience")] == ["lin:own", audiences.EVERYONE]
     colleague = User.objects.create_user("wei")
-    with pytest.raises(Refused, match="another server"):
+    with pytest.raises(Refused, match="somewhere new"):
         sites.apply(site, Edit(start_urls=["http://127.0.0.1:11/"]), colleague)
 
 

@@ -136,6 +136,15 @@ def test_a_second_post_replaces_the_options_and_keeps_the_rest(send):
     assert chosen().keys() == {"threads", "auth", "rules"}
 
 
+@pytest.mark.parametrize("method", ["POST", "PATCH"])
+def test_naming_groups_restricts_a_site_however_often_it_is_sent(send, method):
+    made = send("POST", "", start_urls=[URL], access="public").json()
+    for _ in range(2):
+        path = f"/{made['id']}" * (method == "PATCH")
+        assert send(method, path, start_urls=[URL], access="users", groups=["Searchers"]).json()["access"] == "groups"
+    assert send(method, path, start_urls=[URL], access="public", groups=["Searchers"]).status_code == 400
+
+
 def test_patch_has_its_users_rights_and_names_what_it_refuses(send):
     path = "/" + str(send("POST", "", start_urls=[URL], options={"auth": "mei:hunter2"}).json()["id"])
     searcher, crawler = User.objects.create_user("mei"), User.objects.create_user("lin")

@@ -61,6 +61,7 @@ def _audience(site: Site | None, given: dict[str, Any]) -> Audience | None:
     if not access and not groups:
         return None
     try:
-        return audiences.chosen(access, before.groups if groups is None else groups, before)
+        touched = [key for key in ("access", "groups") if given.get(key)]
+        return audiences.chosen(access or before.access, before.groups if groups is None else groups, touched)
     except ValueError as error:
         raise Refused("groups", str(error)) from None
