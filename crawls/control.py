@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from crawls import schedules
 from crawls.database import atomically, chunks
-from crawls.engine import changes, ending, following, walks
+from crawls.engine import changes, ending, following, staging, walks
 from crawls.engine.frontier import Frontier
 from crawls.labels import QUEUED
 from crawls.models import Change, Crawl, Site, Visit
@@ -94,14 +94,7 @@ def retry_failures(crawl: Crawl) -> None:
     changes.reopen(crawl)
     crawl.saved_options, crawl.retried_at = _with_present_fetching(crawl, site), timezone.now()
     frontier = Frontier(crawl)
-    for pks in chunks(list(crawl.visits.filter(outcome__in=FAILURES).values_list("pk", flat=True))):
-        for visit in frontier.adopt(Visit.objects.filter(pk__in=pks)):
-            frontier.change(visit, outcome=QUEUED, reason="", attempts=0, status=None)
-        # What the failures seemed to say is in doubt again.
-        crawl.changes.filter(key__in=frontier.visits, state__in=Change.UNAPPLIED).delete()
-        crawl.record_changes.filter(page_key__in=frontier.visits, state__in=Change.UNAPPLIED).delete()
-        frontier.flush()
-        frontier.visits.clear()
+    _queue_again(frontier, crawl.visits.filter(outcome__in=FAILURES))
     for walk in crawl.walks:
         walks.reopen(walk)
     # The time in between was no part of the crawl.
@@ -110,11 +103,42 @@ def retry_failures(crawl: Crawl) -> None:
     frontier.save()
 
 
+def _queue_again(frontier: Frontier, visits: QuerySet[Visit]) -> None:
+    """What these visits seemed to say is in doubt, so whatever the crawl staged for them is dropped."""
+    of_pages, of_records = staging.unapplied(frontier.crawl.site_id)
+    for pks in chunks(list(visits.values_list("pk", flat=True))):
+        for visit in frontier.adopt(Visit.objects.filter(pk__in=pks)):
+            frontier.change(visit, outcome=QUEUED, reason="", attempts=0, status=None, target=None)
+        of_pages.filter(crawl=frontier.crawl, key__in=frontier.visits).delete()
+        of_records.filter(crawl=frontier.crawl, page_key__in=frontier.visits).delete()
+        frontier.flush()
+        frontier.visits.clear()
+
+
+@transaction.atomic
+def look_again(crawl: Crawl) -> None:
+    """After an interruption, fetch again what would be removed or rewritten. The site may have recovered meanwhile."""
+    site = Site.objects.only("pk").lock(crawl.site_id)
+    locked = Crawl.objects.select_for_update().filter(pk=crawl.pk, state__in=Crawl.OPEN).first()
+    if site is None or locked is None:
+        return
+    has_page = Exists(site.pages.filter(key=OuterRef("key")))
+    has_records = Exists(site.records.filter(page_key=OuterRef("key")))
+    answered = Q(status__isnull=False) | Q(outcome=Outcome.ROBOTS)
+    seems_gone = staging.GONE & answered & ~Q(outcome__in=[Outcome.READ, Outcome.DUPLICATE]) & (has_page | has_records)
+    staged = locked.changes.filter(state=Change.State.PENDING, key=OuterRef("key"))
+    would_lose = Exists(staged.filter(Q(is_rewrite=True) | Q(kind=Change.Kind.REMOVED) | ~Q(gain=0)))
+    frontier = Frontier(locked)
+    _queue_again(frontier, locked.visits.exclude(outcome=QUEUED).filter(seems_gone | would_lose))
+    frontier.save()
+
+
 def pause(crawl: Crawl) -> None:
     Crawl.objects.filter(pk=crawl.pk, state__in=Crawl.ACTIVE).update(state=Crawl.State.PAUSED)
 
 
 def resume(crawl: Crawl) -> None:
+    look_again(crawl)
     options = _with_present_fetching(crawl, Site.objects.get(pk=crawl.site_id))
     Crawl.objects.filter(pk=crawl.pk, state=Crawl.State.PAUSED).update(
         state=Crawl.State.QUEUED, message="", woken_at=None, saved_options=options

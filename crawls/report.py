@@ -52,12 +52,22 @@ def notes(crawl: Crawl) -> list[str]:
         said.append(_("This crawl does not verify TLS certificates."))
     if Outcome.PAGE_LIMIT in crawl.counts:
         said.append(_("The crawl stopped at its page limit."))
+    if unseen := _records_not_seen(crawl):
+        said.append(_("Records that this crawl did not see, and that stay as they were: %s.") % f"{unseen:,}")
     if crawl.pruning:
         said.append(_("This crawl is old, so only its counts are kept."))
     if crawl.is_open:
         said += [f"{host}: {note}" for host, note in crawl.lanes.exclude(note="").values_list("host__name", "note")[:5]]
         said += Worker.objects.alive().exclude(trouble="").values_list("trouble", flat=True)[:1]
     return said
+
+
+def _records_not_seen(crawl: Crawl) -> int:
+    """Their pages failed, were not reached, or no longer give records or ids."""
+    is_settled = not crawl.site.record_changes.filter(state__in=Change.UNAPPLIED).exists()
+    if crawl.state != Crawl.State.FINISHED or crawl.is_partial or crawl.held or not is_settled:
+        return 0
+    return crawl.site.records.filter(last_seen__lt=crawl.created_at).count()
 
 
 def is_unattended(crawl: Crawl) -> bool:

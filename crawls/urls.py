@@ -16,6 +16,7 @@ urlpatterns = [
     path("sites/<int:pk>/held/", changes.settle, name="settle"),
     path("sites/<int:pk>/report/", changes.report_page, name="report"),
     path("changes/<int:pk>/", changes.change_page, name="change"),
+    path("record-changes/<int:pk>/restore/", changes.restore_record, name="restore-record"),
     path("crawls/<int:pk>/changes/", changes.of_crawl, name="changes"),
     path("crawls/", crawls.crawl_list, name="crawls"),
     path("crawls/new/", crawls.new_crawl, name="new-crawl"),

@@ -47,7 +47,7 @@ def remove(change: Change, page: Page) -> None:
 
 
 def admit(crawl: Crawl, new: Page) -> bool:
-    """Stage a change of text. The answer says whether to write the page now, and that is never so."""
+    """Version 1's name for `staging.stage_rewrite`. Its answer was whether to write the page at once."""
     staging.stage_rewrite(crawl, new)
     return False
 
@@ -63,9 +63,7 @@ def decide(crawl: Crawl, is_complete: bool, is_cancelled: bool = False) -> None:
 def reopen(crawl: Crawl) -> None:
     """What the crawl holds is judged again when it next ends, with what it has learnt by then."""
     for changes in (crawl.changes, crawl.record_changes):
-        held = changes.filter(state=State.HELD)
-        held.filter(kind=Kind.NEW).delete()
-        held.update(state=State.PENDING)
+        changes.filter(state=State.HELD).update(state=State.PENDING)
     crawl.held = ""
 
 
@@ -165,5 +163,16 @@ def restore(change: Change) -> bool:
         _note_applied(undoing, live, Kind.CHANGED)
     page.pk = live.pk if live else None
     _put(page)
-    record_changes.undo(change.crawl_id, change.key)
+    with_the_page = RecordChange.objects.filter(site=change.site_id, state=State.APPLIED, page_key=change.key)
+    for record_change in with_the_page.filter(crawl=change.crawl_id):
+        record_changes.undo(record_change)
+    staging.release_crawls(change.site_id)
     return True
+
+
+@transaction.atomic
+def restore_record(change: RecordChange) -> bool:
+    Site.objects.only("pk").lock(change.site_id)
+    is_restored = record_changes.undo(change)
+    staging.release_crawls(change.site_id)
+    return is_restored

@@ -23,8 +23,11 @@ def save(frontier: Frontier, options: Options) -> None:
         frontier.save()
     if crawl.queued or not crawl.is_open:
         return
+    _note_records_out_of_scope(frontier, options)
     crawl.lanes.all().delete()
-    if outage := "" if Outcome.PAGE_LIMIT in crawl.counts else walks.problem(crawl.walks):
+    stopped_at_limit = Outcome.PAGE_LIMIT in crawl.counts
+    outage = walks.problem(crawl.walks)
+    if outage and not stopped_at_limit:
         failure = crawl.visits.filter(outcome__in=FAILURES | {Outcome.ROBOTS}).order_by("pk").last()
         close(crawl, Crawl.State.FAILED, f"{outage} {failure.reason if failure else ''}")
     elif Outcome.SIGN_IN_FAILED in crawl.counts:
@@ -43,11 +46,34 @@ def _found_any(crawl: Crawl) -> bool:
     return bool(crawl.stored or crawl.counts.keys() & {Outcome.DUPLICATE, Outcome.READ})
 
 
+def _has_seen_the_site(crawl: Crawl) -> bool:
+    unreachable = not _found_any(crawl) and crawl.failed and not crawl.visits.filter(status__in=(404, 410)).exists()
+    return not (crawl.is_partial or unreachable or crawl.counts.keys() & _CUT_SHORT)
+
+
+def _note_records_out_of_scope(frontier: Frontier, options: Options) -> None:
+    """A page that gave records and was not stored gets a visit too, or they would stay at an old address for ever."""
+    crawl = frontier.crawl
+    if not options.rules or not _has_seen_the_site(crawl):
+        return
+    scope = Scope(options.scope, [*crawl.site.start_urls, *crawl.moved_to])
+    unvisited = crawl.site.records.filter(~Exists(crawl.visits.filter(key=OuterRef("page_key"))))
+    # `_check_unlinked` has judged the stored pages.
+    unstored = unvisited.filter(~Exists(crawl.site.pages.filter(key=OuterRef("page_key"))))
+    for key, url in dict(unstored.values_list("page_key", "url").distinct()).items():
+        if url not in scope:
+            frontier.add(key, url, 1, outcome=Outcome.OUT_OF_SCOPE, reason=_outside(options))
+    frontier.save()
+
+
+def _outside(options: Options) -> str:
+    return f"It is outside the start URL's {options.scope}."
+
+
 def _check_unlinked(frontier: Frontier, options: Options) -> bool:
     """Queue some of the site's pages that have no visit yet; false if there are none."""
     crawl = frontier.crawl
-    unreachable = not _found_any(crawl) and crawl.failed and not crawl.visits.filter(status__in=(404, 410)).exists()
-    if crawl.is_partial or unreachable or crawl.counts.keys() & _CUT_SHORT:
+    if not _has_seen_the_site(crawl):
         return False
     pages = Page.objects.filter(site=crawl.site_id, pk__gt=crawl.checked_to, first_seen__lt=crawl.created_at)
     pages = pages.filter(~Exists(crawl.visits.filter(key=OuterRef("key"))))
@@ -57,9 +83,7 @@ def _check_unlinked(frontier: Frontier, options: Options) -> bool:
     scope = Scope(options.scope, [*crawl.site.start_urls, *crawl.moved_to])
     for pk, key, url, depth, carried in rows:
         crawl.checked_to = pk
-        verdict = (
-            (QUEUED, "") if url in scope else (Outcome.OUT_OF_SCOPE, f"It is outside the start URL's {options.scope}.")
-        )
+        verdict = (QUEUED, "") if url in scope else (Outcome.OUT_OF_SCOPE, _outside(options))
         frontier.add(key, url, max(1, depth), "", {"unlinked": True, "carried": carried or {}}, *verdict)
     return bool(rows)
 

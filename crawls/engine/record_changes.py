@@ -56,49 +56,67 @@ def carry_on(earlier: Record, later: Record, at: datetime) -> Record:
     return later
 
 
-def removed(site_id: int, **only: Iterable[int]) -> list[Record]:
-    """The records that were removed and have not come back, each as it last was."""
+def _removals(site_id: int) -> QuerySet[RecordChange]:
     is_back = Exists(Record.objects.filter(pk=OuterRef("record_id")))
-    removals = RecordChange.objects.filter(~is_back, site=site_id, state=State.APPLIED, kind=Kind.REMOVED, **only)
+    return RecordChange.objects.filter(~is_back, site=site_id, state=State.APPLIED, kind=Kind.REMOVED)
+
+
+def _as_they_last_were(removals: Iterable[RecordChange]) -> list[Record]:
     latest = {change.record_id: change for change in sorted(removals, key=lambda change: change.at)}
     return [versions.unpack(Record, change.content) for change in latest.values()]
 
 
-def with_heirs(removals: QuerySet[RecordChange]) -> list[int]:
+def removed(site_id: int, record_ids: Iterable[int]) -> list[Record]:
+    """Those of these records that were removed and have not come back."""
+    return _as_they_last_were(_removals(site_id).filter(record_id__in=record_ids))
+
+
+def removed_like(site_id: int, wanted: Sequence[tuple[int, int]]) -> list[Record]:
+    """The removed records with the keys in these pairs of a page's key and a record's key."""
+    keys = {key for _, key in wanted}
+    on_these_pages = _removals(site_id).filter(page_key__in={page_key for page_key, _ in wanted})
+    ids = {pk for pk, key in on_these_pages.values_list("record_id", "key") if key in keys}
+    # Only so many from other pages, since a key that is no id can be on thousands.
+    ids.update(_removals(site_id).filter(key__in=keys).values_list("record_id", flat=True)[: 4 * len(wanted)])
+    return [record for chunk in chunks(sorted(ids)) for record in removed(site_id, chunk)]
+
+
+def only_moved(removals: QuerySet[RecordChange]) -> list[int]:
     """Those of these removals whose records have only moved to another page."""
     moved = []
-    for chunk in chunks(list(removals.values_list("pk", "record_id")), _AT_ONCE):
-        leaving = Record.objects.filter(pk__in=[record_id for _, record_id in chunk])
-        heirs = _heirs(list(leaving.only("site", "kind", "key", "last_seen")))
-        moved += [pk for pk, record_id in chunk if record_id in heirs]
+    for chunk in chunks(list(removals.values_list("pk", flat=True)), _AT_ONCE):
+        changes = list(RecordChange.objects.filter(pk__in=chunk).only("site", "record_id", "record_kind", "key"))
+        successors = _successors(changes)
+        moved += [change.pk for change in changes if change.record_id in successors]
     return moved
 
 
-def _heirs(leaving: Sequence[Record]) -> dict[int, int]:
-    """By a record's id, the id of one with its kind and key that turned up after it was last seen.
+def _successors(removals: Sequence[RecordChange]) -> dict[int, int]:
+    """By a leaving record's id, the id of one with its kind and key that turned up after it was last seen.
 
     A key that is no id may stand on two pages at once, so only its leaving one of them shows that a row has moved.
     """
-    if not leaving:
+    leaving = Record.objects.filter(pk__in=[change.record_id for change in removals])
+    last_seen = dict(leaving.values_list("pk", "last_seen"))
+    if not last_seen:
         return {}
-    namesakes = Record.objects.filter(site=leaving[0].site_id, key__in={record.key for record in leaving})
-    later = namesakes.filter(first_seen__gt=min(record.last_seen for record in leaving))
+    namesakes = Record.objects.filter(site=removals[0].site_id, key__in={change.key for change in removals})
+    later = namesakes.filter(first_seen__gt=min(last_seen.values())).exclude(pk__in=last_seen)
     candidates: dict[tuple[str, int], dict[int, datetime]] = defaultdict(dict)
-    leaving_ids = {record.pk for record in leaving}
     for pk, kind, key, first_seen in later.values_list("pk", "kind", "key", "first_seen"):
-        if pk not in leaving_ids:
-            candidates[kind, key][pk] = first_seen
-    heirs = {}
-    for record in leaving:
-        unclaimed = candidates[record.kind, record.key]
-        if heir := next((pk for pk, first_seen in unclaimed.items() if first_seen > record.last_seen), None):
-            heirs[record.pk] = heir
-            del unclaimed[heir]
-    return heirs
+        candidates[kind, key][pk] = first_seen
+    successors = {}
+    for change in (each for each in removals if each.record_id in last_seen):
+        unclaimed = candidates[change.record_kind, change.key]
+        fitting = (pk for pk, first_seen in unclaimed.items() if first_seen > last_seen[change.record_id])
+        if successor := next(fitting, None):
+            successors[change.record_id] = successor
+            del unclaimed[successor]
+    return successors
 
 
 def apply_some(site_id: int) -> bool:
-    """False when none are left. Removals come last, so that they find where their records have moved to."""
+    """False when none are left. Removals come last, so that they find where tsuccessor records have moved to."""
     approved = RecordChange.objects.filter(site=site_id, state=State.APPROVED)
     batches = [list(approved.filter(kind=kind)[:_AT_ONCE]) for kind in (Kind.CHANGED, Kind.NEW)]
     _apply_edits(batches[0])
@@ -124,7 +142,7 @@ def _apply_edits(changes: list[RecordChange]) -> None:
 def _apply_arrivals(site_id: int, changes: list[RecordChange]) -> None:
     ids = [change.record_id for change in changes]
     taken = set(Record.objects.filter(pk__in=ids).values_list("pk", flat=True))
-    earlier = {record.pk: record for record in removed(site_id, record_id__in=ids)}
+    earlier = {record.pk: record for record in removed(site_id, ids)}
     arrivals = []
     for change in changes:
         if change.record_id not in taken:
@@ -136,14 +154,16 @@ def _apply_arrivals(site_id: int, changes: list[RecordChange]) -> None:
 
 def _apply_removals(changes: list[RecordChange]) -> None:
     live = Record.objects.in_bulk([change.record_id for change in changes])
-    heirs = _heirs(list(live.values()))
-    successors = Record.objects.in_bulk(list(heirs.values()))
-    gone = live.keys() - heirs.keys()
+    successors = _successors(changes)
+    arrived = Record.objects.in_bulk(list(successors.values()))
+    gone = live.keys() - successors.keys()
     for change in changes:
         if change.record_id in gone:
-            change.content = versions.pack(live[change.record_id])
-    Record.objects.filter(pk__in=[*gone, *successors]).delete()
-    write([carry_on(live[pk], successors[heir], successors[heir].first_seen) for pk, heir in heirs.items()])
+            change.key, change.content = live[change.record_id].key, versions.pack(live[change.record_id])
+    Record.objects.filter(pk__in=[*gone, *arrived]).delete()
+    write(
+        [carry_on(live[pk], arrived[successor], arrived[successor].first_seen) for pk, successor in successors.items()]
+    )
     _finish(changes, applied=gone)
 
 
@@ -159,15 +179,20 @@ def _finish(changes: list[RecordChange], applied: set[int]) -> None:
 def write_changes(changes: Sequence[RecordChange]) -> None:
     columns = [field.name for field in RecordChange._meta.fields if field.name != "id"]
     write_rows([change for change in changes if not change.pk], columns)
-    write_rows([change for change in changes if change.pk], ["id", *columns], ["state", "at", "content"])
+    write_rows([change for change in changes if change.pk], ["id", *columns], ["state", "at", "key", "content"])
 
 
-def undo(crawl_id: int, page_key: int) -> None:
-    """Give back the records that a crawl removed from a page, and the values that it replaced there."""
-    for change in RecordChange.objects.filter(crawl=crawl_id, page_key=page_key, state=State.APPLIED).order_by("pk"):
-        live = Record.objects.filter(pk=change.record_id, site=change.site_id).first()
-        if change.kind == Kind.REMOVED:
-            write(removed(change.site_id, record_id__in=[change.record_id]))
-        elif live:
-            RecordChange.objects.filter(site=change.site_id, record_id=live.pk, state__in=Change.UNAPPLIED).delete()
-            write([carry_on(live, versions.unpack(Record, change.content), timezone.now())])
+def undo(change: RecordChange) -> bool:
+    """Bring back the record that an applied change removed, or the values that it replaced. False if it cannot be."""
+    live = Record.objects.filter(pk=change.record_id, site=change.site_id).first()
+    if change.kind == Kind.REMOVED:
+        write(back := removed(change.site_id, [change.record_id]))
+        return bool(back)
+    if live:
+        earlier = versions.unpack(Record, change.content)
+        # It stays where it was last seen, or the next crawl would look for it on a page that it has left.
+        for name in ("kind", "key", "url", "page_key", "page_digest", "last_seen"):
+            setattr(earlier, name, getattr(live, name))
+        RecordChange.objects.filter(site=change.site_id, state__in=Change.UNAPPLIED, record_id=live.pk).delete()
+        write([carry_on(live, earlier, timezone.now())])
+    return bool(live)

@@ -1,7 +1,7 @@
 """A site's records as one crawl has seen them so far: the stored ones, under that crawl's staged changes."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from crawls.database import chunks
 from crawls.engine import record_changes, staging, versions
 from crawls.models import Change, Crawl, Record, RecordChange
 
-Kind, State = Change.Kind, Change.State
+Kind = Change.Kind
 
 
 @dataclass(eq=False)
@@ -35,7 +35,7 @@ class Drafts:
     def load(self, column: str, values: Iterable[int]) -> None:
         """Make `having` complete for these values of "key", "page_key" or "page_digest"."""
         crawl = self._crawl
-        pending = RecordChange.objects.filter(site=crawl.site_id, crawl=crawl, state=State.PENDING)
+        pending = staging.pending_record_changes(crawl)
         for chunk in chunks(list(set(values))):
             only = {f"{column}__in": chunk}
             ids = {*Record.objects.filter(site=crawl.site_id, **only).values_list("pk", flat=True)}
@@ -46,9 +46,10 @@ class Drafts:
                 for pk in some:
                     self._list(_draft(stored.get(pk), staged.get(pk)))
 
-    def load_removed(self, keys: Iterable[int]) -> None:
-        for chunk in chunks(list(set(keys))):
-            for record in record_changes.removed(self._crawl.site_id, key__in=chunk):
+    def load_removed(self, wanted: Sequence[tuple[int, int]]) -> None:
+        """The removed records that these pairs of a page's key and a record's key may be."""
+        for chunk in chunks(wanted, 400):
+            for record in record_changes.removed_like(self._crawl.site_id, chunk):
                 if record.pk not in self._loaded:
                     self._list(Draft(record, is_gone=True))
 
@@ -67,32 +68,37 @@ class Drafts:
 
     def save(self) -> None:
         """Write what loses nothing, and stage the rest."""
-        crawl = self._crawl
-        written, deleted, staged = [], [], []
+        crawl, written, deleted, staged = self._crawl, [], [], []
         for draft in self._edited:
-            record, stored = draft.record, draft.stored
-            is_this_crawls = not record.pk or (stored and stored.first_seen >= crawl.began_at)
-            if draft.is_gone and stored and is_this_crawls:
-                deleted.append(record.pk)
-            elif draft.is_gone and stored:
-                reason = "Its page no longer has it."
-                staged.append(staging.record_change(crawl, stored, Kind.REMOVED, reason=reason, group=draft.group))
+            if change := self._change_for(draft):
+                staged.append(change)
             elif draft.is_gone:
-                continue
-            elif is_this_crawls or (stored and record_changes.is_same(stored.values, record.values)):
-                record.history = stored.history if stored else []
-                written.append(record)
+                deleted.append(draft.record.pk)
             else:
-                content, kind = versions.pack(record, without=["history"]), Kind.CHANGED if stored else Kind.NEW
-                staged.append(staging.record_change(crawl, record, kind, content=content, group=draft.group))
+                draft.record.history = draft.stored.history if draft.stored else []
+                written.append(draft.record)
         outdated = staging.unapplied(crawl.site_id)[1]
         ids = [draft.record.pk for draft in self._edited if draft.record.pk]
         if sum(outdated.filter(record_id__in=chunk).delete()[0] for chunk in chunks(ids)):
             staging.release_crawls(crawl.site_id)
-        for chunk in chunks(deleted):
+        for chunk in chunks(list(filter(None, deleted))):
             Record.objects.filter(pk__in=chunk).delete()
         record_changes.write(written)
         record_changes.write_changes(staged)
+
+    def _change_for(self, draft: Draft) -> RecordChange | None:
+        """None if the draft replaces nothing that an earlier crawl stored."""
+        crawl, record, stored = self._crawl, draft.record, draft.stored
+        is_from_this_crawl = not record.pk or (stored and stored.first_seen >= crawl.began_at)
+        if is_from_this_crawl or (draft.is_gone and not stored):
+            return None
+        if draft.is_gone and stored:
+            reason = "Its page no longer has it."
+            return staging.record_change(crawl, stored, Kind.REMOVED, reason=reason, group=draft.group)
+        if stored and record_changes.is_same(stored.values, record.values):
+            return None
+        kind, content = Kind.CHANGED if stored else Kind.NEW, versions.pack(record, without=["history"])
+        return staging.record_change(crawl, record, kind, content=content, group=draft.group)
 
 
 def _draft(stored: Record | None, change: RecordChange | None) -> Draft | None:

@@ -46,7 +46,8 @@ def _match_by_values(found: Sequence[Found], matches: list[Draft | None], left: 
     unmatched = [number for number, draft in enumerate(matches) if draft is None]
     if not unmatched or not left:
         return
-    shared = sorted(found[unmatched[0]].values.keys() & left[0].record.values.keys())
+    new_fields = {name for number in unmatched for name in found[number].values}
+    shared = sorted(new_fields & {name for draft in left for name in draft.record.values})
     by_values = {json.dumps([draft.record.values.get(name) for name in shared]): draft for draft in left}
     for number in unmatched if shared else ():
         matches[number] = by_values.pop(json.dumps([found[number].values.get(name) for name in shared]), None)

@@ -15,6 +15,7 @@ from crawls.models import Crawl, Record, Visit, Wait
 from crawls.web import likeness, urls
 from crawls.web.outcomes import Outcome
 from crawls.web.readings import Found, Lookup, Reading
+from crawls.web.record_keys import ID_FIELDS
 
 # Second requests go ahead of all pages, so that few records are ever incomplete.
 _LOOKUP_PRIORITY = 2000
@@ -25,15 +26,25 @@ def save(frontier: Frontier, fetched: Sequence[tuple[Visit, Reading]]) -> set[in
     pages = [(visit, each) for visit, each in fetched if each.records is not None and each.outcome != Outcome.NOINDEX]
     if not pages:
         return set()
-    drafts = Drafts(frontier.crawl)
-    keys = [found.key for _, reading in pages for found in reading.records or ()]
-    drafts.load("page_key", [visit.key for visit, _ in pages])
-    drafts.load("page_digest", [reading.records_digest for _, reading in pages])
-    drafts.load("key", keys)
-    drafts.load_removed(key for key in keys if not drafts.having("key", key))
+    drafts = _drafts_for(frontier.crawl, pages)
     waits = [wait for visit, reading in pages for wait in _take_page(frontier.crawl, drafts, visit, reading)]
     drafts.save()
     return _request(frontier, waits)
+
+
+def _drafts_for(crawl: Crawl, pages: Sequence[tuple[Visit, Reading]]) -> Drafts:
+    drafts = Drafts(crawl)
+    found = [(visit, each) for visit, reading in pages for each in reading.records or ()]
+    drafts.load("page_key", [visit.key for visit, _ in pages])
+    drafts.load("page_digest", [reading.records_digest for _, reading in pages])
+    # Only by ids: every page of a list may have a row whose first field is the same city or date.
+    drafts.load("key", [each.key for _, each in found if each.has_id])
+
+    def is_known(visit: Visit, each: Found) -> bool:
+        return any(each.has_id or draft.record.page_key == visit.key for draft in drafts.having("key", each.key))
+
+    drafts.load_removed([(visit.key, each.key) for visit, each in found if not is_known(visit, each)])
+    return drafts
 
 
 def _take_page(crawl: Crawl, drafts: Drafts, visit: Visit, reading: Reading) -> list[tuple[Visit, int, Lookup]]:
@@ -46,6 +57,8 @@ def _take_page(crawl: Crawl, drafts: Drafts, visit: Visit, reading: Reading) -> 
     elif twin:
         places.add(twin.page_key)
     standing = [draft for draft in drafts.having("page_key", visit.key) if not draft.is_gone]
+    if _has_lost_its_ids(crawl, found, standing):
+        return []
     group = _group(visit, reading, standing)
     kinds = {rule.get("record", "") for rule in _rules(crawl)}
     matches = record_matching.match(drafts, found, places, kinds)
@@ -58,6 +71,15 @@ def _take_page(crawl: Crawl, drafts: Drafts, visit: Visit, reading: Reading) -> 
         draft.is_gone, draft.group = False, group
         drafts.edited(draft)
     return [(visit, each.key, lookup) for each in found for lookup in each.lookups]
+
+
+def _has_lost_its_ids(crawl: Crawl, found: Sequence[Found], standing: list[Draft]) -> bool:
+    """A page that gave ids and now gives none is an error page, or has new markup. It keeps the records that it had."""
+    if not found or any(each.has_id for each in found):
+        return False
+    id_fields = {field["name"] for field in _rules(crawl)[found[0].rule].get("fields", ()) if "url" not in field}
+    id_fields &= set(ID_FIELDS)
+    return any(id_fields & draft.record.values.keys() for draft in standing)
 
 
 def _group(visit: Visit, reading: Reading, standing: list[Draft]) -> int:
@@ -137,7 +159,8 @@ def fill(frontier: Frontier, keys: Iterable[int]) -> None:
     for chunk in chunks(ended, 200):
         waits = list(Wait.objects.filter(crawl=crawl, key__in=chunk))
         drafts = Drafts(crawl)
-        drafts.load("key", [wait.record_key for wait in waits])
+        drafts.load("page_key", [wait.page_key for wait in waits])
+        drafts.load("key", [wait.record_key for wait in waits if not drafts.having("key", wait.record_key)])
         for wait in waits:
             if draft := _waiting_draft(crawl, drafts, wait, frontier.visits[wait.key]):
                 _answer(draft.record, frontier.visits[wait.key])

@@ -14,7 +14,8 @@ from crawls import labels
 from crawls.database import chunks
 from crawls.engine import versions
 from crawls.models import Change, Crawl, Page, Record, RecordChange, Visit
-from crawls.web import likeness, urls
+from crawls.options import Options
+from crawls.web import likeness, record_keys, urls
 from crawls.web.outcomes import FAILURES, Outcome
 from crawls.web.signing_in import SIGN_IN
 from crawls.web.text import split_menus
@@ -29,11 +30,17 @@ GONE = Q(status__in=GONE_STATUSES) | Q(
     ]
 )
 _MOST_HOPS = 20
+_ARTICLE_CHARS = 200
 
 
 def unapplied(site_id: int) -> tuple[QuerySet[Change], QuerySet[RecordChange]]:
     only = {"site": site_id, "state__in": Change.UNAPPLIED}
     return Change.objects.filter(**only), RecordChange.objects.filter(**only)
+
+
+def pending_record_changes(crawl: Crawl) -> QuerySet[RecordChange]:
+    """With the site, which leads their indexes."""
+    return RecordChange.objects.filter(site=crawl.site_id, state=State.PENDING, crawl=crawl)
 
 
 def supersede(site_id: int, keys: Iterable[int]) -> None:
@@ -81,9 +88,13 @@ def _replacement(crawl: Crawl, old: Page, new: Page) -> Change:
     # New prices and counters are no sign of anything.
     if change.likeness != likeness.loose(before):
         change.group = likeness.strict(after, f"{old.title}\n{before}", old.url)
-        old_lines = set(before.splitlines())
-        surviving = old_lines & set(after.splitlines())
-        change.is_rewrite = 2 * sum(map(len, surviving)) <= sum(map(len, old_lines))
+        old_lines, new_lines = dict.fromkeys(before.splitlines()), dict.fromkeys(after.splitlines())
+        lost = sum(len(line) for line in old_lines if line not in new_lines)
+        gained = "\n".join(line for line in new_lines if line not in old_lines)
+        change.is_rewrite = 2 * lost >= sum(map(len, old_lines))
+        # A block page may keep each page's headline and breadcrumb, and replace only its article.
+        if change.is_rewrite or lost > max(_ARTICLE_CHARS, 3 * len(gained)):
+            change.gain = likeness.strict(gained, f"{old.title}\n{before}", old.url)
     return change
 
 
@@ -127,13 +138,16 @@ def _landing(visit: Visit) -> Visit | None:
 def _stage_page_removals(crawl: Crawl, gone: list[tuple[Visit, Visit | None]]) -> None:
     arrivals = Counter(landing.key for _, landing in gone if landing)
     for chunk in chunks(gone, 100):
-        keys = [each.key for pair in chunk for each in pair if each]
-        pages = {page.key: page for page in crawl.site.pages.filter(key__in=keys).only("key", "title", "digest")}
+        new_keys = {
+            visit.key: landing.key if landing else _key_at_new_address(crawl, visit) for visit, landing in chunk
+        }
+        at_either = crawl.site.pages.filter(key__in=[*new_keys, *filter(None, new_keys.values())])
+        pages = {page.key: page for page in at_either.only("key", "title", "digest")}
         rows = []
         for visit, landing in chunk:
-            old, new = pages[visit.key], pages.get(landing.key) if landing else None
+            old, new = pages[visit.key], pages.get(new_keys[visit.key])
             change = Change(site_id=crawl.site_id, crawl=crawl, key=visit.key, url=visit.url, title=old.title)
-            if new and new.digest != old.digest:
+            if new and new.key != old.key and new.digest != old.digest:
                 change = _replacement(crawl, Page.objects.get(pk=old.pk), Page.objects.get(pk=new.pk))
             if landing and arrivals[landing.key] > 1:
                 change.group, change.digest_before = landing.key, visit.key
@@ -142,14 +156,23 @@ def _stage_page_removals(crawl: Crawl, gone: list[tuple[Visit, Visit | None]]) -
         Change.objects.bulk_create(rows)
 
 
+def _key_at_new_address(crawl: Crawl, visit: Visit) -> int:
+    """Where a page that is out of scope would be now, if the site has only moved to another host."""
+    if visit.outcome != Outcome.OUT_OF_SCOPE:
+        return 0
+    start_url = crawl.site.start_urls[0]
+    moved = start_url.removesuffix(urls.target_of(start_url)) + urls.target_of(visit.url)
+    return urls.request_key(moved, Options.load(crawl.saved_options).ignored_params)
+
+
 def _stage_record_removals(crawl: Crawl, gone: list[tuple[Visit, Visit | None]]) -> None:
     # Such a record was seen on another page, or is staged for removal already.
-    is_staged = Exists(crawl.record_changes.filter(record_id=OuterRef("pk"), state=State.PENDING))
+    is_staged = Exists(pending_record_changes(crawl).filter(record_id=OuterRef("pk")))
     arrivals = Counter(landing.key for _, landing in gone if landing)
     for chunk in chunks(gone, 100):
         by_key = {visit.key: (visit, landing) for visit, landing in chunk}
         landed = crawl.site.records.filter(page_key__in=[landing.key for _, landing in chunk if landing])
-        said_there = dict(landed.values_list("page_key", "text"))
+        there = {record.page_key: record for record in landed.only("page_key", "key", "url", "text")}
         rows = []
         for record in crawl.site.records.filter(~is_staged, page_key__in=by_key).defer("history", "values"):
             visit, landing = by_key[record.page_key]
@@ -159,8 +182,11 @@ def _stage_record_removals(crawl: Crawl, gone: list[tuple[Visit, Visit | None]])
             change = record_change(crawl, record, Kind.REMOVED, reason=_reason(visit))
             if landing and arrivals[landing.key] > 1:
                 change.group = landing.key
-            elif landing and landing.key in said_there:
-                change.group = _group_of_replacement(record, said_there[landing.key])
+            elif landing and (replacement := there.get(landing.key)):
+                change.group = _group_of_replacement(record, replacement.text)
+                if all(each.key == record_keys.of_whole_page(each.url) for each in (record, replacement)):
+                    # It is known by its page's path, so the redirect says under which key to look for it now.
+                    change.key = replacement.key
             rows.append(change)
         RecordChange.objects.bulk_create(rows, batch_size=100)
 

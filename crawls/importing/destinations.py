@@ -18,16 +18,20 @@ from crawls.web import urls
 class Destinations:
     def __init__(self, public: bool, tell: Callable[[str], None], other_secret_key: str = "") -> None:
         self._public, self._tell, self._other_secret_key = public, tell, other_secret_key
+        self._without_settings: set[int] = set()
 
     def site_for(self, origin: Origin, url: str) -> Site:
         root = url[: url.index("/", 8) + 1]
         start_urls = _start_urls(origin) or [url if origin.name else root]
-        # A version 1 export may be of a site for one group, and does not say so.
-        unstated = audiences.SUPERUSERS if origin.name or origin.uuid else audiences.SIGNED_IN
-        audience = audiences.EVERYONE if self._public else origin.audience or unstated
+        audience = audiences.EVERYONE if self._public else origin.audience
+        # A file that does not say who could see its pages may be of any restricted site on their host.
+        limits = [audience] if audience else [audiences.SIGNED_IN, *_restrictions_on(url)]
+        if audience is None:
+            is_safe_for_users = len(limits) == 1 and not origin.name and not origin.uuid
+            audience = audiences.SIGNED_IN if is_safe_for_users else audiences.SUPERUSERS
         uuid = origin.uuid or uuid5(NAMESPACE_URL, origin.name or root)
         site = known = _known_site(origin, start_urls)
-        while site and not self._may_take(site, origin, audience, url):
+        while site and not all(map(audiences.of(site).is_within, limits)):
             # The same again for the same file, so that a second import finds the site that the first one made.
             uuid = uuid5(uuid, " ".join([audience.access, *sorted(audience.groups)]))
             site = Site.objects.live().filter(uuid=uuid).first()
@@ -45,17 +49,28 @@ class Destinations:
             )
         return sites.apply(site, Edit(audience=audiences.EVERYONE), None).site if self._public else site
 
-    def _may_take(self, site: Site, origin: Origin, audience: Audience, url: str) -> bool:
-        own = audiences.of(site)
-        if own.is_within(audience) or origin.audience or not origin.name or own == audiences.EVERYONE:
-            return own.is_within(audience)
-        # Names were not unique in version 1, so the page may be from any site on its host.
-        others = Site.objects.live().prefetch_related("groups")
-        on_host = (other for other in others if urls.server_of(url) in map(urls.server_of, other.start_urls))
-        return all(own.is_within(audiences.of(other)) for other in on_host)
+    def complete(self, site: Site, origin: Origin) -> None:
+        """Take the settings from a later line, and open the credentials that an earlier import had no key for."""
+        if site.pk in self._without_settings:
+            self._without_settings.remove(site.pk)
+            start_urls = _start_urls(origin) or site.start_urls
+            sites.apply(site, self._with_settings(Edit(start_urls=start_urls), origin), None)
+        elif self._other_secret_key and site.secrets and site.secrets == origin.settings.get("sealed_credentials"):
+            if opened := self._unseal(site.secrets):
+                edit = Edit(options=self._checked(opened, site.name), permit=())
+                site.secrets = sites.apply(site, edit, None).site.secrets
+            else:
+                self._tell(f"--secret-key does not open the credentials of “{site.name}”.")
 
     def _make(self, origin: Origin, uuid: UUID, start_urls: list[str], audience: Audience) -> Site:
-        edit = Edit(origin.name, start_urls, audience, uuid=uuid, is_from_file=True, may_share_address=True)
+        site = sites.apply(
+            None, self._with_settings(Edit(origin.name, start_urls, audience, uuid=uuid), origin), None
+        ).site
+        if not origin.settings:
+            self._without_settings.add(site.pk)
+        return site
+
+    def _with_settings(self, edit: Edit, origin: Origin) -> Edit:
         written = origin.settings.get("options")
         values = dict(written) if isinstance(written, dict) else {}
         if sealed := str(origin.settings.get("sealed_credentials") or ""):
@@ -63,15 +78,15 @@ class Destinations:
                 edit = replace(edit, sealed=sealed)
                 self._tell(
                     f"The credentials of “{origin.name}” are sealed with another secret key, so its crawls will pause. "
-                    "Enter them again, or delete the site and import with --secret-key."
+                    "Enter them again, or import again with --secret-key."
                 )
             values |= opened or {}
         options = self._checked(values, origin.name)
         # Only what was permitted where the site came from.
         permitted = origin.settings.get("private_servers")
-        named = site_edits.named_urls(start_urls, Options(**options)) if isinstance(permitted, list) else []
+        named = site_edits.named_urls(edit.start_urls or (), Options(**options)) if isinstance(permitted, list) else []
         permit = [url for url in named if urls.server_of(url) in (permitted or ())]
-        return sites.apply(None, replace(edit, options=options, permit=permit), None).site
+        return replace(edit, options=options, permit=permit, is_from_file=True, may_share_address=True)
 
     def _unseal(self, sealed: str) -> dict[str, Any] | None:
         for secret_key in (self._other_secret_key, ""):
@@ -93,6 +108,11 @@ class Destinations:
         form = OptionsForm(values)
         form.full_clean()
         return form.given()
+
+
+def _restrictions_on(url: str) -> list[Audience]:
+    restricted = Site.objects.live().filter(access=Site.Access.GROUPS).prefetch_related("groups")
+    return [audiences.of(site) for site in restricted if urls.server_of(url) in map(urls.server_of, site.start_urls)]
 
 
 def _start_urls(origin: Origin) -> list[str]:

@@ -12,20 +12,28 @@ from crawls.web import urls
 from crawls.web.record_keys import ID_FIELDS
 
 
-def store(crawl: Crawl, records: Sequence[Record]) -> None:
-    """The caller holds the site's lock."""
+def store(crawl: Crawl, records: Sequence[Record], taken: set[tuple[int, str, int]]) -> None:
+    """`taken` has the site, kind and key of the records with ids that this import has stored so far.
+
+    The caller holds the site's lock.
+    """
     ignored = Options.load(crawl.saved_options).ignored_params
+    for record in records:
+        record.pk, record.site_id, record.page_key = None, crawl.site_id, urls.request_key(record.url, ignored)
     for chunk in chunks(records, 200):
-        keys = [record.key for record in chunk]
-        live = list(crawl.site.records.filter(key__in=keys))
+        keys = {record.key for record in chunk}
+        on_pages = crawl.site.records.filter(page_key__in={record.page_key for record in chunk})
+        with_ids = crawl.site.records.filter(key__in=[record.key for record in chunk if _has_id(record)])
+        ids = {pk for pk, key in on_pages.values_list("pk", "key") if key in keys}
+        live = Record.objects.in_bulk(ids | set(with_ids.values_list("pk", flat=True))).values()
+        removed = record_changes.removed_like(crawl.site_id, [(record.page_key, record.key) for record in chunk])
         by_key: dict[tuple[str, int], list[Record]] = {}
-        for known in (*live, *record_changes.removed(crawl.site_id, key__in=keys)):
+        for known in (*live, *removed):
             by_key.setdefault((known.kind, known.key), []).append(known)
         written, outdated = {}, []
         for record in chunk:
-            record.pk, record.site_id, record.page_key = None, crawl.site_id, urls.request_key(record.url, ignored)
             namesakes = by_key.setdefault((record.kind, record.key), [])
-            same = _same_record(record, namesakes)
+            same = _same_record(record, namesakes, taken)
             if same is None:
                 namesakes.append(same := record)
             elif _take_in(same, record):
@@ -36,10 +44,20 @@ def store(crawl: Crawl, records: Sequence[Record]) -> None:
         record_changes.write(list(written.values()))
 
 
-def _same_record(record: Record, namesakes: list[Record]) -> Record | None:
-    on_its_page = (known for known in namesakes if known.page_key == record.page_key)
-    has_id = any(name in record.values for name in ID_FIELDS)
-    return next(on_its_page, namesakes[0] if has_id and namesakes else None)
+def _has_id(record: Record) -> bool:
+    return any(name in record.values for name in ID_FIELDS)
+
+
+def _same_record(record: Record, namesakes: list[Record], taken: set[tuple[int, str, int]]) -> Record | None:
+    same = next((known for known in namesakes if known.page_key == record.page_key), None)
+    if not _has_id(record):
+        return same
+    # Version 1 kept one id on two pages as two records, and an export of those must not lose either.
+    identity = (record.site_id, record.kind, record.key)
+    if same is None and namesakes and identity not in taken:
+        same = namesakes[0]
+    taken.add(identity)
+    return same
 
 
 def _take_in(known: Record, imported: Record) -> bool:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -41,6 +42,7 @@ class Importer:
         self.records = 0
         # The names of the sites that were deleted before all their pages were in.
         self.deleted: set[str] = set()
+        self._ids_taken: set[tuple[int, str, int]] = set()
         self._complain = complain
         self._destinations = Destinations(public, complain, other_secret_key)
         self._crawls: dict[tuple[Origin, str], Crawl] = {}
@@ -82,7 +84,7 @@ class Importer:
                 self._fail(f"{entry.source.url}: {reading.reason}")
         for crawl in dict.fromkeys(crawls):
             try:
-                for problem in atomically(partial(_write, crawl, pages[crawl], found[crawl])):
+                for problem in atomically(partial(_write, crawl, pages[crawl], found[crawl], self._ids_taken)):
                     self._fail(problem)
                 self.records += len(found[crawl])
             except _Deleted:
@@ -103,6 +105,10 @@ class Importer:
                 site = self._destinations.site_for(origin, url)
             begun = (crawl for crawl in self._crawls.values() if crawl.site_id == site.pk)
             self._crawls[place] = next(begun, None) or _begin(site)
+        if origin.settings:
+            # If the site has been deleted, its next batch says so.
+            with suppress(Refused):
+                self._destinations.complete(self._crawls[place].site, origin)
         return self._crawls[place]
 
     def _end(self, begun: Crawl) -> None:
@@ -149,7 +155,9 @@ def _read(entry: Entry) -> Reading:
         return Reading(failure.outcome, failure.reason)
 
 
-def _write(begun: Crawl, read: list[tuple[Entry, Reading]], found: list[Record]) -> list[str]:
+def _write(
+    begun: Crawl, read: list[tuple[Entry, Reading]], found: list[Record], ids_taken: set[tuple[int, str, int]]
+) -> list[str]:
     """Returns what was too large to store."""
     frontier = Frontier(_locked(begun))
     ignored = Options.load(frontier.crawl.saved_options).ignored_params
@@ -166,7 +174,7 @@ def _write(begun: Crawl, read: list[tuple[Entry, Reading]], found: list[Record])
         pages.put(visit, reading, as_of=keyed[visit.key][0].changed_at)
     pages.save()
     frontier.save()
-    records.store(frontier.crawl, found)
+    records.store(frontier.crawl, found, ids_taken)
     return [f"{visit.url}: {visit.reason}" for visit, _ in fetched if visit.outcome in FAILURES]
 
 

@@ -36,7 +36,7 @@ class Migration(migrations.Migration):
                 ),
                 ("group", models.BigIntegerField(default=0)),
                 ("at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("record_id", models.BigIntegerField(db_index=True)),
+                ("record_id", models.BigIntegerField()),
                 ("record_kind", models.CharField(max_length=50)),
                 ("key", models.BigIntegerField()),
                 ("page_key", models.BigIntegerField()),
@@ -64,6 +64,11 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="change",
             name="digest_before",
+            field=models.BigIntegerField(default=0),
+        ),
+        migrations.AddField(
+            model_name="change",
+            name="gain",
             field=models.BigIntegerField(default=0),
         ),
         migrations.AddField(
@@ -105,11 +110,19 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="change",
-            index=models.Index(fields=["crawl", "digest"], name="changes_by_digest"),
+            index=models.Index(fields=["crawl", "state", "digest"], name="changes_by_digest"),
         ),
         migrations.AddIndex(
             model_name="change",
-            index=models.Index(fields=["crawl", "canonical_digest"], name="changes_by_canonical"),
+            index=models.Index(fields=["crawl", "state", "canonical_digest"], name="changes_by_canonical"),
+        ),
+        migrations.AddIndex(
+            model_name="change",
+            index=models.Index(fields=["crawl", "state", "key"], name="changes_staged_by_a_crawl"),
+        ),
+        migrations.AddIndex(
+            model_name="change",
+            index=models.Index(fields=["site", "state", "key"], name="changes_staged_for_a_page"),
         ),
         migrations.AddIndex(
             model_name="record",
@@ -147,19 +160,23 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="recordchange",
-            index=models.Index(fields=["site", "key"], name="record_changes_by_key"),
+            index=models.Index(fields=["site", "state", "key", "kind"], name="record_changes_by_key"),
         ),
         migrations.AddIndex(
             model_name="recordchange",
-            index=models.Index(fields=["site", "page_key"], name="record_changes_by_page"),
+            index=models.Index(fields=["site", "state", "page_key", "kind"], name="record_changes_by_page"),
         ),
         migrations.AddIndex(
             model_name="recordchange",
-            index=models.Index(fields=["crawl", "page_digest"], name="record_changes_by_digest"),
+            index=models.Index(fields=["site", "state", "page_digest"], name="record_changes_by_digest"),
         ),
         migrations.AddIndex(
             model_name="recordchange",
-            index=models.Index(fields=["state", "site", "kind"], name="record_changes_to_apply"),
+            index=models.Index(fields=["site", "state", "record_id", "kind"], name="record_changes_by_record"),
+        ),
+        migrations.AddIndex(
+            model_name="recordchange",
+            index=models.Index(fields=["site", "state", "kind"], name="record_changes_to_apply"),
         ),
         migrations.AddIndex(
             model_name="recordchange",

@@ -1,4 +1,4 @@
-"""Records get keys that hold neither their kind nor their host. A key that cannot be traced stays as it is."""
+"""Records get keys that hold neither their kind nor their site's host. A key that cannot be traced stays as it is."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -35,7 +35,7 @@ def _new_keys(records: list[Any], link_fields: set[tuple[str, str]]) -> Iterator
     names: dict[int, str] = {}
     for record in records:
         for field, value in [("", None), *record.values.items()]:
-            is_link = (record.kind, field) in link_fields and isinstance(value, str) and "/" in value[8:]
+            is_link = (record.kind, field) in link_fields and _is_on_own_server(value, record.url)
             rows_with[old_name := f"{record.kind} {value}"] += 1
             old_key = urls.digest(f"{old_name} {rows_with[old_name]}")
             if is_link or old_key not in names:
@@ -47,6 +47,11 @@ def _new_keys(records: list[Any], link_fields: set[tuple[str, str]]) -> Iterator
             yield record, urls.digest(f"{name} 1")
         elif record.key in names:
             yield record, urls.digest(names[record.key])
+
+
+def _is_on_own_server(value: Any, page_url: str) -> bool:
+    is_url = isinstance(value, str) and value.startswith(("http://", "https://")) and "/" in value[8:]
+    return is_url and urls.server_of(value) == urls.server_of(page_url)
 
 
 class Migration(migrations.Migration):

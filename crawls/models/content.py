@@ -90,6 +90,8 @@ class Change(models.Model):
     likeness = models.BigIntegerField(default=0)
     # Of the content that would be replaced, less its menus.
     digest_before = models.BigIntegerField(default=0)
+    # The same for pages that would each lose much text, and gain the same lines in its place.
+    gain = models.BigIntegerField(default=0)
     # Half of that content or more would go.
     is_rewrite = models.BooleanField(default=False)
     # As in Page: of the page as it would be, or of the one that would be removed.
@@ -106,8 +108,10 @@ class Change(models.Model):
             models.Index(fields=["site", "key"], name="changes_of_a_page"),
             models.Index(fields=["crawl", "key"], name="changes_of_a_crawl"),
             models.Index(fields=["state", "at"], name="changes_by_state"),
-            models.Index(fields=["crawl", "digest"], name="changes_by_digest"),
-            models.Index(fields=["crawl", "canonical_digest"], name="changes_by_canonical"),
+            models.Index(fields=["crawl", "state", "digest"], name="changes_by_digest"),
+            models.Index(fields=["crawl", "state", "canonical_digest"], name="changes_by_canonical"),
+            models.Index(fields=["crawl", "state", "key"], name="changes_staged_by_a_crawl"),
+            models.Index(fields=["site", "state", "key"], name="changes_staged_for_a_page"),
         ]
 
     def __str__(self) -> str:

@@ -15,7 +15,7 @@ class RecordChange(models.Model):
     group = models.BigIntegerField(default=0)
     at = models.DateTimeField(default=timezone.now)
     # No foreign key: a removed record keeps its id here, and comes back under it.
-    record_id = models.BigIntegerField(db_index=True)
+    record_id = models.BigIntegerField()
     record_kind = models.CharField(max_length=50)
     key = models.BigIntegerField()
     page_key = models.BigIntegerField()
@@ -26,11 +26,13 @@ class RecordChange(models.Model):
     content = models.BinaryField(default=b"")
 
     class Meta:
+        # Each has every column that its lookup names. With no statistics, SQLite would else take another, and scan.
         indexes = [
-            models.Index(fields=["site", "key"], name="record_changes_by_key"),
-            models.Index(fields=["site", "page_key"], name="record_changes_by_page"),
-            models.Index(fields=["crawl", "page_digest"], name="record_changes_by_digest"),
-            models.Index(fields=["state", "site", "kind"], name="record_changes_to_apply"),
+            models.Index(fields=["site", "state", "key", "kind"], name="record_changes_by_key"),
+            models.Index(fields=["site", "state", "page_key", "kind"], name="record_changes_by_page"),
+            models.Index(fields=["site", "state", "page_digest"], name="record_changes_by_digest"),
+            models.Index(fields=["site", "state", "record_id", "kind"], name="record_changes_by_record"),
+            models.Index(fields=["site", "state", "kind"], name="record_changes_to_apply"),
             models.Index(fields=["state", "at"], name="record_changes_by_age"),
         ]
 

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from crawls import report, site_report, tables, wake
 from crawls.engine import changes
-from crawls.models import Change, Site
+from crawls.models import Change, RecordChange, Site
 from crawls.views.access import PER_PAGE, crawl_or_404, for_crawlers, site_or_404
 from crawls.web import diffs
 from crawls.web.children import Limits
@@ -23,16 +23,20 @@ from crawls.web.outcomes import NoPage, Outcome
 def of_crawl(request: HttpRequest, pk: int) -> HttpResponse:
     crawl = crawl_or_404(request, pk)
     applied = crawl.changes.filter(state=Change.State.APPLIED).defer("content")
+    of_records = crawl.site.record_changes.filter(crawl=crawl).defer("content")
     lists: dict[str, tuple[str, Any]] = {
         "new": (_("New"), crawl.visits.filter(outcome=Outcome.STORED)),
         "changed": (_("Changed"), applied.filter(kind=Change.Kind.CHANGED)),
         "removed": (_("Removed"), applied.filter(kind=Change.Kind.REMOVED)),
+        "records": (_("Changed records"), of_records.filter(state=Change.State.APPLIED)),
         "held": (_("Held"), crawl.changes.filter(state=Change.State.HELD).defer("content")),
-        "held-records": (_("Held records"), crawl.record_changes.filter(state=Change.State.HELD).defer("content")),
+        "held-records": (_("Held records"), of_records.filter(state=Change.State.HELD)),
     }
     tabs = [(name, label, rows.count()) for name, (label, rows) in lists.items()]
     filled = [name for name, _label, count in tabs if count]
-    most_urgent = next((name for name in ("held", "held-records", "removed", "changed") if name in filled), "new")
+    most_urgent = next(
+        (name for name in ("held", "held-records", "removed", "changed", "records") if name in filled), "new"
+    )
     shown = request.GET.get("show") or most_urgent
     if shown not in lists:
         raise Http404
@@ -67,6 +71,19 @@ def change_page(request: HttpRequest, pk: int) -> HttpResponse:
             passages = [[("del", texts[0]), ("ins", texts[1])]]
     context = {"change": change, "site": change.site, "old": old or new, "live": live, "passages": passages}
     return render(request, "crawls/change.html", context | {"versions": versions.defer("content").reverse()[:50]})
+
+
+@for_crawlers
+@require_POST
+def restore_record(request: HttpRequest, pk: int) -> HttpResponse:
+    visible = Site.objects.visible_to(request.user)
+    change = get_object_or_404(RecordChange, pk=pk, state=Change.State.APPLIED, site__in=visible)
+    if changes.restore_record(change):
+        messages.success(request, _("The record is restored."))
+    else:
+        messages.info(request, _("The record has come back or been removed since, so nothing was done."))
+    is_there = change.site.records.filter(pk=change.record_id).exists()
+    return redirect("record", change.record_id) if is_there else redirect("records", change.site_id)
 
 
 @for_crawlers

@@ -10,12 +10,14 @@ from crawls.web import urls
 
 # Longer texts are compared whole. No notice is that long, and the patterns would slow a crawl.
 _MOST_CHARS = 20_000
+_LABEL = r"(?i:\b(?:id|ref|reference|request|incident|trace)\b|ID|编号|标识)(?: number| no\.)? ?[:：#=] ?"
 _PIECE = re.compile(
     r"https?://[!-~]+|(?<![0-9A-Za-z])/[!-~]*"  # an address
+    rf"|{_LABEL}[!-~]+"  # whatever is called an id
     r"|\d{1,2}[时点]\d{1,2}分(?:\d{1,2}秒)?"  # a Chinese clock
     r"|[0-9A-Za-z]+(?:[-+.:/_%][0-9A-Za-z]+)*"  # a word, a number or an id
 )
-_VARIES = re.compile(r"[0-9/]|^[a-fA-F-]{12,}$|^[A-Za-z]{20,}$")
+_VARIES = re.compile(rf"[0-9/]|^{_LABEL}|^[a-fA-F-]{{12,}}$|^[A-Za-z]{{20,}}$")
 _NUMBER = re.compile(r"[0-9]+")
 
 

@@ -1,4 +1,4 @@
-"""What a record is known by. A key leaves out the kind and the host, so it outlasts a new name for either."""
+"""What a record is known by. A key leaves out the kind and the site's own host, so both can change."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -18,11 +18,16 @@ def keyed(rule: Rule, page_url: str, records: Sequence[Found]) -> Iterator[Found
         value = record.values.get(fields[0].name)
         has_id = fields[0].name in ID_FIELDS and value is not None
         if not has_id and not rule.each:
-            name = f"page {urls.target_of(urls.canonical(page_url))}"
-        elif fields[0].type == "url" and isinstance(value, str):
+            yield record._replace(key=of_whole_page(page_url))
+            continue
+        if fields[0].type == "url" and isinstance(value, str) and urls.server_of(value) == urls.server_of(page_url):
             name = urls.target_of(value)
         else:
             name = str(value)
         # Rows of one page that have the same name are told apart by their order.
         seen[name] += 1
         yield record._replace(key=urls.digest(f"{name} {seen[name]}"), has_id=has_id)
+
+
+def of_whole_page(url: str) -> int:
+    return urls.digest(f"page {urls.target_of(urls.canonical(url))} 1")

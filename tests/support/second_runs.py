@@ -155,6 +155,17 @@ class SecondRuns(RuleBasedStateMachine):
         run_slice(control.start(self.site)[0].pk, stop, on_pages=lambda: None, shared=False)
         self.shop.on_request = lambda: None
 
+    @rule(outage=st.sampled_from(list(OUTAGES)), most_pages=st.integers(1, 5))
+    def crawl_to_a_page_limit(self, outage, most_pages):
+        self.shop.faults = OUTAGES[outage]
+        sites.apply(self.site, Edit(options={"max_pages": most_pages}), None)
+        # The threads may fetch a page too many, which the crawl then does not take in.
+        said_before = dict(self.shop.said)
+        done = finish(control.start(self.site)[0])
+        for url in done.visits.filter(outcome="page_limit").values_list("url", flat=True):
+            self.shop.said[urls.target_of(url)] = said_before.get(urls.target_of(url))
+        sites.apply(self.site, Edit(options={"max_pages": None}), None)
+
     @precondition(open_crawl)
     @rule()
     def cancel(self):

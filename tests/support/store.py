@@ -32,6 +32,7 @@ def closed(how):
             "clock": f"It is 10:{number // 60 % 60:02}:{number % 60:02}.",
             "chinese clock": f"现在是10时{number // 60 % 60}分{number % 60}秒",
             "number": f"Request #{number}",
+            "letters": f"Reference: {str(number).translate(str.maketrans('0123456789', 'qwrtypsdfg'))}zx",
             "id": f"Ray ID: {md5(str(number).encode()).hexdigest()[:9]}0, for {request.path}",
         }
         return f"<h1>Back soon</h1><p>{noise.get(how.removeprefix('redirect with ').removeprefix('own '), '')}</p>"

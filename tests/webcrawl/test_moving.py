@@ -116,6 +116,29 @@ def test_pages_from_no_site_do_not_join_their_hosts_public_one(take_in, serve):
     assert (audiences_of("/draft"), Site.objects.count()) == ({audiences.SIGNED_IN}, 2)
 
 
+def test_pages_from_no_site_are_as_private_as_any_site_on_their_host(take_in, serve):
+    host = serve({"*": lambda request: page(request.path)})
+    crawled([host.url], audiences.SIGNED_IN)
+    crawled([host.url + "hr/"], FOR_HR)
+    take_in([{"url": host.url + "hr/", "puredata": "salaries"}])
+    assert audiences_of("/hr/") == {FOR_HR, audiences.SUPERUSERS}
+
+
+def test_a_sites_settings_count_on_whichever_line_they_stand(take_in, serve):
+    site = crawled([serve({"/": page("home", "/a"), "/a": page("a")}).url], FOR_HR, depth=7, auth="mei:hunter2")
+    rows, before = export()[::-1], (site.start_urls, site.options())
+    start_afresh()
+    take_in(rows)
+    assert (Site.objects.get().start_urls, Site.objects.get().options()) == before
+
+
+def test_two_records_that_share_an_id_stay_two(take_in):
+    row = {"_site": "Shop", "_record": "fruit", "_key": "1", "id": "1"}
+    for _ in range(2):
+        take_in([row | {"_url": f"a.test/{name}", "name": name} for name in ("apple", "pear")])
+        assert (records("name").keys(), Record.objects.count()) == ({"apple", "pear"}, 2)
+
+
 def test_an_old_export_undoes_no_newer_crawl_and_a_newer_one_adds_history(take_in, serve):
     store = Store(serve, size=2)
     site = crawled([store.url], FOR_HR, rules=rules(ITEM_RULE))
@@ -234,13 +257,15 @@ def test_a_shop_moves_to_another_installation_whole_and_is_crawled_on_there(prod
     assert product.run("sites").stdout == old.run("sites").stdout
 
 
-def test_credentials_under_another_key_pause_the_crawl_rather_than_leave_it_without(take_in, serve, settings):
+def test_credentials_under_another_key_pause_the_crawl_until_that_key_is_given(take_in, serve, settings, tmp_path):
     crawled([serve({"/": page("tea")}).url], FOR_HR, auth="mei:hunter2")
     rows = export()
     start_afresh()
+    (tmp_path / "key").write_text(settings.SECRET_KEY + "\n")
     settings.SECRET_KEY = "another"
     assert "sealed with another secret key" in take_in(rows)
     paused = finish(control.start(Site.objects.get())[0])
     assert (paused.state, "another secret key" in paused.message) == ("paused", True)
-    sites.apply(paused.site, Edit(options={"auth": "mei:hunter2"}), None)
+    take_in(rows, "--secret-key", tmp_path / "key")
+    assert Site.objects.get().options().auth == "mei:hunter2"
     assert finish(control.start(paused.site)[0]).state == "finished"

@@ -1,10 +1,11 @@
 """A record stays the same record, with its history, wherever it stands and whatever befalls its page."""
 
 import json
+import re
 
 import pytest
 
-from crawls import control, sites
+from crawls import control, report, sites
 from crawls.engine import changes
 from crawls.models import Record, Site
 from crawls.site_edits import Edit
@@ -112,6 +113,84 @@ def test_a_row_is_not_removed_while_a_page_of_its_list_fails_and_comes_back_with
     store.lists = [{"b": 1}, {"a": 1, "c": 1}]
     again()
     assert identities() == before
+
+
+def test_a_list_page_that_gives_no_rows_spares_the_others_for_one_crawl(serve):
+    store = with_lists(serve, ROW_RULE, {"a": 1, "b": 1}, {"c": 1})
+    store.lists, store.faults = [{"b": 1}, {"a": 1, "c": 1}], {"/list/1": "Too many requests"}
+    assert "stay as they were: 2." in " ".join(report.notes(again()))
+    again()
+    assert records("sku").keys() == {"b", "c"}
+
+
+def test_a_crawl_that_stops_at_its_page_limit_still_drops_the_rows_of_pages_that_it_read(serve):
+    store = Store(serve, size=0)
+    for rows in ("abcdef", "bcdefg"):
+        store.lists = [dict.fromkeys(rows, 1), {"x": 1}, {"y": 1}]
+        assert "page_limit" in crawl(store.url, rules=rules(ROW_RULE), max_pages=2, threads=1).counts
+    assert records("sku").keys() == set("bcdefg")
+
+
+def test_rows_that_link_to_other_hosts_are_told_apart_by_those(serve):
+    firms = ["http://acme.test/", "http://bolt.test/"]
+    store = with_lists(serve, ROW_RULE | {"fields": KEYS["link"]}, dict.fromkeys(firms, 1))
+    before, store.lists = identities(), [dict.fromkeys(["http://aaa.test/", *firms], 1)]
+    again()
+    assert {pk: identities()[pk] for pk in before} == before
+
+
+def test_a_batch_loads_no_rows_of_other_pages_that_only_share_its_first_field(serve, monkeypatch):
+    store = with_lists(serve, ROW_RULE | {"fields": KEYS["first field"]}, *({"Berlin": n} for n in range(30)))
+    loaded, load = [], Record.from_db
+    monkeypatch.setattr(Record, "from_db", lambda *args: loaded.append(1) or load(*args))
+    finish(control.fetch_now(Site.objects.get(), f"{store.url}list/3"))
+    assert len(loaded) == 1
+
+
+def test_records_of_pages_that_are_not_stored_follow_a_new_address_even_as_they_change(serve):
+    store = Store(serve, size=4)
+    crawl(store.url, rules=rules(ITEM_RULE | {"store": False}))
+    before = {title: record.pk for title, record in records("title").items()}
+    store.texts["oolong"], store.prices["oolong"] = "Now roasted.", 6
+    sites.apply(Site.objects.get(), Edit(start_urls=[serve({"*": store.answer}).url]), None)
+    again()
+    assert sorted(Record.objects.values_list("pk", flat=True)) == sorted(before.values())
+    assert history(records("title")["oolong"]) == [["price", "5"]]
+
+
+def test_a_record_with_an_id_does_not_give_way_to_an_error_page_without_one(serve):
+    store = Store(serve, size=4)
+    crawl(store.url, rules=rules({"allow": "item", "fields": {"sku": "p", "name": "h1"}}))
+    before, store.faults = identities(), {"/item/oolong": "<h1>系统维护中</h1>"}
+    again()
+    assert identities() == before
+
+
+def test_a_retry_keeps_the_new_rows_that_are_held(serve):
+    store = with_lists(serve, ROW_RULE, dict.fromkeys("abcdefghij", 1))
+    store.lists, store.faults = [{"x": 1, "y": 1}], {"/": store.body("/") + "<a href=/list/9></a>"}
+    control.retry_failures(done := again())
+    assert (bool(finish(done).held), len(records("sku"))) == (True, 10)
+    changes.settle(Site.objects.get(), accept=True)
+    apply_all()
+    assert records("sku").keys() == {"x", "y"}
+
+
+def test_a_change_of_a_record_alone_can_be_undone_by_those_who_may_crawl_its_site(serve, client, crawler):
+    store = with_lists(serve, ROW_RULE | {"store": False}, {"a": 1, "b": 1, "c": 1})
+    store.lists = [{"b": 2, "c": 1}]
+    listed = client.get(f"/crawls/{again().pk}/changes/").text
+    buttons = re.findall(r"/record-changes/\d+/restore/", listed)
+    Site.objects.update(access="groups")
+    assert [client.post(button).status_code for button in buttons] == [404, 404]
+    Site.objects.update(access="users")
+    for button in buttons * 2:
+        client.post(button)
+    assert {sku: history(record) for sku, record in records("sku").items()} == {
+        "a": [["stock", "9"]],
+        "b": [["stock", "1"], ["stock", "2"]],
+        "c": [],
+    }
 
 
 def test_a_list_of_the_latest_rolls_over_but_one_that_collapses_is_held(serve):

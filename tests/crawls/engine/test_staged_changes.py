@@ -1,6 +1,10 @@
 """No change is applied once something newer is known, and a site's bad day is held and can be discarded."""
 
+import re
+
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from crawls import control, sites
 from crawls.engine import changes
@@ -9,7 +13,7 @@ from crawls.models import Change, Crawl, Page, Record, RecordChange, Site
 from crawls.site_edits import Edit
 from tests.support.crawling import crawl, finish, outcomes, stored
 from tests.support.forms import submit
-from tests.support.server import Reply, page
+from tests.support.server import Reply, page, redirect
 from tests.support.store import ITEM_RULE, NAMES, Store, apply_all, closed, history, records, rules, snapshot
 from webcrawl.models import Token
 
@@ -73,6 +77,27 @@ def test_a_retry_judges_what_is_held_again(store, client, admin, still_gone, is_
     assert (Page.objects.count(), Record.objects.count()) == (left + 1, left)
 
 
+@pytest.mark.parametrize("fault", [None, closed("clock"), closed("redirect")], ids=["404", "closed", "redirect"])
+def test_a_crawl_that_carries_on_looks_again_at_what_it_would_have_removed(store, fault):
+    def fail_and_stop(request):
+        control.pause(Crawl.objects.latest("pk"))
+        return fault and fault(request)
+
+    before, store.faults = snapshot(), {"/item/(oolong|jasmine)": fail_and_stop}
+    interrupted = again()
+    store.faults = {}
+    assert (again().pk, Change.objects.count()) == (interrupted.pk, 0)
+    assert (snapshot()[0], Record.objects.count()) == (before[0], 12)
+
+
+def test_a_retry_holds_the_same_removals_again_though_the_site_has_grown(store):
+    store.faults = gone(*NAMES[:10])
+    store.texts |= {f"new{name}": f"A new blend of {name}." for name in NAMES}
+    store.prices |= dict.fromkeys(store.texts, 5)
+    control.retry_failures(done := again())
+    assert (finish(done).held, Page.objects.count()) == ("The crawl would remove 10 of the site's 13 pages.", 25)
+
+
 def test_a_retry_that_meets_another_error_removes_nothing(store):
     store.faults = gone(*NAMES[:10])
     done = again()
@@ -113,7 +138,17 @@ def test_a_page_that_is_fetched_meanwhile_leaves_the_hold_only_if_it_is_back(sto
 @pytest.mark.parametrize("is_stored", [True, False], ids=["stored", "unstored"])
 @pytest.mark.parametrize(
     "how",
-    ["same", "clock", "chinese clock", "number", "id", "redirect", "redirect with number", "redirect with own number"],
+    [
+        "same",
+        "clock",
+        "chinese clock",
+        "number",
+        "id",
+        "letters",
+        "redirect",
+        "redirect with number",
+        "redirect with own number",
+    ],
 )
 def test_a_maintenance_page_is_held_and_after_discard_all_is_as_it_was(serve, client, admin, how, is_stored):
     store = Store(serve)
@@ -140,6 +175,53 @@ def test_a_maintenance_page_inside_a_long_template_is_held_too(serve):
     site.routes["*"] = lambda request: template + notice(request)
     assert again().held
     assert snapshot()[0][1:] == before[0][1:]
+
+
+@pytest.mark.parametrize("template", [0, 100], ids=["bare", "long template"])
+@pytest.mark.parametrize(("blocked", "is_held"), [(12, True), (3, False)])
+def test_a_block_notice_in_place_of_most_articles_is_held_though_each_keeps_its_headline(
+    serve, blocked, is_held, template
+):
+    def answer(request):
+        name = request.path[1:]
+        body = "该信息仅允许校内地址访问" if name in closed_names else f"关于{name}的通知。" * 30
+        return "".join(f"<div>第{n}办公室工作日开放</div>" for n in range(template)) + f"<h1>{name}</h1><p>{body}"
+
+    closed_names = []
+    crawl(serve({"/": page("home", *NAMES), "*": answer}).url)
+    closed_names += NAMES[:blocked]
+    assert (bool(again().held), "通知" in stored()["/oolong"].puredata) == (is_held, is_held)
+
+
+@pytest.mark.parametrize("redirects", [True, False])
+def test_pages_that_move_and_gain_a_footer_are_not_held(store, serve, redirects):
+    def with_footer(request):
+        body = store.body(request.path.removeprefix("/new"))
+        return body and body + "<p>Moved here</p>" * ("item" in request.path)
+
+    if redirects:
+        store.faults = {"/item/.*": lambda request: redirect(f"/new{request.path}", 301), "/new/.*": with_footer}
+    else:
+        sites.apply(Site.objects.get(), Edit(start_urls=[serve({"*": with_footer}).url]), None)
+    assert (again().held, Page.objects.count(), Record.objects.count()) == ("", 13, 12)
+    assert history(records("title")["oolong"]) == [["price", "5"]]
+
+
+def test_each_lookup_of_staged_changes_uses_an_index_on_what_it_looks_for(store):
+    """Without one, each batch would read all that the crawl has staged so far."""
+    if connection.vendor != "sqlite":
+        # MySQL plans by what the tables hold, and rightly scans ones as small as these.
+        pytest.skip("SQLite's planner is the one that needs help")
+    store.texts = {name: f"{text}</p><p>In stock." for name, text in store.texts.items()} | {"hojicha": "Roasted."}
+    store.prices = dict.fromkeys(store.texts, 7)
+    with CaptureQueriesContext(connection) as queries:
+        again()
+    lookup = r'WHERE .*"crawls_(?:record)?change"\."(key|page_key|page_digest|record_id|digest|canonical_digest)" IN'
+    found = [(match[1], query["sql"]) for query in queries if (match := re.search(lookup, query["sql"]))]
+    with connection.cursor() as cursor:
+        for column, sql in found:
+            assert f" {column}=?" in str(cursor.execute(f"EXPLAIN QUERY PLAN {sql}").fetchall()), sql
+    assert len({column for column, _ in found}) == 6
 
 
 def test_pages_that_differ_in_their_own_numbers_are_no_maintenance_page(serve):

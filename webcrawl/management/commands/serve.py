@@ -6,6 +6,8 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 from django.db import connection
 
+from crawls import control
+from crawls.models import Crawl
 from search import indexer
 from webcrawl import accounts
 from webcrawl.supervisor import supervise
@@ -30,6 +32,8 @@ class Command(BaseCommand):
         os.environ.setdefault("WEBCRAWL_ALLOWED_HOSTS", "*" if everywhere else name)
         accounts.remember_address(f"http://{name}:{listener.getsockname()[1]}")
         indexer.claim()
+        for crawl in Crawl.objects.filter(state=Crawl.State.RUNNING):
+            control.look_again(crawl)
         supervise({"web": [listener.fileno()], "crawl": [], "index": [], "beat": []}, self.announce)
 
     def announce(self) -> None:
