@@ -34,7 +34,7 @@ class Judge:
         if not self.pages.exists() and not self.records.exists():
             return
         # Not what a first pass added: a retry judges by the same measure.
-        total = crawl.site.pages.filter(first_seen__lt=crawl.created_at).count()
+        total = crawl.site.pages.filter(first_seen__lt=crawl.created_at).count() or crawl.site.pages.count()
         _set_state(Change, self._moved_pages(), State.APPROVED)
         moved_records = record_changes.only_moved(self.record_removals)
         self._spare_rows_of_unread_lists(moved_records)

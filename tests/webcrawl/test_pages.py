@@ -22,6 +22,15 @@ def shop_site(product, serve):
     return site
 
 
+def barriers(tab, name, width):
+    tab.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    found = [f"{name} overflows"] if tab.evaluate("document.documentElement.scrollWidth") > width else []
+    # axe needs timers, which the sandbox of a saved copy does not run.
+    violations = [] if name.startswith("/pages") else Axe().run(tab).response["violations"]
+    serious = (each for each in violations if each["impact"] in ("serious", "critical"))
+    return found + [f"{name} {each['id']} {each['nodes'][0]['html']}" for each in serious]
+
+
 @pytest.mark.parametrize(("locale", "scheme", "width"), [("en", "light", 1200), ("zh-CN", "dark", 360)])
 def test_no_page_breaks_its_policy_overflows_or_has_a_serious_barrier(
     product, shop_site, browser, locale, scheme, width
@@ -33,15 +42,34 @@ def test_no_page_breaks_its_policy_overflows_or_has_a_serious_barrier(
     for path in [*PATHS, f"/changes/{change}/"]:
         response = tab.goto(product.address + path.replace("ORIGIN", shop_site.origin))
         assert (response.status, "unsafe" in response.headers["content-security-policy"]) == (200, False), path
-        tab.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
-        if tab.evaluate("document.documentElement.scrollWidth") > width:
-            problems.append(f"{path} overflows")
-        # axe needs timers, which the sandbox of a saved copy does not run.
-        violations = [] if path.startswith("/pages") else Axe().run(tab).response["violations"]
-        problems += [
-            f"{path} {v['id']} {v['nodes'][0]['html']}" for v in violations if v["impact"] in ("serious", "critical")
-        ]
+        problems += barriers(tab, path, width)
     assert problems == []
+
+
+def test_the_choices_about_a_saved_site_can_be_made_by_keyboard_on_a_phone(product, shop_site, browser):
+    tab = browser.new_page(locale="zh-CN", viewport={"width": 360, "height": 800})
+    tab.goto(product.run("login").stdout)
+
+    def press(selector):
+        with tab.expect_navigation():
+            tab.press(selector, "Enter")
+
+    tab.goto(product.address + "/crawls/new/")
+    tab.fill("#id_url", shop_site.url + "books/")
+    press("#id_url")
+    assert barriers(tab, "the offer", 360) == []
+    (file := product.folder / "books.toml").write_text(file.read_text().replace("depth = 3", "depth = 4"))
+    tab.set_input_files("[name=file]", file)
+    press("form[enctype] button")
+    assert (barriers(tab, "the differences", 360), tab.locator("td").all_inner_texts()) == ([], ["3", "4"])
+    press("[value=replace]")
+    shop_site.routes = {}
+    press("form[action$='/crawl/'] button")
+    tab.locator("[name=discard]").wait_for(timeout=60_000)
+    tab.goto(tab.url + "changes/?show=held-records")
+    assert (barriers(tab, "held records", 360), tab.locator(".visit").count()) == ([], 8)
+    press("[name=discard]")
+    assert product.sql("SELECT COUNT(*) FROM crawls_record") == [(8,)]
 
 
 def test_an_input_method_fires_no_search_until_it_is_done_and_keys_pick_a_suggestion(product, serve, browser):
