@@ -1,7 +1,8 @@
 """A state machine: a small shop changes and fails, while a user crawls, interrupts, answers, exports and imports.
 
 The model knows nothing of staging. It notes what the shop last said of each URL and what the tables last held, and
-after every step asks whether the difference was allowed.
+after every step asks whether the difference was allowed. No precondition looks at the tables: threads make those
+differ from run to run, and Hypothesis needs the same choices each time.
 """
 
 import io
@@ -166,10 +167,10 @@ class SecondRuns(RuleBasedStateMachine):
             self.shop.said[urls.target_of(url)] = said_before.get(urls.target_of(url))
         sites.apply(self.site, Edit(options={"max_pages": None}), None)
 
-    @precondition(open_crawl)
     @rule()
     def cancel(self):
-        control.cancel(self.open_crawl())
+        if crawl := self.open_crawl():
+            control.cancel(crawl)
 
     @rule(outage=st.sampled_from(["none", "none", "refused", "closed, clock"]))
     def retry(self, outage):
@@ -189,9 +190,10 @@ class SecondRuns(RuleBasedStateMachine):
 
     # The user's answers
 
-    @precondition(lambda self: self.buttons)
     @rule(age=st.integers(0, 2), accept=st.booleans())
     def answer(self, age, accept):
+        if not self.buttons:
+            return
         before = self.contents()
         with suppress(changes.Stale):
             changes.settle(self.site, accept, *self.buttons[-1 - age % len(self.buttons)])
@@ -235,7 +237,6 @@ class SecondRuns(RuleBasedStateMachine):
             assert self.contents(site) == before.get(site) or self.who_sees(site) <= could_see
         self.take_as_said()
 
-    @precondition(lambda self: self.pages)
     @rule()
     def move_elsewhere(self):
         apply_all()
