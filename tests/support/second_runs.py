@@ -38,6 +38,7 @@ OUTAGES = {
     "no prices": {"/price.*": Reply(status=403)},
     **{f"closed, {how}": {".*": closed(how)} for how in ("same", "clock", "redirect", "redirect with own number")},
 }
+HELD_OUTAGES = [name for name in OUTAGES if "gone" in name or "closed" in name]
 
 
 class NotingStore(Store):
@@ -252,6 +253,40 @@ class SecondRuns(RuleBasedStateMachine):
         self.site = Site.objects.live().get(uuid=self.site.uuid)
         assert self.contents() == (pages, records)
         self.values_seen = {name: seen for name, seen in self.values_seen.items() if name in records}
+
+    # Stories. Single steps in a random order seldom come to these, though they may fall between them.
+
+    def then(self, step, **arguments):
+        self.nothing_is_lost()
+        step(**arguments)
+
+    @rule(times=st.integers(1, 2))
+    def reprice_and_crawl(self, times):
+        for _ in range(times):
+            self.shop.prices = {name: price + 10 for name, price in self.shop.prices.items()}
+            self.then(self.crawl, outage="none", restart=False)
+
+    @rule(outage=st.sampled_from(HELD_OUTAGES), name=ITEMS, look=st.sampled_from(["fetch", "retry", "interrupt"]))
+    def accept_after_the_site_has_recovered(self, outage, name, look):
+        self.crawl(outage=outage, restart=False)
+        self.shop.faults = {}
+        if look == "fetch":
+            self.then(self.fetch_one_page, name=name)
+        elif look == "retry":
+            self.then(self.retry, outage="none")
+        else:
+            self.then(self.interrupt, outage="none", requests=3)
+        self.then(self.answer, age=0, accept=True)
+        self.then(self.sweep)
+
+    @rule(name=ITEMS, before=st.sampled_from(AUDIENCES[::-1]), after=st.sampled_from(AUDIENCES))
+    def import_what_has_been_taken_down(self, name, before, after):
+        self.choose_access(audience=before)
+        self.export()
+        self.edit_item(name=name, text=None, price=1)
+        self.crawl(outage="none", restart=False)
+        self.then(self.choose_access, audience=after)
+        self.import_(age=0)
 
     # What must hold after every step
 
