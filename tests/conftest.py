@@ -9,6 +9,8 @@ from hypothesis import settings as hypothesis_settings
 from tests.support.product import Product
 from tests.support.server import Server
 
+# So that its failed checks show their values.
+pytest.register_assert_rewrite("tests.support.second_runs")
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 hypothesis_settings.load_profile("seeded")
 

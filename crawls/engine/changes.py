@@ -42,6 +42,7 @@ def delete_pages(ids: Sequence[int]) -> None:
 
 
 def remove(change: Change, page: Page) -> None:
+    change.digest = page.digest
     _note_applied(change, page, Kind.REMOVED)
     delete_pages([page.pk])
 

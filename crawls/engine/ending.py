@@ -4,10 +4,11 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
+from crawls.database import chunks
 from crawls.engine import changes, diagnosis, records, staging, walks
 from crawls.engine.frontier import Frontier
 from crawls.labels import QUEUED
-from crawls.models import Crawl, Page
+from crawls.models import Crawl, Page, Record
 from crawls.options import Options
 from crawls.web.outcomes import FAILURES, Outcome
 from crawls.web.scope import Scope
@@ -19,11 +20,10 @@ def save(frontier: Frontier, options: Options) -> None:
     """Save the frontier, and close its crawl if no visit is open."""
     crawl = frontier.crawl
     frontier.save()
-    while crawl.is_open and not crawl.queued and (_check_unlinked(frontier, options) or _refetch_heirs(frontier)):
+    while crawl.is_open and not crawl.queued and _add_last_visits(frontier, options):
         frontier.save()
     if crawl.queued or not crawl.is_open:
         return
-    _note_records_out_of_scope(frontier, options)
     crawl.lanes.all().delete()
     stopped_at_limit = Outcome.PAGE_LIMIT in crawl.counts
     outage = walks.problem(crawl.walks)
@@ -51,19 +51,31 @@ def _has_seen_the_site(crawl: Crawl) -> bool:
     return not (crawl.is_partial or unreachable or crawl.counts.keys() & _CUT_SHORT)
 
 
-def _note_records_out_of_scope(frontier: Frontier, options: Options) -> None:
-    """A page that gave records and was not stored gets a visit too, or they would stay at an old address for ever."""
+def _add_last_visits(frontier: Frontier, options: Options) -> bool:
+    return _check_unlinked(frontier, options) or _check_unstored(frontier, options) or _refetch_moved(frontier)
+
+
+def _check_unstored(frontier: Frontier, options: Options) -> bool:
+    """As `_check_unlinked`, for the pages that gave records and are not stored. False if there are none."""
     crawl = frontier.crawl
     if not options.rules or not _has_seen_the_site(crawl):
-        return
-    scope = Scope(options.scope, [*crawl.site.start_urls, *crawl.moved_to])
+        return False
     unvisited = crawl.site.records.filter(~Exists(crawl.visits.filter(key=OuterRef("page_key"))))
-    # `_check_unlinked` has judged the stored pages.
     unstored = unvisited.filter(~Exists(crawl.site.pages.filter(key=OuterRef("page_key"))))
-    for key, url in dict(unstored.values_list("page_key", "url").distinct()).items():
-        if url not in scope:
-            frontier.add(key, url, 1, outcome=Outcome.OUT_OF_SCOPE, reason=_outside(options))
-    frontier.save()
+    scope = Scope(options.scope, [*crawl.site.start_urls, *crawl.moved_to])
+    carried_names = {field["name"] for rule in options.rules for field in rule.get("fields", ()) if field.get("carry")}
+    one_of_each_page = dict(unstored.values_list("page_key", "pk")).values()
+    has_added = False
+    for chunk in chunks(list(one_of_each_page), 100):
+        for key, url, values in Record.objects.filter(pk__in=chunk).values_list("page_key", "url", "values"):
+            if url not in scope:
+                frontier.add(key, url, 1, outcome=Outcome.OUT_OF_SCOPE, reason=_outside(options))
+            # Its depth is not known, so it may only lie beyond this crawl's.
+            elif Outcome.TOO_DEEP not in crawl.counts:
+                carried = {name: [value, 1] for name, value in values.items() if name in carried_names}
+                frontier.add(key, url, options.depth or 1, trail={"unlinked": True, "carried": carried})
+            has_added |= key in frontier.visits
+    return has_added
 
 
 def _outside(options: Options) -> str:
@@ -88,7 +100,7 @@ def _check_unlinked(frontier: Frontier, options: Options) -> bool:
     return bool(rows)
 
 
-def _refetch_heirs(frontier: Frontier) -> bool:
+def _refetch_moved(frontier: Frontier) -> bool:
     """A page that has moved is first seen as a duplicate of its old self, which is about to be removed."""
     crawl = frontier.crawl
     if Outcome.DUPLICATE not in crawl.counts or crawl.counts.keys() & _CUT_SHORT:

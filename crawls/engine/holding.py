@@ -157,6 +157,8 @@ class Judge:
         crawl = self.crawl
         is_new = Exists(Visit.objects.filter(crawl=crawl, key=OuterRef("key"), outcome=Outcome.STORED))
         new_pages = Page.objects.filter(is_new, site=crawl.site_id, first_seen__gte=crawl.began_at)
+        # One that has taken the place of its duplicate is all that is left of that page.
+        new_pages = new_pages.filter(~Exists(crawl.changes.filter(state=State.APPLIED, digest=OuterRef("digest"))))
         for row in tables.by_key(new_pages, "id", "key", "menus", "puredata", step=20):
             if row["key"] in landings or likeness.loose(staging.main_text(Page(**row))) in likenesses:
                 page = Page.objects.get(pk=row["id"])

@@ -41,6 +41,11 @@ OUTAGES = {
 HELD_OUTAGES = [name for name in OUTAGES if "gone" in name or "closed" in name]
 
 
+def real_part(contents):
+    """Without the copies of a maintenance page that were accepted earlier. One may give way to its duplicate."""
+    return [{name: each for name, each in part.items() if "Back soon" not in str(each)} for part in contents]
+
+
 class NotingStore(Store):
     """It notes the last thing that it said of each path: its real page, or None for anything that stands in for one."""
 
@@ -136,7 +141,7 @@ class SecondRuns(RuleBasedStateMachine):
         done = finish(control.start(self.site, restart)[0])
         real_items = [path for path, html in before[0].items() if "item" in path and "Back soon" not in html]
         if was_settled and len(real_items) > 2 and outage.startswith(("closed", "all")):
-            assert self.contents() == before, "an outage changed something before anyone accepted it"
+            assert real_part(self.contents()) == real_part(before), "an outage changed something by itself"
         if is_whole and outage == "none" and not done.held:
             self.check_that_the_tables_mirror_the_shop()
 

@@ -5,12 +5,13 @@ import re
 
 import pytest
 
-from crawls import control, report, sites
+from crawls import control, report, site_file, sites
 from crawls.engine import changes
 from crawls.models import Record, Site
 from crawls.site_edits import Edit
 from tests.support.crawling import crawl, finish
 from tests.support.server import Reply, page, redirect
+from tests.support.shop import SITE_FILE, shop
 from tests.support.store import ITEM_RULE, ROW_RULE, Store, apply_all, history, records, rules, snapshot
 
 pytestmark = pytest.mark.usefixtures("db")
@@ -34,21 +35,21 @@ def identities():
 
 @pytest.fixture
 def store(serve):
-    shop = Store(serve, size=4)
-    crawl(shop.url, rules=rules(ITEM_RULE), retries=0)
-    shop.prices["oolong"] = 6
+    made = Store(serve, size=4)
+    crawl(made.url, rules=rules(ITEM_RULE), retries=0)
+    made.prices["oolong"] = 6
     again()
-    return shop
+    return made
 
 
 def with_lists(serve, rule, *lists, threads=10):
     """Crawled twice. The row `a` has had another stock."""
-    shop = Store(serve, size=0)
-    shop.lists = [rows | ({"a": 9} if "a" in rows else {}) for rows in lists]
-    crawl(shop.url, rules=rules(rule), retries=0, threads=threads)
-    shop.lists = list(lists)
+    made = Store(serve, size=0)
+    made.lists = [rows | ({"a": 9} if "a" in rows else {}) for rows in lists]
+    crawl(made.url, rules=rules(rule), retries=0, threads=threads)
+    made.lists = list(lists)
     again()
-    return shop
+    return made
 
 
 @pytest.mark.parametrize(
@@ -156,6 +157,16 @@ def test_records_of_pages_that_are_not_stored_follow_a_new_address_even_as_they_
     again()
     assert sorted(Record.objects.values_list("pk", flat=True)) == sorted(before.values())
     assert history(records("title")["oolong"]) == [["price", "5"]]
+
+
+def test_a_page_that_is_not_stored_is_checked_when_nothing_links_to_it_any_more(serve):
+    site = serve({"*": shop})
+    saved = site_file.parse(SITE_FILE.replace("ORIGIN", site.origin)).values["rules"]
+    crawl(site.url + "books/", rules=rules(saved[0], saved[1] | {"store": False}), depth=None)
+    before = identities()
+    site.routes |= {"/books/": page("No categories today"), "/books/book/2.html": None}
+    again()
+    assert identities() == {pk: each for pk, each in before.items() if each[0]["id"] != "2"}
 
 
 def test_a_record_with_an_id_does_not_give_way_to_an_error_page_without_one(serve):

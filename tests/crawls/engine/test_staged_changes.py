@@ -249,6 +249,15 @@ def test_accepting_a_move_to_one_page_stores_that_page(store, client, admin):
     assert (stored().keys(), records("title").keys()) == ({"/", "/closed"}, {"Back soon"})
 
 
+def test_a_page_is_not_lost_when_all_others_are_sent_to_a_copy_of_it(serve):
+    site = serve({"/": page("home", "/a", "/b", "/c", "/contact-us"), "*": lambda request: page(request.path)})
+    crawl(site.url)
+    site.routes |= {"/x": page("/contact-us"), **dict.fromkeys(["/a", "/b", "/c"], redirect("/x"))}
+    assert again().held
+    changes.settle(Site.objects.get(), accept=False)
+    assert {each.puredata for each in stored().values()} >= {"/a", "/b", "/c", "/contact-us"}
+
+
 def test_a_cancelled_crawl_rewrites_nothing(store):
     def edit_and_pause(request):
         control.pause(Crawl.objects.latest("pk"))
