@@ -1,6 +1,6 @@
 """Judging an ended crawl's staged changes: those that look like a site's bad day wait for a person."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
@@ -122,9 +122,16 @@ class Judge:
         landings = staging.landings(crawl, alike_keys)
         self._withdraw_new_pages(likenesses, landings)
         held_keys = crawl.changes.filter(state=State.HELD).values_list("key", flat=True)
-        self._hold_records_of({*alike_keys, *landings, *held_keys})
+        self._hold_records_of({*alike_keys, *landings, *held_keys, *self._alike_already(likenesses)})
         largest = max([*page_groups.values(), *record_groups.values(), *gains.values()])
         return f"{largest:,} different pages now show one and the same page, as in maintenance or a block."
+
+    def _alike_already(self, likenesses: set[int]) -> Iterator[int]:
+        """The keys of pages that were stored as the maintenance page earlier, and whose records would follow now."""
+        pages = self.crawl.site.pages.filter(Exists(self.records.filter(page_key=OuterRef("key"))))
+        for row in tables.by_key(pages, "key", "menus", "puredata", step=20):
+            if likeness.loose(staging.main_text(Page(**row))) in likenesses:
+                yield row["key"]
 
     def _hold_lost_pages(self, total: int) -> str:
         gone = self.crawl.site.changes.filter(self.waiting, kind=Kind.REMOVED).count()
