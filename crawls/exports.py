@@ -1,5 +1,6 @@
 """Pages and records as flat rows. In JSONL, a row also has what `import` needs to make its site again."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -71,7 +72,8 @@ def _about_site(site: Site, user: Any, prefix: str) -> Iterator[Row]:
     identity = {prefix + name: value for name, value in identity.items()}
     settings: dict[str, Any] = {"start_urls": site.start_urls}
     if user is None or user.has_perm("crawls.add_crawl"):
-        settings["options"] = site.saved_options
+        # MySQL reorders keys, and an export should not depend on the database that wrote it.
+        settings["options"] = json.loads(json.dumps(site.saved_options, sort_keys=True))
     if site_edits.is_trusted(user):
         settings |= {"private_servers": site.private_servers, "sealed_credentials": site.secrets}
     yield identity | {f"{prefix}site_settings": settings}
