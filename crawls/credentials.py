@@ -47,7 +47,7 @@ def diverted_by(old_urls: Sequence[str], old: Options, new_urls: Sequence[str], 
         return "start_urls"
     if _SCOPES.index(new.scope) > _SCOPES.index(old.scope):
         return "scope"
-    if new.login_url and _origin(new.login_url) != _origin(old.login_url):
+    if new.login_url and not (old.login_url and urls.origin_of(new.login_url) == urls.origin_of(old.login_url)):
         return "login_url"
     for name in ("proxy", "ca_file", "insecure", "old_tls"):
         if getattr(new, name) and getattr(new, name) != getattr(old, name):
@@ -57,7 +57,3 @@ def diverted_by(old_urls: Sequence[str], old: Options, new_urls: Sequence[str], 
 
 def _any_in_clear(start_urls: Sequence[str]) -> bool:
     return any(url.startswith("http:") for url in start_urls)
-
-
-def _origin(url: str) -> str:
-    return url and url.removesuffix(urls.target_of(url))

@@ -108,8 +108,7 @@ def check_proxy(line: str) -> None:
 
 
 def origin(line: str) -> str:
-    url = urls.start_url(line)
-    return url[: url.index("/", 8)]
+    return urls.origin_of(urls.start_url(line))
 
 
 def check_browser(is_wanted: bool) -> None:

@@ -160,8 +160,7 @@ def _key_at_new_address(crawl: Crawl, visit: Visit) -> int:
     """Where a page that is out of scope would be now, if the site has only moved to another host."""
     if visit.outcome != Outcome.OUT_OF_SCOPE:
         return 0
-    start_url = crawl.site.start_urls[0]
-    moved = start_url.removesuffix(urls.target_of(start_url)) + urls.target_of(visit.url)
+    moved = urls.origin_of(crawl.site.start_urls[0]) + urls.target_of(visit.url)
     return urls.request_key(moved, Options.load(crawl.saved_options).ignored_params)
 
 

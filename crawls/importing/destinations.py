@@ -21,7 +21,7 @@ class Destinations:
         self._without_settings: set[int] = set()
 
     def site_for(self, origin: Origin, url: str) -> Site:
-        root = url[: url.index("/", 8) + 1]
+        root = urls.origin_of(url) + "/"
         start_urls = _start_urls(origin) or [url if origin.name else root]
         audience = audiences.EVERYONE if self._public else origin.audience
         # A file that does not say who could see its pages may be of any restricted site on their host.

@@ -127,6 +127,11 @@ def server_of(url: str) -> str:
     return name if port in (80, 443) else f"{name}:{port}"
 
 
+def origin_of(url: str) -> str:
+    """The scheme, host and port, with no slash after them."""
+    return url[: url.index("/", 8)]
+
+
 def target_of(url: str) -> str:
     """The path and query."""
     return url[url.index("/", 8) :]
