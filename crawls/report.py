@@ -64,8 +64,9 @@ def notes(crawl: Crawl) -> list[str]:
 
 def _records_not_seen(crawl: Crawl) -> int:
     """Their pages failed, were not reached, or no longer give records or ids."""
-    is_settled = not crawl.site.record_changes.filter(state__in=Change.UNAPPLIED).exists()
-    if crawl.state != Crawl.State.FINISHED or crawl.is_partial or crawl.held or not is_settled:
+    if crawl.state != Crawl.State.FINISHED or crawl.is_partial or crawl.held:
+        return 0
+    if crawl.site.record_changes.filter(state__in=Change.UNAPPLIED).exists():
         return 0
     return crawl.site.records.filter(last_seen__lt=crawl.created_at).count()
 

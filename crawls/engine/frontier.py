@@ -62,6 +62,10 @@ class Frontier:
     def stored(self) -> int:
         return sum(self._counts[outcome] for outcome in PAGES)
 
+    @property
+    def has_staged_pages(self) -> bool:
+        return bool(self._counts[Outcome.CHANGED])
+
     def load(self, keys: Iterable[int]) -> None:
         """Make `visits` hold those of these keys that have a visit."""
         for chunk in chunks([key for key in set(keys) if key not in self.visits]):

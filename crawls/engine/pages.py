@@ -75,7 +75,8 @@ class PageWriter:
 
     def _load_staged(self, contents: Sequence[Content | None]) -> None:
         staged = self._frontier.crawl.changes.filter(state=Change.State.PENDING, kind=Change.Kind.CHANGED)
-        for column in ("digest", "canonical_digest"):
+        # A first crawl stages nothing, and should not pay for these lookups in every batch.
+        for column in ("digest", "canonical_digest") if self._frontier.has_staged_pages else ():
             digests = [getattr(content, column) for content in contents if content]
             for digest, key, url in staged.filter(**{f"{column}__in": digests}).values_list(column, "key", "url"):
                 self._staged[digest] = key, url
