@@ -1,5 +1,5 @@
 #!/usr/bin/env python
-from webcrawl.cli import main
+from webcrawl.cli.entry import main
 
 if __name__ == "__main__":
     main()

@@ -10,11 +10,14 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from crawls import audiences, control, reasons, removal, site_edits, sites, wake
+from crawls import control
+from crawls.engine import wake
 from crawls.models import Crawl, Record, Site, Visit
-from crawls.site_edits import Edit, Refused
+from crawls.sites import audiences, edits, removal, saving
+from crawls.sites.edits import Edit, Refused
 from crawls.views.crawls import tell_differences
 from crawls.web import urls
+from crawls.wording import reasons
 
 
 class ReviewAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
@@ -90,7 +93,7 @@ class SiteForm(forms.ModelForm):  # type: ignore[type-arg]
                 groups = [group.name for group in data["groups"]]
                 audience = audiences.chosen(data["access"], groups, self.changed_data)
             self.edit = Edit(name=data["name"] if "name" in self.changed_data else None, audience=audience)
-            site_edits.plan(self.instance, self.edit, self.user)
+            edits.plan(self.instance, self.edit, self.user)
         except ValueError as error:
             self.add_error(error.key if isinstance(error, Refused) else "groups", str(error))
 
@@ -116,7 +119,7 @@ class SiteAdmin(CrawlAgainAdmin):
         return form
 
     def save_model(self, request: HttpRequest, obj: Site, form: SiteForm, change: bool) -> None:
-        tell_differences(request, sites.apply(obj, form.edit, request.user))
+        tell_differences(request, saving.apply(obj, form.edit, request.user))
 
     def save_related(self, request: HttpRequest, form: SiteForm, formsets: Any, change: bool) -> None:
         """The groups are saved with the site."""

@@ -8,16 +8,16 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from crawls import schedules
+from crawls.changes import applying, staging
 from crawls.database import atomically, chunks
-from crawls.engine import changes, ending, following, staging, walks
-from crawls.engine.frontier import Frontier
-from crawls.labels import QUEUED
 from crawls.models import Change, Crawl, Site, Visit
-from crawls.options import FETCHING, Options
+from crawls.options import FETCHING, Options, schedules
+from crawls.storage import ending, following, walks
+from crawls.storage.frontier import Frontier
 from crawls.web import ids, urls
 from crawls.web.outcomes import FAILURES, Outcome
 from crawls.web.scope import Scope
+from crawls.wording.labels import QUEUED
 
 
 def start(site: Site, restart: bool = False) -> tuple[Crawl, bool]:
@@ -34,7 +34,7 @@ def _start(site_id: int, restart: bool) -> tuple[Crawl, bool]:
             return earlier, False
         cancel(earlier, "A new crawl of the site took its place.")
     # This crawl will find again whatever of it is still true.
-    changes.settle(site, accept=False)
+    applying.settle(site, accept=False)
     crawl = Crawl.objects.create(site=site, site_key=site.key, saved_options=site.saved_options)
     frontier = Frontier(crawl)
     options = Options.load(site.saved_options)
@@ -91,7 +91,7 @@ def retry_failures(crawl: Crawl) -> None:
         raise ValueError(_("The site has other start URLs now. Crawl it again instead."))
     if not crawl.failed or not crawl.finished_at:
         return
-    changes.reopen(crawl)
+    applying.reopen(crawl)
     crawl.saved_options, crawl.retried_at = _with_present_fetching(crawl, site), timezone.now()
     frontier = Frontier(crawl)
     _queue_again(frontier, crawl.visits.filter(outcome__in=FAILURES))
@@ -155,7 +155,7 @@ def leave_address(site: Site) -> None:
     """The site has new start URLs, so what its crawls were doing at the old ones ends. The caller holds its lock."""
     for crawl in site.crawls.filter(state__in=Crawl.OPEN):
         cancel(crawl, "The site's start URLs were changed.")
-    changes.settle(site, accept=False)
+    applying.settle(site, accept=False)
 
 
 @transaction.atomic

@@ -13,7 +13,7 @@ from django.utils.module_loading import import_string
 from crawls.web import urls
 from crawls.web.links import Link
 from crawls.web.outcomes import NoPage, Outcome
-from crawls.web.readings import Reading
+from crawls.web.types import Reading
 
 log = logging.getLogger(__name__)
 

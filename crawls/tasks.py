@@ -6,12 +6,14 @@ from collections.abc import Callable
 from celery import shared_task
 from django.db import connection
 
-from crawls import control, removal, wake
+from crawls import control
 from crawls.database import GAP_SECONDS, patiently
+from crawls.engine import wake
+from crawls.engine.heartbeat import stopping
 from crawls.engine.leases import free_the_dead
 from crawls.engine.slice import run_slice
-from crawls.heartbeat import stopping
 from crawls.models import Crawl
+from crawls.sites import removal
 
 _running: set[object] = set()
 _lock = threading.Lock()

@@ -9,14 +9,15 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from crawls import wake
 from crawls.admin import CrawlAgainAdmin, SiteFilter
+from crawls.changes.applying import delete_pages
 from crawls.database import chunks
-from crawls.engine.changes import delete_pages
+from crawls.engine import wake
 from crawls.models import Page, Site
 from crawls.web import urls
-from search import cost, documents, index, store, syntax
-from search.index import Filters, Hits
+from search.backends.tantivy import documents, index, store
+from search.backends.tantivy.index import Filters, Hits
+from search.query import cost, syntax
 
 MOST_FOUND = 10_000
 

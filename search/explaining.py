@@ -10,15 +10,17 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from crawls import labels
-from crawls.mends import MENDS
 from crawls.models import Change, Crawl, Host, Page, Site, Visit
 from crawls.options import DEFAULTS, Options
-from crawls.web import robots, urls
-from crawls.web.children import Limits
+from crawls.web import urls
+from crawls.web.net import robots
 from crawls.web.outcomes import PAGES, NoPage, Outcome
+from crawls.web.sandbox.pool import Limits
 from crawls.web.scope import Scope
-from search import cost, index, store, syntax
+from crawls.wording import labels
+from crawls.wording.advice import MENDS
+from search.backends.tantivy import index, store
+from search.query import cost, syntax
 
 _MOST_STEPS = 100
 

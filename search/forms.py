@@ -7,8 +7,9 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from crawls.models import SiteQuerySet
-from search import cost, results, syntax
-from search.index import Filters
+from search import results
+from search.backends.tantivy.index import Filters
+from search.query import cost, syntax
 
 MAX_LIMIT = 100
 COLUMNS = ("url", "title", "snippet", "partial", "site", "language", "type", "date")

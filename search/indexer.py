@@ -13,7 +13,7 @@ from filelock import Timeout
 
 from crawls.database import chunks
 from crawls.models import ChangedPage, Page
-from search import checksums, documents, store
+from search.backends.tantivy import checksums, documents, store
 from search.models import IndexState
 
 log = logging.getLogger(__name__)

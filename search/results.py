@@ -10,9 +10,12 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from crawls.models import Site
-from search import cost, documents, index, snippets, store, suggestions, syntax
-from search.highlight import Highlighter, Marked
-from search.index import Filters, Hits
+from search import suggestions
+from search.backends.tantivy import documents, index, store
+from search.backends.tantivy.index import Filters, Hits
+from search.present import snippets
+from search.present.highlight import Highlighter, Marked
+from search.query import cost, syntax
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ from functools import partial
 from django.db.models.functions import Left
 
 from crawls.models import Page
-from search import cost, index, store, syntax
-from search.folding import fold
+from search.backends.tantivy import index, store
+from search.query import cost, syntax
+from search.query.folding import fold
 
 _MOST_TITLES = 8
 _MOST_WORDS = 6

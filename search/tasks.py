@@ -3,10 +3,11 @@ import time
 
 from celery import shared_task
 
-from crawls import heartbeat
+from crawls.engine import heartbeat
 from crawls.models import ChangedPage, Crawl
 from crawls.tasks import run_alone
-from search import indexer, store
+from search import indexer
+from search.backends.tantivy import store
 
 log = logging.getLogger(__name__)
 

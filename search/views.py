@@ -11,16 +11,18 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonRespons
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 
-from crawls import exports, tables
-from crawls.engine import changes
+from crawls.changes import applying
 from crawls.models import Change, Page, Site
+from crawls.reports import exports, tables
 from crawls.views.access import for_crawlers
-from crawls.web.children import Limits
 from crawls.web.outcomes import NoPage
-from search import results, saved_copy, suggestions, syntax
+from crawls.web.sandbox.pool import Limits
+from search import results, suggestions
 from search.explaining import explain
 from search.forms import COLUMNS, SearchForm
-from search.highlight import Highlighter
+from search.present import saved_copy
+from search.present.highlight import Highlighter
+from search.query import syntax
 
 PER_PAGE = 10
 # In characters. A saved copy of more HTML is shown as plain text, and a longer text in parts of this length.
@@ -108,7 +110,7 @@ def version(request: HttpRequest, pk: int) -> HttpResponse:
     change = get_object_or_404(
         Change, pk=pk, state=Change.State.APPLIED, site__in=Site.objects.visible_to(request.user)
     )
-    return _copy(request, changes.unpack(change.content))
+    return _copy(request, applying.unpack(change.content))
 
 
 def _copy(request: HttpRequest, page: Page) -> HttpResponse:

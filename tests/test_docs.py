@@ -11,7 +11,7 @@ from packaging.requirements import Requirement
 from tests.support.product import ROOT, Product
 from tests.support.server import page
 from tests.support.shop import SITE_FILE, shop
-from webcrawl import usage
+from webcrawl.cli import usage
 
 PAGES = [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]
 MANUAL = "\n".join(path.read_text() for path in PAGES)

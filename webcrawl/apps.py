@@ -3,7 +3,7 @@ from typing import Any
 from django.apps import AppConfig, apps
 from django.db.models.signals import post_migrate, pre_migrate
 
-from webcrawl import schema
+from webcrawl.runtime import migrating
 
 
 class WebcrawlConfig(AppConfig):
@@ -12,7 +12,7 @@ class WebcrawlConfig(AppConfig):
     def ready(self) -> None:
         # Django sends these only for apps with models. This is the last such app, so all permissions exist by then.
         last = apps.get_app_config("search")
-        pre_migrate.connect(schema.use_utf8mb4, sender=last)
+        pre_migrate.connect(migrating.use_utf8mb4, sender=last)
         post_migrate.connect(_make_groups, sender=last)
 
 

@@ -44,21 +44,21 @@ if not settings.CELERY_BROKER_URL:
     os.makedirs(_folder, exist_ok=True)
     app.conf.update(
         broker_url="filesystem://localhost",
-        broker_transport="webcrawl.broker:Transport",
+        broker_transport="webcrawl.runtime.broker:Transport",
         broker_transport_options={"polling_interval": 0.1}
         | dict.fromkeys(("data_folder_in", "data_folder_out", "control_folder"), _folder),
     )
 
 
 def _on_ready(**kwargs: Any) -> None:
-    from crawls import heartbeat
+    from crawls.engine import heartbeat
 
     queues = app.amqp.queues.consume_from
     heartbeat.start(crawls="crawl" in queues, indexes="index" in queues)
 
 
 def _on_shutdown(**kwargs: Any) -> None:
-    from crawls import heartbeat
+    from crawls.engine import heartbeat
 
     heartbeat.stopping.set()
 

@@ -3,7 +3,8 @@
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from webcrawl import environment, memory
+from webcrawl import environment
+from webcrawl.runtime import memory
 
 memory.tune()
 

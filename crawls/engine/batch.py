@@ -9,19 +9,19 @@ from typing import Any
 from django.db import connection, transaction
 from django.utils import timezone
 
-from crawls import vault
-from crawls.engine import ending, records, staging
-from crawls.engine.following import Follower, essence
-from crawls.engine.frontier import Frontier
+from crawls.changes import staging
 from crawls.engine.leases import Leases
-from crawls.engine.pages import PageWriter
 from crawls.engine.turns import Result, Turn
-from crawls.engine.walks import Walks
-from crawls.models import Crawl, Lane, Site, Visit
+from crawls.models import Crawl, Lane, Site, Visit, vault
 from crawls.options import Options
-from crawls.web.cookies import Cookies
+from crawls.storage import ending, records
+from crawls.storage.following import Follower, essence
+from crawls.storage.frontier import Frontier
+from crawls.storage.pages import PageWriter
+from crawls.storage.walks import Walks
+from crawls.web.net.cookies import Cookies
 from crawls.web.outcomes import FAILURES, Outcome
-from crawls.web.readings import Reading
+from crawls.web.types import Reading
 
 _MOST_KNOWN = 100_000
 _TAKEN = (Outcome.STORED, Outcome.UNCHANGED, Outcome.READ, Outcome.NOINDEX)

@@ -17,7 +17,7 @@ from django.db.models.functions import Now
 from crawls.engine.pacing import Pace
 from crawls.engine.turns import Turn
 from crawls.models import Crawl, Host, Lane
-from crawls.web.robots import Robots
+from crawls.web.net.robots import Robots
 
 _MACHINE = socket.gethostname()[:100]
 

@@ -13,19 +13,19 @@ from django.db import DatabaseError, connection
 from django.db.models import Min, Q
 from django.utils import timezone
 
-from crawls import vault, wake
+from crawls.changes import applying
 from crawls.database import GAP_SECONDS, atomically, outage, patiently
-from crawls.engine import changes
+from crawls.engine import wake
 from crawls.engine.batch import Batches, Stored, saved_cookies
 from crawls.engine.dispatcher import BATCH_ROWS, Dispatcher
-from crawls.engine.frontier import due_visits
 from crawls.engine.leases import FREE, LeaseLost, Leases, after, free_the_dead, ready_lanes
 from crawls.engine.turns import Result, Turn
 from crawls.engine.visitor import Visitor
-from crawls.models import Crawl, Lane, Page
-from crawls.web.cookies import Cookies
+from crawls.models import Crawl, Lane, Page, vault
+from crawls.storage.frontier import due_visits
+from crawls.web.net.cookies import Cookies
 from crawls.web.outcomes import Outcome
-from crawls.web.readings import Memo, Reading
+from crawls.web.types import Memo, Reading
 
 log = logging.getLogger(__name__)
 
@@ -93,7 +93,7 @@ class _Slice:
 
     def _apply_changes(self) -> None:
         """An ended crawl's approved changes. Whatever is left at a stop, the next sweep applies."""
-        apply_some = partial(changes.apply_some, self.crawl.site_id)
+        apply_some = partial(applying.apply_some, self.crawl.site_id)
         while not self.crawl.is_open and not self.stop.is_set() and patiently(apply_some, self.stop):
             self.on_pages()
             self.stop.wait(GAP_SECONDS)

@@ -8,9 +8,9 @@ from datetime import datetime
 
 from crawls.engine.pacing import Pace
 from crawls.models import Lane, Visit
+from crawls.web.net.robots import Robots
 from crawls.web.outcomes import NoPage
-from crawls.web.readings import Memo, Reading
-from crawls.web.robots import Robots
+from crawls.web.types import Memo, Reading
 
 
 @dataclass(frozen=True)

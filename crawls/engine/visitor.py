@@ -9,15 +9,16 @@ from django.utils import timezone
 
 from crawls.engine import pacing
 from crawls.engine.dispatcher import Dispatcher
-from crawls.engine.reading import Reader, is_transient
+from crawls.engine.reader import Reader, is_transient
 from crawls.engine.turns import Result, Turn
 from crawls.models import Crawl, Visit
 from crawls.options import Options
-from crawls.web import addresses, robots, urls
-from crawls.web.cookies import Cookies
-from crawls.web.fetch import Response
+from crawls.web import urls
+from crawls.web.net import addresses, robots
+from crawls.web.net.cookies import Cookies
+from crawls.web.net.fetch import Response
 from crawls.web.outcomes import FAILURES, NoPage, Outcome
-from crawls.web.readings import Memo, Reading
+from crawls.web.types import Memo, Reading
 
 log = logging.getLogger(__name__)
 

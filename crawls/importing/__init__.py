@@ -1,1 +1,5 @@
-"""Pages from archives and older crawls. `sources` reads them, and `storing` treats them as a crawl would."""
+"""Importing pages and records from exports, WARC archives and an older crawler's table.
+
+It leaves reading and storing a page to the same code that a crawl uses.
+Read `storing.py` first. `sources.py` reads the files.
+"""

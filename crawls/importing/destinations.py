@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any
 from uuid import NAMESPACE_URL, UUID, uuid5
 
-from crawls import audiences, site_edits, sites, url_lists, vault
-from crawls.audiences import Audience
-from crawls.forms import OptionsForm
 from crawls.importing.exported import Origin
-from crawls.models import Site
+from crawls.models import Site, vault
 from crawls.options import SPECS, Options
-from crawls.site_edits import Edit
+from crawls.sites import audiences, edits, saving, url_lists
+from crawls.sites.audiences import Audience
+from crawls.sites.edits import Edit
+from crawls.sites.forms import OptionsForm
 from crawls.web import urls
 
 
@@ -47,23 +47,23 @@ class Destinations:
                 f"More people may search “{known.name}” than could see these pages, so they go to “{site.name}” "
                 f"({audiences.of(site)}). With --public they would go to “{known.name}”, for everyone."
             )
-        return sites.apply(site, Edit(audience=audiences.EVERYONE), None).site if self._public else site
+        return saving.apply(site, Edit(audience=audiences.EVERYONE), None).site if self._public else site
 
     def complete(self, site: Site, origin: Origin) -> None:
         """Take the settings from a later line, and open the credentials that an earlier import had no key for."""
         if site.pk in self._without_settings:
             self._without_settings.remove(site.pk)
             start_urls = _start_urls(origin) or site.start_urls
-            sites.apply(site, self._with_settings(Edit(start_urls=start_urls), origin), None)
+            saving.apply(site, self._with_settings(Edit(start_urls=start_urls), origin), None)
         elif self._other_secret_key and site.secrets and site.secrets == origin.settings.get("sealed_credentials"):
             if opened := self._unseal(site.secrets):
                 edit = Edit(options=self._checked(opened, site.name), permit=())
-                site.secrets = sites.apply(site, edit, None).site.secrets
+                site.secrets = saving.apply(site, edit, None).site.secrets
             else:
                 self._tell(f"--secret-key does not open the credentials of “{site.name}”.")
 
     def _make(self, origin: Origin, uuid: UUID, start_urls: list[str], audience: Audience) -> Site:
-        site = sites.apply(
+        site = saving.apply(
             None, self._with_settings(Edit(origin.name, start_urls, audience, uuid=uuid), origin), None
         ).site
         if not origin.settings:
@@ -84,7 +84,7 @@ class Destinations:
         options = self._checked(values, origin.name)
         # Only what was permitted where the site came from.
         permitted = origin.settings.get("private_servers")
-        named = site_edits.named_urls(edit.start_urls or (), Options(**options)) if isinstance(permitted, list) else []
+        named = edits.named_urls(edit.start_urls or (), Options(**options)) if isinstance(permitted, list) else []
         permit = [url for url in named if urls.server_of(url) in (permitted or ())]
         return replace(edit, options=options, permit=permit, is_from_file=True, may_share_address=True)
 

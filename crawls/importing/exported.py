@@ -8,10 +8,10 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from crawls import audiences
-from crawls.audiences import Audience
-from crawls.engine.record_changes import MAX_HISTORY, set_values
+from crawls.changes.record_changes import MAX_HISTORY, set_values
 from crawls.models import Record
+from crawls.sites import audiences
+from crawls.sites.audiences import Audience
 from crawls.web import urls
 
 _MOST_NESTING = 30

@@ -4,12 +4,12 @@ import json
 from collections.abc import Sequence
 from datetime import datetime
 
+from crawls.changes import record_changes, staging
 from crawls.database import chunks
-from crawls.engine import record_changes, staging
 from crawls.models import Crawl, Record
 from crawls.options import Options
 from crawls.web import urls
-from crawls.web.record_keys import ID_FIELDS
+from crawls.web.scrape.record_keys import ID_FIELDS
 
 
 def store(crawl: Crawl, records: Sequence[Record], taken: set[tuple[int, str, int]]) -> None:

@@ -10,9 +10,10 @@ from typing import Any, BinaryIO
 from crawls.importing import exported
 from crawls.importing.exported import Origin
 from crawls.models import Record
-from crawls.web import documents, extract, urls
-from crawls.web.documents import Document
-from crawls.web.readings import Source
+from crawls.web import urls
+from crawls.web.read import documents, extract
+from crawls.web.read.documents import Document
+from crawls.web.types import Source
 
 MAX_BYTES = 50 * 1024 * 1024
 

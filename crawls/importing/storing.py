@@ -9,23 +9,24 @@ from functools import partial
 
 from django.utils import timezone
 
+from crawls.changes import applying, staging
 from crawls.database import atomically
-from crawls.engine import changes, staging
 from crawls.engine.batch import max_packet
-from crawls.engine.frontier import Frontier
-from crawls.engine.pages import PageWriter
-from crawls.engine.reading import limits_for
+from crawls.engine.reader import limits_for
 from crawls.importing import records
 from crawls.importing.destinations import Destinations
 from crawls.importing.exported import Origin
 from crawls.importing.sources import Entry, RecordsEntry
 from crawls.models import Crawl, Record, Site
 from crawls.options import DEFAULTS, Options
-from crawls.site_edits import Refused
-from crawls.web import extract, urls
+from crawls.sites.edits import Refused
+from crawls.storage.frontier import Frontier
+from crawls.storage.pages import PageWriter
+from crawls.web import urls
 from crawls.web.links import LinkPolicy
 from crawls.web.outcomes import FAILURES, NoPage, Outcome
-from crawls.web.readings import Reading
+from crawls.web.read import extract
+from crawls.web.types import Reading
 
 _ROWS, _BYTES = 100, 8 * 1024 * 1024
 # An export gives times to the millisecond.
@@ -61,7 +62,7 @@ class Importer:
         self._store(batch)
         for crawl in dict.fromkeys(self._crawls.values()):
             self._end(crawl)
-        while changes.apply_some():
+        while applying.apply_some():
             pass
 
     def _fail(self, problem: str) -> None:
@@ -139,7 +140,7 @@ def _locked(begun: Crawl) -> Crawl:
 
 def _decide(begun: Crawl) -> Crawl:
     crawl = _locked(begun)
-    changes.decide(crawl, is_complete=False)
+    applying.decide(crawl, is_complete=False)
     crawl.finished_at = timezone.now()
     crawl.save()
     return crawl

@@ -1,4 +1,8 @@
-"""The stored truth. docs/architecture.md says how the tables work together."""
+"""The tables: sites, crawls, visits, pages, records and their changes.
+
+A model has its columns and what can be read from them. Writing is left to `crawls.sites`, `crawls.storage` and
+`crawls.changes`. Read `sites.py` first, then `work.py` and `content.py`.
+"""
 
 from crawls.models.content import Change, ChangedPage, Page, Record, Wait
 from crawls.models.record_changes import RecordChange

@@ -36,7 +36,7 @@ class Page(models.Model):
     # Where in the text each page of a PDF starts.
     leaves = models.JSONField(default=list, editable=False)
     carried = models.JSONField(null=True, editable=False)
-    # See crawls.web.readings.Memo.
+    # See crawls.web.types.Memo.
     etag = models.CharField(max_length=200, blank=True, editable=False)
     last_modified = models.CharField(max_length=60, blank=True, editable=False)
     reading_key = models.BigIntegerField(default=0, editable=False)
@@ -86,7 +86,7 @@ class Change(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
     # The same for pages that would all get one text, or all lead to one page.
     group = models.BigIntegerField(default=0)
-    # The same for pages whose new texts differ in their numbers alone. See crawls.web.likeness.
+    # The same for pages whose new texts differ in their numbers alone. See crawls.web.compare.likeness.
     likeness = models.BigIntegerField(default=0)
     # Of the content that would be replaced, less its menus.
     digest_before = models.BigIntegerField(default=0)
@@ -131,7 +131,7 @@ class Record(models.Model):
     site = owner("Site", "records", verbose_name=_("site"))
     # The page on which it was last seen.
     page_key = models.BigIntegerField(editable=False)
-    # See crawls.web.record_keys.
+    # See crawls.web.scrape.record_keys.
     key = models.BigIntegerField(editable=False)
     page_digest = models.BigIntegerField(editable=False)
     kind = models.CharField(_("kind"), max_length=50)

@@ -13,10 +13,11 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from crawls import labels, vault
+from crawls.models import vault
 from crawls.options import Options
 from crawls.web import urls
 from crawls.web.outcomes import FAILURES, PAGES
+from crawls.wording import labels
 
 
 class SiteQuerySet(models.QuerySet["Site"]):

@@ -6,10 +6,10 @@ from django.db import models
 from django.db.models.functions import Now
 from django.utils.translation import gettext_lazy as _
 
-from crawls import labels
 from crawls.models.keys import owner
 from crawls.models.sites import Crawl
 from crawls.web.outcomes import FAILURES
+from crawls.wording import labels
 
 
 class Host(models.Model):

@@ -1,9 +1,10 @@
 from django import template
 from django.utils.translation import gettext as _
 
-from crawls import audiences, reasons
-from crawls.report import Count
+from crawls.reports.crawl_report import Count
+from crawls.sites import audiences
 from crawls.web import urls
+from crawls.wording import reasons
 
 register = template.Library()
 register.filter("audience", audiences.of)

@@ -10,13 +10,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from crawls import report, site_report, tables, wake
-from crawls.engine import changes
+from crawls.changes import applying
+from crawls.engine import wake
 from crawls.models import Change, RecordChange, Site
+from crawls.reports import crawl_report, site_report, tables
 from crawls.views.access import PER_PAGE, crawl_or_404, for_crawlers, site_or_404
-from crawls.web import diffs
-from crawls.web.children import Limits
+from crawls.web.compare import diffs
 from crawls.web.outcomes import NoPage, Outcome
+from crawls.web.sandbox.pool import Limits
 
 
 @for_crawlers
@@ -50,18 +51,21 @@ def of_crawl(request: HttpRequest, pk: int) -> HttpResponse:
 def change_page(request: HttpRequest, pk: int) -> HttpResponse:
     change = get_object_or_404(Change, pk=pk, site__in=Site.objects.visible_to(request.user))
     if request.method == "POST" and change.is_restorable:
-        restored = changes.restore(change)
+        restored = applying.restore(change)
         wake.indexer()
         messages.info(request, _("The page is restored.") if restored else _("This URL has a page again already."))
         return redirect("change", pk)
     versions = change.site.changes.filter(key=change.key, state=Change.State.APPLIED).order_by("pk")
     live = change.site.pages.filter(key=change.key).first()
-    own = changes.unpack(change.content) if change.content else None
+    own = applying.unpack(change.content) if change.content else None
     if change.state != Change.State.APPLIED:
         old, new = live, own
     else:
         later = versions.filter(pk__gt=pk).first()
-        old, new = own, None if change.kind == Change.Kind.REMOVED else changes.unpack(later.content) if later else live
+        old, new = (
+            own,
+            None if change.kind == Change.Kind.REMOVED else applying.unpack(later.content) if later else live,
+        )
     passages: list[list[diffs.Piece]] = []
     if old and new:
         texts = [f"{page.title}\n{page.puredata}\n" for page in (old, new)]
@@ -78,7 +82,7 @@ def change_page(request: HttpRequest, pk: int) -> HttpResponse:
 def restore_record(request: HttpRequest, pk: int) -> HttpResponse:
     visible = Site.objects.visible_to(request.user)
     change = get_object_or_404(RecordChange, pk=pk, state=Change.State.APPLIED, site__in=visible)
-    if changes.restore_record(change):
+    if applying.restore_record(change):
         messages.success(request, _("The record is restored."))
     else:
         messages.info(request, _("The record has come back or been removed since, so nothing was done."))
@@ -92,8 +96,8 @@ def settle(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_or_404(request, pk)
     seen = [request.POST.get(name, "")[:18] for name in ("crawl", "decided")]
     try:
-        changes.settle(site, "accept" in request.POST, *(int(each) if each.isdecimal() else None for each in seen))
-    except changes.Stale as error:
+        applying.settle(site, "accept" in request.POST, *(int(each) if each.isdecimal() else None for each in seen))
+    except applying.Stale as error:
         messages.error(request, str(error))
         holder = site.crawls.exclude(held="").order_by("pk").last()
         return redirect("changes", holder.pk) if holder else redirect(site)
@@ -122,8 +126,8 @@ def report_page(request: HttpRequest, pk: int) -> HttpResponseBase:
         "site": site,
         "crawl": crawl,
         "tables": shown,
-        "outcomes": report.outcomes(crawl),
-        "depths": report.depths(crawl),
+        "outcomes": crawl_report.outcomes(crawl),
+        "depths": crawl_report.depths(crawl),
     }
     most = max(each.stored for each in history)
     return render(request, "crawls/report.html", context | {"history": history[::-1], "most": most})

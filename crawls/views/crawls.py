@@ -10,14 +10,18 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from crawls import control, labels, report, sites, wake
-from crawls.forms import CrawlForm
+from crawls import control
+from crawls.engine import wake
 from crawls.models import Crawl, Page, Site
-from crawls.probing import Probe
-from crawls.site_edits import Edit, Refused
+from crawls.reports import crawl_report
+from crawls.sites import saving
+from crawls.sites.edits import Edit, Refused
+from crawls.sites.forms import CrawlForm
+from crawls.sites.preview import Probe
 from crawls.views.access import PER_PAGE, crawl_or_404, for_crawlers, site_or_404
 from crawls.web import urls
 from crawls.web.outcomes import FAILURES, PAGES
+from crawls.wording import labels
 
 
 @for_crawlers
@@ -32,10 +36,10 @@ def new_crawl(request: HttpRequest, pk: int | None = None) -> HttpResponse:
         return render(request, "crawls/new.html", {"form": form, "site": site, "trial": trial})
     if form.existing and not site:
         # Its options stay, but a superuser who types a private address still permits it.
-        tell_differences(request, sites.apply(form.existing, Edit(permit=form.start_urls), request.user))
+        tell_differences(request, saving.apply(form.existing, Edit(permit=form.start_urls), request.user))
         return render(request, "crawls/new.html", {"form": form, "existing": form.existing})
     try:
-        saved = sites.apply(site, form.edit, request.user)
+        saved = saving.apply(site, form.edit, request.user)
     except Refused as refusal:
         form.refuse(refusal)
         return render(request, "crawls/new.html", {"form": form, "site": site})
@@ -48,7 +52,7 @@ def new_crawl(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     return redirect("rules", saved.site.pk) if "then-rules" in request.POST else start_and_watch(request, saved.site)
 
 
-def tell_differences(request: HttpRequest, saved: sites.Saved) -> None:
+def tell_differences(request: HttpRequest, saved: saving.Saved) -> None:
     if saved.differences:
         messages.info(request, _("Changed: %s") % "; ".join(map(str, saved.differences)))
 
@@ -94,7 +98,7 @@ def steer(request: HttpRequest, pk: int, action: str) -> HttpResponse:
         case "again":
             return start_and_watch(request, crawl.site)
         case "follow-traps":
-            sites.apply(crawl.site, Edit(options={"follow_traps": True}), request.user)
+            saving.apply(crawl.site, Edit(options={"follow_traps": True}), request.user)
             return start_and_watch(request, crawl.site)
         case _:
             raise Http404
@@ -107,11 +111,11 @@ def crawl_page(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "crawl": crawl,
         "has_records": crawl.site.records.exists(),
-        "changes": report.changes(crawl),
-        "notes": report.notes(crawl),
-        "unattended": report.is_unattended(crawl),
-        "outcomes": report.outcomes(crawl),
-        "depths": report.depths(crawl),
+        "changes": crawl_report.changes(crawl),
+        "notes": crawl_report.notes(crawl),
+        "unattended": crawl_report.is_unattended(crawl),
+        "outcomes": crawl_report.outcomes(crawl),
+        "depths": crawl_report.depths(crawl),
         "latest": crawl.visits.filter(seq__gt=crawl.last_seq - 2000, attempts__gt=0).order_by("-seq")[:12],
     }
     return render(request, "crawls/live.html" if "HX-Request" in request.headers else "crawls/crawl.html", context)

@@ -9,8 +9,8 @@ from django.db.models.functions import Cast, Left
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
-from crawls import exports, tables
 from crawls.models import Record, Site
+from crawls.reports import exports, tables
 from crawls.views.access import PER_PAGE, site_or_404
 
 # Anyone may open a public site's table, so the work for one page of it is bounded.

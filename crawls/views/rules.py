@@ -8,14 +8,16 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from crawls import labels, rule_checks, rule_forms, site_file, sites, vault
-from crawls.models import Record, Site
-from crawls.probing import Probe
-from crawls.site_edits import Edit
+from crawls.models import Record, Site, vault
+from crawls.options import rule_checks
+from crawls.sites import rule_forms, saving, site_file
+from crawls.sites.edits import Edit
+from crawls.sites.preview import Probe
 from crawls.views.access import for_crawlers, site_or_404
 from crawls.views.crawls import start_and_watch
 from crawls.views.site_files import upload as upload
 from crawls.web import urls
+from crawls.wording import labels
 
 
 @for_crawlers
@@ -37,7 +39,7 @@ def editor(request: HttpRequest, pk: int) -> HttpResponse:
             if action == "try":
                 context |= _tried(site, checked, urls.start_url(context["url"]))
             else:
-                sites.apply(site, Edit(options={"rules": checked}), request.user)
+                saving.apply(site, Edit(options={"rules": checked}), request.user)
                 if action == "crawl":
                     return start_and_watch(request, site)
                 messages.success(request, _("The rules are saved. They apply from the next crawl."))

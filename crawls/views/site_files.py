@@ -11,10 +11,10 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from w3lib.encoding import html_to_unicode
 
-from crawls import site_edits, site_file, sites, vault
-from crawls.forms import OptionsForm
-from crawls.models import Site
-from crawls.site_edits import Refused
+from crawls.models import Site, vault
+from crawls.sites import edits, saving, site_file
+from crawls.sites.edits import Refused
+from crawls.sites.forms import OptionsForm
 from crawls.views.access import for_crawlers
 from crawls.views.crawls import tell_differences
 
@@ -52,11 +52,11 @@ def _take(request: HttpRequest, text: str) -> HttpResponse:
     existing = by_identity or visible.at(file.start_urls).first()
     choice = request.POST.get("choice")
     if existing is None or choice == "new":
-        saved = sites.apply(None, replace(file.edit(form.given()), may_share_address=True), request.user)
+        saved = saving.apply(None, replace(file.edit(form.given()), may_share_address=True), request.user)
     elif choice == "replace" and request.POST.get("site") == str(existing.pk):
         if file.widens(existing) and "widen" not in request.POST:
             file = file.without_access()
-        saved = sites.apply(existing, file.edit(form.given()), request.user)
+        saved = saving.apply(existing, file.edit(form.given()), request.user)
     else:
         return _offer_choice(request, existing, file, form, text)
     messages.success(request, _("The site is saved."))
@@ -72,7 +72,7 @@ def _offer_choice(
         context["wider"] = file.audience
         file = file.without_access()
     try:
-        context["differences"] = site_edits.plan(site, file.edit(form.given()), request.user).differences
+        context["differences"] = edits.plan(site, file.edit(form.given()), request.user).differences
     except Refused as refusal:
         context["problem"] = str(refusal)
     return render(request, "crawls/upload_choice.html", context)

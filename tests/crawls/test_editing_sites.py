@@ -3,10 +3,12 @@
 import pytest
 from django.contrib.auth.models import Group, User
 
-from crawls import audiences, control, removal, rule_checks, sites
-from crawls.audiences import Audience
+from crawls import control
 from crawls.models import Crawl, Site
-from crawls.site_edits import Edit, Refused
+from crawls.options import rule_checks
+from crawls.sites import audiences, removal, saving
+from crawls.sites.audiences import Audience
+from crawls.sites.edits import Edit, Refused
 from tests.support.crawling import crawl, finish, start, stored
 from tests.support.forms import save_options, submit
 from tests.support.server import Reply, page
@@ -30,7 +32,7 @@ FOR_CRAWLERS = Audience("groups", frozenset({"Crawlers"}))
 @pytest.fixture
 def intranet():
     edit = Edit("Intranet", ["http://127.0.0.1:9/"], FOR_CRAWLERS, OPTIONS)
-    return sites.apply(None, edit, None).site
+    return saving.apply(None, edit, None).site
 
 
 def everything(site):
@@ -77,9 +79,9 @@ def test_forgetting_removes_the_credentials_and_the_sign_in_that_needs_them(clie
 
 
 def test_a_form_that_was_opened_earlier_undoes_nobodys_work(client, admin, intranet):
-    sites.apply(intranet, Edit(audience=audiences.EVERYONE), None)
+    saving.apply(intranet, Edit(audience=audiences.EVERYONE), None)
     options, in_admin = (client.get(f"{path}/{intranet.pk}/{end}/") for path, end in PATHS)
-    sites.apply(intranet, Edit(audience=FOR_CRAWLERS, options={"threads": 3}), None)
+    saving.apply(intranet, Edit(audience=FOR_CRAWLERS, options={"threads": 3}), None)
     submit(client, options, "[name=save]", save="", timeout="60")
     submit(client, in_admin, "[name=access]", name="Renamed")
     now = everything(intranet)
@@ -98,8 +100,8 @@ def test_typing_a_saved_address_offers_to_crawl_it_as_saved(client, admin, intra
 @pytest.mark.parametrize(("is_member", "said"), [(True, "“HR” has this address"), (False, "may not crawl")])
 def test_correcting_an_address_to_another_sites_touches_neither(client, crawler, is_member, said):
     owners = Audience("groups", frozenset({"Crawlers" if is_member else "Searchers"}))
-    other = sites.apply(None, Edit("HR", ["http://127.0.0.1:9/hr"], owners), None).site
-    mine = sites.apply(None, Edit(start_urls=["http://127.0.0.1:9/rh"]), crawler).site
+    other = saving.apply(None, Edit("HR", ["http://127.0.0.1:9/hr"], owners), None).site
+    mine = saving.apply(None, Edit(start_urls=["http://127.0.0.1:9/rh"]), crawler).site
     before = everything(other), everything(mine)
     assert said in save_options(client, mine, url="127.0.0.1:9/hr").text
     assert (everything(other), everything(mine)) == before
@@ -113,11 +115,11 @@ def test_names_are_unique_whatever_their_case_and_a_deleted_site_gives_its_name_
     save_options(client, first, name="Intranet")
     assert Site.objects.named("intranet").get() == first
     with pytest.raises(Refused, match="deleted"):
-        sites.apply(intranet, Edit(name="Back"), None)
+        saving.apply(intranet, Edit(name="Back"), None)
 
 
 def test_a_site_is_found_by_its_number_then_its_name_then_its_address(intranet):
-    numeric = sites.apply(None, Edit(str(intranet.pk), ["http://127.0.0.1:10/"]), None).site
+    numeric = saving.apply(None, Edit(str(intranet.pk), ["http://127.0.0.1:10/"]), None).site
     found = [Site.objects.named(typed).get() for typed in (str(intranet.pk), "127.0.0.1:9", "http://127.0.0.1:10")]
     assert found == [intranet, intranet, numeric]
 
@@ -135,7 +137,7 @@ def test_a_site_is_found_by_its_number_then_its_name_then_its_address(intranet):
     ],
 )
 def test_a_choice_of_access_and_groups_means_what_it_looks_like(client, admin, place, before, access, groups, after):
-    site = sites.apply(None, Edit(start_urls=["http://127.0.0.1:9/"], audience=before), None).site
+    site = saving.apply(None, Edit(start_urls=["http://127.0.0.1:9/"], audience=before), None).site
     form = client.get(f"{place[0]}/{site.pk}/{place[1]}/")
     # Twice, as after a double click.
     for _ in range(2):
@@ -146,7 +148,7 @@ def test_a_choice_of_access_and_groups_means_what_it_looks_like(client, admin, p
 
 
 def test_a_program_that_posts_the_options_twice_does_not_undo_its_restriction(client, admin):
-    site = sites.apply(None, Edit(start_urls=["http://127.0.0.1:9/"]), None).site
+    site = saving.apply(None, Edit(start_urls=["http://127.0.0.1:9/"]), None).site
     for _ in range(2):
         sent = {"url": "127.0.0.1:9", "access": "users", "groups": group("Crawlers"), "save": ""}
         client.post(f"/sites/{site.pk}/options/", sent)
@@ -156,7 +158,7 @@ def test_a_program_that_posts_the_options_twice_does_not_undo_its_restriction(cl
 @pytest.mark.parametrize("typed", [{"url": "127.0.0.1:9/hr/"}, {"scope": "host"}])
 def test_a_crawler_cannot_turn_an_admins_password_on_the_rest_of_its_host(client, crawler, typed):
     edit = Edit(start_urls=["http://127.0.0.1:9/docs/"], options={"scope": "folder", "auth": "mei:hunter2"})
-    site = sites.apply(None, edit, None).site
+    site = saving.apply(None, edit, None).site
     assert "someone else" in save_options(client, site, **typed).text
     assert "Changed: Start URLs" in save_options(client, site, url="127.0.0.1:9/docs/v2/").text
 
@@ -200,12 +202,12 @@ def test_a_crawler_is_free_with_their_own_password_and_a_colleague_is_not(client
     assert [everything(site)[name] for name in ("auth", "audience")] == ["lin:own", audiences.EVERYONE]
     colleague = User.objects.create_user("wei")
     with pytest.raises(Refused, match="somewhere new"):
-        sites.apply(site, Edit(start_urls=["http://127.0.0.1:11/"]), colleague)
+        saving.apply(site, Edit(start_urls=["http://127.0.0.1:11/"]), colleague)
 
 
 def test_credentials_that_cannot_be_read_outlast_an_edit(client, admin, intranet, settings):
     right_key, settings.SECRET_KEY = settings.SECRET_KEY, "another"
-    sites.apply(intranet, Edit(name="Renamed", options={"threads": 3}), None)
+    saving.apply(intranet, Edit(name="Renamed", options={"threads": 3}), None)
     settings.SECRET_KEY = right_key
     assert everything(intranet)["auth"] == "mei:hunter2"
 

@@ -1,7 +1,7 @@
 import re
 
-from crawls import rule_checks
 from crawls.models import Record
+from crawls.options import rule_checks
 from tests.support.crawling import crawl, outcomes, visit
 from tests.support.product import ROOT
 from tests.support.server import page

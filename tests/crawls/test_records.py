@@ -8,8 +8,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from crawls import exports, rule_checks, tables
 from crawls.models import Record, Site
+from crawls.options import rule_checks
+from crawls.reports import exports, tables
 from tests.support.crawling import crawl
 
 

@@ -2,10 +2,11 @@ import pytest
 from django.contrib.auth.models import Group
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from crawls import audiences, removal, rule_checks, site_file, sites
-from crawls.audiences import Audience
 from crawls.models import Site
-from crawls.site_edits import Edit
+from crawls.options import rule_checks
+from crawls.sites import audiences, removal, saving, site_file
+from crawls.sites.audiences import Audience
+from crawls.sites.edits import Edit
 from tests.support.crawling import crawl
 from tests.support.forms import submit
 from tests.support.shop import SITE_FILE
@@ -24,7 +25,7 @@ def upload(client, data):
 @pytest.fixture
 def restricted():
     edit = Edit("HR", ["http://127.0.0.1:9/"], FOR_HR, {"depth": 5, "auth": "mei:hunter2"}, is_from_file=True)
-    return sites.apply(None, edit, None).site
+    return saving.apply(None, edit, None).site
 
 
 def test_a_site_survives_download_and_upload_without_its_secrets(client, crawler):
@@ -66,7 +67,7 @@ def test_a_file_widens_access_only_with_its_own_tick(client, admin, restricted, 
 
 def test_a_file_finds_its_site_again_after_a_new_name_and_address(client, admin, restricted):
     downloaded = site_file.dump(restricted)
-    sites.apply(restricted, Edit("Staff", ["http://127.0.0.1:10/"]), None)
+    saving.apply(restricted, Edit("Staff", ["http://127.0.0.1:10/"]), None)
     assert "describes the site “Staff”" in upload(client, downloaded).text
 
 
@@ -120,7 +121,7 @@ def test_unclear_access_or_identity_is_refused(line, said):
 def test_a_second_request_comes_through_the_editor_and_the_file_unchanged(client, admin, request_keys):
     rules = rule_checks.check([{"fields": {"id": "h1", "price": {"url": "/p", "json": "p", **request_keys}}}])
     assert request_keys.items() <= rules[0]["fields"][1].items()
-    site = sites.apply(None, Edit(start_urls=["http://127.0.0.1:9/"], options={"rules": rules}), None).site
+    site = saving.apply(None, Edit(start_urls=["http://127.0.0.1:9/"], options={"rules": rules}), None).site
     assert "rules are saved" in submit(client, client.get(f"/sites/{site.pk}/rules/"), "#url", action="save").text
     assert Site.objects.get().options().rules == rules
     assert rule_checks.check(site_file.parse(client.get(f"/sites/{site.pk}/site.toml").text).values["rules"]) == rules

@@ -1,6 +1,6 @@
 import pytest
 
-from crawls import url_lists
+from crawls.sites import url_lists
 
 BOTH = ["http://a.test/x?ids=1,2", "https://b.test/"]
 

@@ -3,8 +3,8 @@ from django.contrib.auth.models import Permission, User
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from crawls import removal
 from crawls.models import Crawl, Links, Page, Site, Visit
+from crawls.sites import removal
 from tests.support.crawling import crawl, found, search, stored, update_index
 from tests.support.server import page
 

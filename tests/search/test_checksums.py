@@ -8,8 +8,10 @@ from urllib.error import HTTPError
 import pytest
 
 from crawls.models import Worker
-from search import checksums, cost, documents, index, indexer, store
+from search import indexer
+from search.backends.tantivy import checksums, documents, index, store
 from search.models import IndexState
+from search.query import cost
 from tests.support.crawling import add_pages, found, search, update_index
 from tests.support.server import page
 from tests.support.waiting import eventually

@@ -13,11 +13,15 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from crawls.models import Crawl, Host, Page, Site, Visit
-from crawls.web import children, urls
+from crawls.web import urls
 from crawls.web.outcomes import Outcome
-from search import cost, highlight, saved_copy, snippets, suggestions, views, wildcards
+from crawls.web.sandbox import pool
+from search import suggestions, views
+from search.backends.tantivy import wildcards
 from search.explaining import explain
 from search.models import IndexState
+from search.present import highlight, saved_copy, snippets
+from search.query import cost
 from tests.support.crawling import add_pages, found, search, start, update_index
 
 pytestmark = pytest.mark.usefixtures("db")
@@ -150,16 +154,16 @@ def test_a_very_large_saved_copy_is_plain_text_in_parts_with_a_bounded_number_of
 
 def test_saved_copies_leave_a_child_to_other_work_and_do_not_queue_for_long(site, client, tmp_path):
     add_pages({"a": {"html": "<h3>tea</h3>", "puredata": "tea"}}, site)
-    path, spare = f"/pages/{Page.objects.get().pk}/", len(children._all) - 1
+    path, spare = f"/pages/{Page.objects.get().pk}/", len(pool._all) - 1
     pipes = [tmp_path / str(number) for number in range(spare)]
-    with ThreadPoolExecutor(spare) as pool, ExitStack() as stack:
+    with ThreadPoolExecutor(spare) as threads, ExitStack() as stack:
         for pipe in pipes:
             os.mkfifo(pipe)
-            pool.submit(children.Limits().run_if_spare, Path.read_text, pipe)
+            threads.submit(pool.Limits().run_if_spare, Path.read_text, pipe)
             # This returns once a child has begun to read, and the child reads until it is closed.
             stack.enter_context(pipe.open("w"))
         assert 'class="plain">tea' in client.get(path).text
-        assert children.Limits().run(str.upper, "tea") == "TEA"
+        assert pool.Limits().run(str.upper, "tea") == "TEA"
     assert "<h3>tea</h3>" in client.get(path).text
 
 

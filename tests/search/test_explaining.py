@@ -1,8 +1,8 @@
 import pytest
 
-from crawls.mends import MENDS
 from crawls.models import Site
 from crawls.web.outcomes import PAGES, Outcome
+from crawls.wording.advice import MENDS
 from search.explaining import explain
 from tests.support.crawling import crawl, start, update_index
 from tests.support.server import Reply, page, redirect

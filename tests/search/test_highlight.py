@@ -1,7 +1,7 @@
 import pytest
 
-from search import syntax
-from search.highlight import Highlighter
+from search.present.highlight import Highlighter
+from search.query import syntax
 
 
 def marks(marked):

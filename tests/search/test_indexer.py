@@ -3,9 +3,10 @@ import threading
 
 import pytest
 
-from crawls.engine.changes import delete_pages
+from crawls.changes.applying import delete_pages
 from crawls.models import ChangedPage, Page
-from search import documents, indexer, store
+from search import indexer
+from search.backends.tantivy import documents, store
 from search.models import IndexState
 from tests.support.crawling import add_pages, found, search, update_index
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawls.models import Site
-from search import analysis, syntax
-from search.folding import Folded, fold
+from search.query import analysis, syntax
+from search.query.folding import Folded, fold
 from tests.support.crawling import add_pages, found, search
 
 CORPUS = {

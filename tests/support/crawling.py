@@ -3,16 +3,17 @@
 import threading
 import time
 
-from crawls import control, sites
+from crawls import control
 from crawls.engine.slice import run_slice
 from crawls.models import ChangedPage, Crawl, Page, Site
 from crawls.options import Options
+from crawls.sites import saving
 from crawls.web import urls
 from search import indexer, results
 
 
 def start(*start_urls, access=None, trusted=True, **options):
-    return control.start(sites.save(start_urls, Options(**options), trusted, access))[0]
+    return control.start(saving.save(start_urls, Options(**options), trusted, access))[0]
 
 
 def finish(crawl):

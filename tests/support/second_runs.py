@@ -14,14 +14,16 @@ from django.contrib.auth.models import AnonymousUser, Group, User
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
-from crawls import audiences, control, exports, removal, sites, tables
-from crawls.audiences import Audience
-from crawls.engine import changes
+from crawls import control
+from crawls.changes import applying
 from crawls.engine.slice import run_slice
 from crawls.importing import sources
 from crawls.importing.storing import Importer
 from crawls.models import Change, Crawl, Page, Record, Site
-from crawls.site_edits import Edit
+from crawls.reports import exports, tables
+from crawls.sites import audiences, removal, saving
+from crawls.sites.audiences import Audience
+from crawls.sites.edits import Edit
 from crawls.web import urls
 from tests.support.crawling import finish
 from tests.support.server import Reply, Server
@@ -73,7 +75,7 @@ class SecondRuns(RuleBasedStateMachine):
         self.people = [AnonymousUser(), outsider, member]
         self.audience = AUDIENCES[2]
         options = {"rules": rules(ITEM_RULE, ROW_RULE), "retries": 0, "threads": 2, "auth": "mei:hunter2"}
-        self.site = sites.apply(None, Edit("Shop", [self.shop.url], self.audience, options), None).site
+        self.site = saving.apply(None, Edit("Shop", [self.shop.url], self.audience, options), None).site
         self.files, self.buttons = [], []
         self.pages, self.records, self.values_seen = {}, {}, {}
         finish(control.start(self.site)[0])
@@ -136,7 +138,7 @@ class SecondRuns(RuleBasedStateMachine):
     def crawl(self, outage, restart):
         self.shop.faults = OUTAGES[outage]
         is_whole = restart or not self.open_crawl()
-        was_settled = not self.open_crawl() and not changes.site_with_approved()
+        was_settled = not self.open_crawl() and not applying.site_with_approved()
         before = self.contents()
         done = finish(control.start(self.site, restart)[0])
         real_items = [path for path, html in before[0].items() if "item" in path and "Back soon" not in html]
@@ -165,13 +167,13 @@ class SecondRuns(RuleBasedStateMachine):
     @rule(outage=st.sampled_from(list(OUTAGES)), most_pages=st.integers(1, 5))
     def crawl_to_a_page_limit(self, outage, most_pages):
         self.shop.faults = OUTAGES[outage]
-        sites.apply(self.site, Edit(options={"max_pages": most_pages}), None)
+        saving.apply(self.site, Edit(options={"max_pages": most_pages}), None)
         # The threads may fetch a page too many, which the crawl then does not take in.
         said_before = dict(self.shop.said)
         done = finish(control.start(self.site)[0])
         for url in done.visits.filter(outcome="page_limit").values_list("url", flat=True):
             self.shop.said[urls.target_of(url)] = said_before.get(urls.target_of(url))
-        sites.apply(self.site, Edit(options={"max_pages": None}), None)
+        saving.apply(self.site, Edit(options={"max_pages": None}), None)
 
     @rule()
     def cancel(self):
@@ -201,20 +203,20 @@ class SecondRuns(RuleBasedStateMachine):
         if not self.buttons:
             return
         before = self.contents()
-        with suppress(changes.Stale):
-            changes.settle(self.site, accept, *self.buttons[-1 - age % len(self.buttons)])
+        with suppress(applying.Stale):
+            applying.settle(self.site, accept, *self.buttons[-1 - age % len(self.buttons)])
         assert accept or self.contents() == before
 
     @rule(age=st.integers(0, 3))
     def restore(self, age):
         applied = list(self.site.changes.filter(state=Change.State.APPLIED).order_by("-pk")[:4])
-        if applied and changes.restore(change := applied[age % len(applied)]):
-            assert self.stored_pages()[urls.target_of(change.url)] == changes.unpack(change.content).html
+        if applied and applying.restore(change := applied[age % len(applied)]):
+            assert self.stored_pages()[urls.target_of(change.url)] == applying.unpack(change.content).html
             self.take_as_said()
 
     @rule(audience=st.sampled_from(AUDIENCES))
     def choose_access(self, audience):
-        self.site, self.audience = sites.apply(self.site, Edit(audience=audience), None).site, audience
+        self.site, self.audience = saving.apply(self.site, Edit(audience=audience), None).site, audience
 
     # Files
 

@@ -5,8 +5,9 @@ import re
 from hashlib import md5
 from itertools import count
 
-from crawls import removal, rule_checks
 from crawls.models import Page, Record
+from crawls.options import rule_checks
+from crawls.sites import removal
 from tests.support.server import Reply, page, redirect
 
 ITEM_RULE = {

@@ -7,7 +7,7 @@ import schemathesis
 from django.contrib.auth.models import User
 from hypothesis import HealthCheck, given, settings
 
-from crawls import sites
+from crawls.sites import saving
 from tests.support.crawling import crawl, start, update_index
 from tests.support.product import ROOT
 from tests.support.server import page
@@ -89,7 +89,7 @@ def test_no_generated_request_is_a_server_error(serve, admin, monkeypatch):
     """No worker runs, and made-up hosts are not looked up, so nothing leaves the process."""
     crawl(serve({"/": page("tea")}).url)
     update_index()
-    monkeypatch.setattr(sites, "private_servers", lambda *args: [])
+    monkeypatch.setattr(saving, "private_servers", lambda *args: [])
     schema, headers, sent = schemathesis.openapi.from_wsgi("/api/openapi.json", application), bearer(admin), []
     operations = [each.ok() for each in schema.get_all_operations()]
     for operation in sorted(operations, key=lambda each: each.method == "delete"):

@@ -10,12 +10,14 @@ from django.contrib.auth.models import Group, User
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
-from crawls import audiences, control, exports, removal, sites
-from crawls.audiences import Audience
+from crawls import control
 from crawls.importing import sources
 from crawls.importing.storing import Importer
 from crawls.models import Page, Record, Site
-from crawls.site_edits import Edit
+from crawls.reports import exports
+from crawls.sites import audiences, removal, saving
+from crawls.sites.audiences import Audience
+from crawls.sites.edits import Edit
 from crawls.terminal import json_line
 from tests.support.crawling import finish, stored
 from tests.support.product import Product
@@ -27,7 +29,7 @@ FOR_HR = Audience("groups", frozenset({"人事处"}))
 
 def crawled(start_urls, audience, **options):
     edit = Edit(start_urls=start_urls, audience=audience, options=options, is_from_file=True)
-    return finish(control.start(sites.apply(None, edit, None).site)[0]).site
+    return finish(control.start(saving.apply(None, edit, None).site)[0]).site
 
 
 def export():
@@ -84,7 +86,7 @@ def test_two_sites_on_one_host_are_each_as_private_as_before(namesakes, take_in,
 @pytest.mark.parametrize("first_is", [audiences.EVERYONE, audiences.SIGNED_IN, None], ids=["public", "users", "absent"])
 def test_a_version_1_export_says_nothing_of_access_so_nobody_gains_any(namesakes, take_in, first_is):
     rows = as_version_1(export())
-    sites.apply(namesakes[0], Edit(audience=first_is), None) if first_is else start_afresh()
+    saving.apply(namesakes[0], Edit(audience=first_is), None) if first_is else start_afresh()
     said, again = take_in(rows), take_in(rows)
     assert audiences_of("/hr") - {FOR_HR} == {audiences.SUPERUSERS}
     assert ("--public" in said, "stored" in again) == (True, False)
@@ -93,7 +95,7 @@ def test_a_version_1_export_says_nothing_of_access_so_nobody_gains_any(namesakes
 def test_pages_of_a_site_that_has_since_been_opened_go_beside_it_unless_told(namesakes, take_in):
     rows = export()[2:]
     Page.objects.filter(url__endswith="/hr").delete()
-    sites.apply(namesakes[1], Edit(audience=audiences.SIGNED_IN), None)
+    saving.apply(namesakes[1], Edit(audience=audiences.SIGNED_IN), None)
     assert "More people may search" in take_in(rows)
     take_in(rows)
     assert (audiences_of("/hr"), Site.objects.count()) == ({FOR_HR}, 3)
@@ -103,7 +105,7 @@ def test_pages_of_a_site_that_has_since_been_opened_go_beside_it_unless_told(nam
 
 def test_an_export_from_when_a_site_was_public_does_not_open_it_again(namesakes, take_in):
     rows = export()
-    sites.apply(namesakes[0], Edit(audience=FOR_HR), None)
+    saving.apply(namesakes[0], Edit(audience=FOR_HR), None)
     take_in(rows)
     assert (audiences_of("/news"), Site.objects.count()) == ({FOR_HR}, 2)
 

@@ -6,8 +6,8 @@ import pytest
 from django.contrib.auth.models import Group, User
 from django.core.management import CommandError, call_command
 
-from crawls import audiences, site_file
 from crawls.models import Site
+from crawls.sites import audiences, site_file
 from tests.support.server import Reply, page
 from webcrawl.models import Token
 

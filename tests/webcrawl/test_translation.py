@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 
 from django.utils import translation
 
-from crawls import reasons
 from crawls.models import Crawl
-from crawls.sentences import SENTENCES
+from crawls.wording import reasons
+from crawls.wording.sentences import SENTENCES
 from tests.conftest import lacking
 from tests.support.crawling import crawl
 from tests.support.product import ROOT

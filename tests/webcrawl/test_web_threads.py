@@ -4,8 +4,8 @@ from queue import Queue
 import pytest
 
 from tests.support.waiting import eventually
-from webcrawl import web_threads
-from webcrawl.web_threads import FOR_ONE_CLIENT, FOR_ONE_ROUTE, THREADS, WebThreads
+from webcrawl.runtime import web_threads
+from webcrawl.runtime.web_threads import FOR_ONE_CLIENT, FOR_ONE_ROUTE, THREADS, WebThreads
 
 
 class Requests:

@@ -8,9 +8,11 @@ from ninja import Query, Status
 from ninja.errors import HttpError
 from ninja.pagination import paginate
 
-from crawls import control, removal, wake
-from crawls.engine import changes
+from crawls import control
+from crawls.changes import applying
+from crawls.engine import wake
 from crawls.models import Page, Site
+from crawls.sites import removal
 from crawls.views.access import crawl_or_404, site_or_404
 from search import explaining
 from search.forms import SearchForm
@@ -151,7 +153,7 @@ def steer(
         if action in control.ACTIONS:
             control.ACTIONS[action](crawl)
         else:
-            changes.settle(crawl.site, action == "accept", crawl.pk)
+            applying.settle(crawl.site, action == "accept", crawl.pk)
     except ValueError as error:
         raise HttpError(400, str(error)) from None
     wake.crawl(crawl.pk)

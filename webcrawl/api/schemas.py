@@ -7,9 +7,9 @@ from uuid import UUID
 from ninja import Field, Schema
 from pydantic import ConfigDict, create_model
 
-from crawls import audiences
 from crawls.models import Site
 from crawls.options import DEFAULTS, SPECS, Options
+from crawls.sites import audiences
 
 _TYPES = get_type_hints(Options) | {"depth": int | Literal["all"] | None}
 _OPTIONS: dict[str, Any] = {

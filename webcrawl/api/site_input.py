@@ -5,12 +5,12 @@ from typing import Any
 
 from ninja.errors import HttpError
 
-from crawls import audiences, sites, url_lists
-from crawls.audiences import Audience
-from crawls.forms import OptionsForm
 from crawls.models import Site
 from crawls.options import SPECS
-from crawls.site_edits import Edit, Refused
+from crawls.sites import audiences, saving, url_lists
+from crawls.sites.audiences import Audience
+from crawls.sites.edits import Edit, Refused
+from crawls.sites.forms import OptionsForm
 
 
 def post(given: dict[str, Any], user: Any) -> Site:
@@ -21,7 +21,7 @@ def post(given: dict[str, Any], user: Any) -> Site:
     options = _checked({name: value for name, value in sent if value or (value is not None and not SPECS[name].secret)})
     if options.get("login_field") and not options.get("login_url"):
         raise HttpError(400, "login_url: Give the address of the sign-in page too.")
-    return _save(site, given, Edit(start_urls=start_urls, options=sites.in_place_of_all(options, ["rules"])), user)
+    return _save(site, given, Edit(start_urls=start_urls, options=saving.in_place_of_all(options, ["rules"])), user)
 
 
 def patch(site: Site, given: dict[str, Any], user: Any) -> Site:
@@ -34,7 +34,7 @@ def patch(site: Site, given: dict[str, Any], user: Any) -> Site:
 
 def _save(site: Site | None, given: dict[str, Any], edit: Edit, user: Any) -> Site:
     try:
-        saved = sites.apply(site, replace(edit, name=given.get("name"), audience=_audience(site, given)), user)
+        saved = saving.apply(site, replace(edit, name=given.get("name"), audience=_audience(site, given)), user)
     except Refused as refusal:
         raise HttpError(400, f"{refusal.key}: {refusal}") from None
     saved.site.changed = [difference.key for difference in saved.differences]  # type: ignore[attr-defined]

@@ -1,0 +1,1 @@
+"""Django finds one command in each file here."""

@@ -4,8 +4,8 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from crawls import exports, tables
 from crawls.models import Record, Site
+from crawls.reports import exports, tables
 from crawls.terminal import plain
 
 

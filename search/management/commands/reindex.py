@@ -6,7 +6,8 @@ from filelock import Timeout
 
 from crawls.models import ChangedPage
 from crawls.terminal import progress_bar
-from search import indexer, store
+from search import indexer
+from search.backends.tantivy import store
 
 
 class Command(BaseCommand):

@@ -6,13 +6,15 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from crawls import tables
 from crawls.models import ChangedPage, Site
+from crawls.reports import tables
 from crawls.terminal import json_line, plain
 from crawls.web import urls
-from search import cost, indexer, store
+from search import indexer
+from search.backends.tantivy import store
 from search.forms import COLUMNS, MAX_LIMIT, SearchForm
-from search.highlight import Marked
+from search.present.highlight import Marked
+from search.query import cost
 from search.results import Results
 
 

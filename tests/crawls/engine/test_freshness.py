@@ -4,9 +4,13 @@ from hashlib import md5
 import pytest
 from django.utils import timezone
 
-from crawls import control, removal, report, schedules
-from crawls.engine import changes, visitor
+from crawls import control
+from crawls.changes import applying
+from crawls.engine import visitor
 from crawls.models import Change, ChangedPage, Crawl, Site, Visit
+from crawls.options import schedules
+from crawls.reports import crawl_report
+from crawls.sites import removal
 from tests.support.crawling import crawl, finish, found, outcomes, search, stored, update_index
 from tests.support.server import Reply, page, redirect
 
@@ -66,7 +70,7 @@ def test_a_crawl_lists_its_new_changed_and_removed_pages(site, client, admin):
     }
     site.pages |= {"/4": article("n4").replace("<p>", "<p class=x>"), "/": site.pages["/"] + "<a href=/new></a>"}
     done = again(site)
-    assert report.changes(done) == {"new": 1, "changed": 2, "removed": 1}
+    assert crawl_report.changes(done) == {"new": 1, "changed": 2, "removed": 1}
     assert [found(word) for word in ("绿茶", "wholly", "n2", "n3", "called new")] == [["1"], ["2"], [], [], ["new"]]
     site.pages["/1"] = article("n1", "greener 红茶 leaves")
     change = again(site).changes.get()
@@ -82,7 +86,7 @@ def test_a_part_that_the_site_ignores_is_no_change(site):
     for clock in ("10:00", "10:05"):
         site.pages["/1"] = article("n1", f"<span class=clock>{clock}</span>")
         done = again(site, ignore_changes=(".clock",))
-    assert (report.changes(done)["changed"], found("10:05")) == (0, ["1"])
+    assert (crawl_report.changes(done)["changed"], found("10:05")) == (0, ["1"])
 
 
 def test_only_a_page_that_is_really_gone_leaves_search(site):
@@ -146,7 +150,7 @@ def test_a_removed_page_can_be_restored_until_it_is_pruned(site, settings):
     settings.WEBCRAWL_KEEP_CRAWLS = 1
     before, site.pages["/0"] = stored()["/0"], None
     done = again(site)
-    assert changes.restore(done.changes.get())
+    assert applying.restore(done.changes.get())
     update_index()
     assert (found("n0"), stored()["/0"].html) == (["0"], before.html)
     assert set(Visit.objects.values_list("crawl", flat=True)) == {done.pk}

@@ -115,13 +115,13 @@ def test_a_location_that_is_not_utf8_is_passed_on_as_it_came(serve):
 def test_when_the_start_url_has_moved_the_crawl_goes_on_there_and_says_so(serve, settings):
     from ipaddress import ip_network
 
-    from crawls import report
+    from crawls.reports import crawl_report
 
     settings.WEBCRAWL_ALLOWED_NETWORKS = (ip_network("127.0.0.1/32"),)
     new = serve({"/": page("new", "/a"), "*": echo})
     done = crawl(serve({"/": redirect(new.url, 301)}).url)
     assert new.paths == ["/", "/a"]
-    assert new.url in report.notes(done)[0]
+    assert new.url in crawl_report.notes(done)[0]
 
 
 def test_an_inner_redirect_out_of_scope_or_against_robots_is_not_requested(serve):

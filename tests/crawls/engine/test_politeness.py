@@ -10,10 +10,10 @@ from itertools import pairwise
 import pytest
 from django.utils import timezone
 
-from crawls import report
 from crawls.engine import pacing, visitor
 from crawls.models import Host
-from crawls.web import addresses
+from crawls.reports import crawl_report
+from crawls.web.net import addresses
 from tests.support.crawling import crawl, finish, outcomes, start, stored
 from tests.support.server import Reply, in_turn, page
 
@@ -62,7 +62,7 @@ def test_robots_is_read_again_when_it_has_grown_old(serve, monkeypatch):
 
 def test_ignoring_robots_is_shown(serve):
     done = crawl(serve(many(1) | {"/robots.txt": "User-agent: *\nDisallow: /"}).url, ignore_robots=True)
-    assert (done.stored, report.notes(done)) == (2, ["This crawl ignores robots.txt."])
+    assert (done.stored, crawl_report.notes(done)) == (2, ["This crawl ignores robots.txt."])
 
 
 @pytest.mark.parametrize(("delay", "gap"), [(0.1, 0.5), (1, 1)])

@@ -5,10 +5,12 @@ import re
 
 import pytest
 
-from crawls import control, report, site_file, sites
-from crawls.engine import changes
+from crawls import control
+from crawls.changes import applying
 from crawls.models import Record, Site
-from crawls.site_edits import Edit
+from crawls.reports import crawl_report
+from crawls.sites import saving, site_file
+from crawls.sites.edits import Edit
 from tests.support.crawling import crawl, finish
 from tests.support.server import Reply, page, redirect
 from tests.support.shop import SITE_FILE, shop
@@ -25,7 +27,7 @@ KEYS = {
 
 def again(*new_rules):
     if new_rules:
-        sites.apply(Site.objects.get(), Edit(options={"rules": rules(*new_rules)}), None)
+        saving.apply(Site.objects.get(), Edit(options={"rules": rules(*new_rules)}), None)
     return finish(control.start(Site.objects.get())[0])
 
 
@@ -119,7 +121,7 @@ def test_a_row_is_not_removed_while_a_page_of_its_list_fails_and_comes_back_with
 def test_a_list_page_that_gives_no_rows_spares_the_others_for_one_crawl(serve):
     store = with_lists(serve, ROW_RULE, {"a": 1, "b": 1}, {"c": 1})
     store.lists, store.faults = [{"b": 1}, {"a": 1, "c": 1}], {"/list/1": "Too many requests"}
-    assert "stay as they were: 2." in " ".join(report.notes(again()))
+    assert "stay as they were: 2." in " ".join(crawl_report.notes(again()))
     again()
     assert records("sku").keys() == {"b", "c"}
 
@@ -153,7 +155,7 @@ def test_records_of_pages_that_are_not_stored_follow_a_new_address_even_as_they_
     crawl(store.url, rules=rules(ITEM_RULE | {"store": False}))
     before = {title: record.pk for title, record in records("title").items()}
     store.texts["oolong"], store.prices["oolong"] = "Now roasted.", 6
-    sites.apply(Site.objects.get(), Edit(start_urls=[serve({"*": store.answer}).url]), None)
+    saving.apply(Site.objects.get(), Edit(start_urls=[serve({"*": store.answer}).url]), None)
     again()
     assert sorted(Record.objects.values_list("pk", flat=True)) == sorted(before.values())
     assert history(records("title")["oolong"]) == [["price", "5"]]
@@ -182,7 +184,7 @@ def test_a_retry_keeps_the_new_rows_that_are_held(serve):
     store.lists, store.faults = [{"x": 1, "y": 1}], {"/": store.body("/") + "<a href=/list/9></a>"}
     control.retry_failures(done := again())
     assert (bool(finish(done).held), len(records("sku"))) == (True, 10)
-    changes.settle(Site.objects.get(), accept=True)
+    applying.settle(Site.objects.get(), accept=True)
     apply_all()
     assert records("sku").keys() == {"x", "y"}
 
@@ -210,10 +212,10 @@ def test_a_list_of_the_latest_rolls_over_but_one_that_collapses_is_held(serve):
     assert (again().held, set(records("sku"))) == ("", set("fghij"))
     before, store.lists = snapshot(), [{"Contact us": 0}]
     assert again().held == "The crawl would remove 5 of the site's 5 records."
-    changes.settle(Site.objects.get(), accept=False)
+    applying.settle(Site.objects.get(), accept=False)
     assert snapshot() == before
     again()
-    changes.settle(Site.objects.get(), accept=True)
+    applying.settle(Site.objects.get(), accept=True)
     apply_all()
     assert records("sku").keys() == {"Contact us"}
 
@@ -247,7 +249,7 @@ def test_a_record_leaves_with_its_page_and_comes_back_with_it(store, fault, way_
     done = again()
     assert records("title").keys() == {"jasmine", "sencha", "matcha"}
     store.faults = {}
-    again() if way_back == "crawl" else changes.restore(done.changes.get())
+    again() if way_back == "crawl" else applying.restore(done.changes.get())
     assert identities() == before
 
 

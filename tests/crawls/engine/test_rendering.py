@@ -1,8 +1,8 @@
 import pytest
 
-from crawls import rule_checks
 from crawls.models import Record
-from crawls.web import rendering
+from crawls.options import rule_checks
+from crawls.web.net import rendering
 from tests.conftest import lacking
 from tests.support.crawling import crawl, outcomes, stored
 from tests.support.server import Reply, page

@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from crawls import rule_checks, site_file
 from crawls.models import Record
+from crawls.options import rule_checks
+from crawls.sites import site_file
 from tests.support.crawling import crawl, outcomes, stored
 from tests.support.server import Reply, in_turn, page, redirect
 from tests.support.shop import ROWS, SITE_FILE, shop

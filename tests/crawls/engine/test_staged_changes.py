@@ -6,11 +6,12 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from crawls import control, sites
-from crawls.engine import changes
+from crawls import control
+from crawls.changes import applying
 from crawls.engine.slice import _Slice
 from crawls.models import Change, Crawl, Page, Record, RecordChange, Site
-from crawls.site_edits import Edit
+from crawls.sites import saving
+from crawls.sites.edits import Edit
 from tests.support.crawling import crawl, finish, outcomes, stored
 from tests.support.forms import submit
 from tests.support.server import Reply, page, redirect
@@ -202,7 +203,7 @@ def test_pages_that_move_and_gain_a_footer_are_not_held(store, serve, redirects)
     if redirects:
         store.faults = {"/item/.*": lambda request: redirect(f"/new{request.path}", 301), "/new/.*": with_footer}
     else:
-        sites.apply(Site.objects.get(), Edit(start_urls=[serve({"*": with_footer}).url]), None)
+        saving.apply(Site.objects.get(), Edit(start_urls=[serve({"*": with_footer}).url]), None)
     assert (again().held, Page.objects.count(), Record.objects.count()) == ("", 13, 12)
     assert history(records("title")["oolong"]) == [["price", "5"]]
 
@@ -243,7 +244,7 @@ def test_a_hold_keeps_back_no_small_edit_and_no_real_new_page(store):
 
 def test_accepting_a_move_to_one_page_stores_that_page(store, client, admin):
     store.faults = {"/(item|closed).*": closed("redirect")}
-    sites.apply(Site.objects.get(), Edit(options={"rules": rules(ITEM_RULE | {"allow": "item|closed"})}), None)
+    saving.apply(Site.objects.get(), Edit(options={"rules": rules(ITEM_RULE | {"allow": "item|closed"})}), None)
     again()
     answer(client, site_page(client), "accept")
     assert (stored().keys(), records("title").keys()) == ({"/", "/closed"}, {"Back soon"})
@@ -254,7 +255,7 @@ def test_a_page_is_not_lost_when_all_others_are_sent_to_a_copy_of_it(serve):
     crawl(site.url)
     site.routes |= {"/x": page("/contact-us"), **dict.fromkeys(["/a", "/b", "/c"], redirect("/x"))}
     assert again().held
-    changes.settle(Site.objects.get(), accept=False)
+    applying.settle(Site.objects.get(), accept=False)
     assert {each.puredata for each in stored().values()} >= {"/a", "/b", "/c", "/contact-us"}
 
 
@@ -276,7 +277,7 @@ def test_a_rewrite_can_be_undone_with_its_records_and_so_can_the_undoing(store, 
     change = again().changes.get()
     client.post(f"/changes/{change.pk}/")
     assert ("brew" in stored()["/item/oolong"].puredata, records("title")["oolong"].values["price"]) == (True, "6")
-    assert changes.restore(Change.objects.latest("pk"))
+    assert applying.restore(Change.objects.latest("pk"))
     assert stored()["/item/oolong"].puredata == "Defaced"
 
 
@@ -296,7 +297,7 @@ def test_a_site_at_a_new_address_keeps_every_page_and_record(store, serve, folde
     before = {title: (record.pk, record.history) for title, record in records("title").items()}
     moved = serve({"*": store.answer})
     store.faults = {f"/{folder}": store.body("/")}
-    sites.apply(Site.objects.get(), Edit(start_urls=[moved.url + folder]), None)
+    saving.apply(Site.objects.get(), Edit(start_urls=[moved.url + folder]), None)
     assert again().held == ""
     assert [each.url.startswith(moved.url) for each in (*Page.objects.all(), *Record.objects.all())] == [True] * 25
     assert {title: (record.pk, record.history) for title, record in records("title").items()} == before
@@ -305,9 +306,9 @@ def test_a_site_at_a_new_address_keeps_every_page_and_record(store, serve, folde
 def test_a_wrong_address_removes_nothing_and_mending_it_drops_what_was_held(store, serve):
     before, site = snapshot(), Site.objects.get()
     other = serve({"/": page("parked", *(f"/item{n}" for n in range(20))), "*": lambda request: page(request.path)})
-    sites.apply(site, Edit(start_urls=[other.url]), None)
+    saving.apply(site, Edit(start_urls=[other.url]), None)
     assert "remove 13 of the site's 13 pages" in again().held
-    sites.apply(site, Edit(start_urls=[store.url]), None)
-    changes.settle(site, accept=True)
+    saving.apply(site, Edit(start_urls=[store.url]), None)
+    applying.settle(site, accept=True)
     apply_all()
     assert (snapshot()[0][:13], snapshot()[1]) == before

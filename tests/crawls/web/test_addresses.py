@@ -2,7 +2,7 @@
 
 import pytest
 
-from crawls.web.addresses import Guard, is_public
+from crawls.web.net.addresses import Guard, is_public
 
 
 @pytest.mark.parametrize(

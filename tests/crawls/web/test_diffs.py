@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawls.web import diffs
+from crawls.web.compare import diffs
 
 
 def changed(old, new):

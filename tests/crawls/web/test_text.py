@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawls.web import extract, text
 from crawls.web.links import LinkPolicy
-from crawls.web.readings import Source
+from crawls.web.read import extract, text
+from crawls.web.types import Source
 
 
 def content(html, kind="text/html; charset=utf-8"):

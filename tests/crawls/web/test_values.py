@@ -1,6 +1,6 @@
 import pytest
 
-from crawls.web import values
+from crawls.web.scrape import values
 
 NUMBERS = {
     "¥1,234.50": 1234.5,

@@ -5,11 +5,13 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from crawls import control, url_lists, wake
+from crawls import control
+from crawls.engine import wake
 from crawls.models import Worker
+from crawls.sites import url_lists
 from crawls.terminal import plain
-from webcrawl import flags, foreground, site_flags
-from webcrawl.crawl_log import LEVELS, CrawlLog
+from webcrawl.cli import flags, foreground, site_flags
+from webcrawl.cli.crawl_log import LEVELS, CrawlLog
 
 
 class Command(BaseCommand):

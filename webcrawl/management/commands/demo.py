@@ -4,9 +4,11 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from crawls import audiences, control, removal, sites, wake
+from crawls import control
+from crawls.engine import wake
 from crawls.models import Site
-from crawls.site_edits import Edit
+from crawls.sites import audiences, removal, saving
+from crawls.sites.edits import Edit
 from webcrawl.management.commands import serve
 
 _FOLDER = Path(__file__).parents[2] / "demo"
@@ -29,7 +31,7 @@ class Command(serve.Command):
             removal.delete_site(earlier)
         start = f"http://127.0.0.1:{server.server_port}/"
         edit = Edit(name=_NAME, start_urls=[start], audience=audiences.EVERYONE, options={"depth": None})
-        site = sites.apply(None, edit, None).site
+        site = saving.apply(None, edit, None).site
         wake.crawl(control.start(site)[0].pk)
         super().announce()
         self.stdout.write("The demo site is being crawled. Search for 图书馆, 绿茶 or opening hours.")

@@ -7,12 +7,13 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from crawls import labels
 from crawls.importing import sources
 from crawls.importing.storing import Importer
 from crawls.terminal import plain, progress_bar
 from crawls.web.outcomes import PAGES, Outcome
-from webcrawl import environment, flags, foreground
+from crawls.wording import labels
+from webcrawl import environment
+from webcrawl.cli import flags, foreground
 
 
 class Command(BaseCommand):

@@ -10,7 +10,7 @@ from crawls import control
 from crawls.models import Crawl
 from search import indexer
 from webcrawl import accounts
-from webcrawl.supervisor import supervise
+from webcrawl.runtime.supervisor import supervise
 
 
 class Command(BaseCommand):

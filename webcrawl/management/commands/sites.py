@@ -5,8 +5,8 @@ from typing import Any
 from django.core.management import BaseCommand
 from django.db.models import Count
 
-from crawls import audiences
 from crawls.models import Page, Site
+from crawls.sites import audiences
 from crawls.terminal import json_line, plain
 from crawls.web import urls
 

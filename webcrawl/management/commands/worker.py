@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management import BaseCommand
 from django.db import connection
 
-from webcrawl.supervisor import supervise
+from webcrawl.runtime.supervisor import supervise
 
 
 class Command(BaseCommand):

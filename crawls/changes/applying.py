@@ -1,0 +1,179 @@
+"""The life of a change, so that nothing is lost to a site's bad day.
+
+A crawl adds new pages and records at once, and stages whatever would rewrite or remove one. When it ends, each staged
+change is approved or held. Approved ones are applied here, a few at a time, and can be undone. At any moment before
+that, newer knowledge of its URL deletes a change, so one that still exists is never outdated.
+"""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from crawls.changes import holding, record_changes, staging, versions
+from crawls.changes.staging import GONE as GONE
+from crawls.changes.versions import FOR_REUSE as FOR_REUSE
+from crawls.models import Change, ChangedPage, Crawl, Page, RecordChange, Site, Visit
+
+Kind, State = Change.Kind, Change.State
+
+_PAGES_AT_ONCE = 50
+# The `crawl_id` of a change that a person made. MySQL takes no 0 there.
+_NO_CRAWL = -1
+
+
+class Stale(ValueError):
+    """Someone answered for changes that are no longer the ones that are held."""
+
+
+def pack(page: Page) -> bytes:
+    return versions.pack(page, without=["id", *FOR_REUSE])
+
+
+def unpack(content: bytes | memoryview) -> Page:
+    return versions.unpack(Page, content)
+
+
+def delete_pages(ids: Sequence[int]) -> None:
+    Page.objects.filter(pk__in=ids).only("pk").delete()
+    ChangedPage.objects.bulk_create(ChangedPage(page_id=pk) for pk in ids)
+
+
+def remove(change: Change, page: Page) -> None:
+    change.digest = page.digest
+    _note_applied(change, page, Kind.REMOVED)
+    delete_pages([page.pk])
+
+
+def admit(crawl: Crawl, new: Page) -> bool:
+    """Version 1's name for `staging.stage_rewrite`. Its answer was whether to write the page at once."""
+    staging.stage_rewrite(crawl, new)
+    return False
+
+
+def decide(crawl: Crawl, is_complete: bool, is_cancelled: bool = False) -> None:
+    """At a crawl's end, approve what is staged, or hold it and say why. The caller saves the crawl."""
+    staging.stage_removals(crawl)
+    holding.Judge(crawl).decide(is_complete, is_cancelled)
+    crawl.decided_seq = crawl.last_seq
+    apply_some(crawl.site_id)
+
+
+def reopen(crawl: Crawl) -> None:
+    """What the crawl holds is judged again when it next ends, with what it has learnt by then."""
+    for changes in (crawl.changes, crawl.record_changes):
+        changes.filter(state=State.HELD).update(state=State.PENDING)
+    crawl.held = ""
+
+
+@transaction.atomic
+def settle(site: Site, accept: bool, crawl_id: int | None = None, decided_seq: int | None = None) -> None:
+    """The user's answer to one crawl's held changes, or to all of the site's. Raises Stale.
+
+    `decided_seq` is the crawl's when the user saw them. A retry may since have held others.
+    """
+    Site.objects.only("pk").lock(site.pk)
+    holders = dict(site.crawls.exclude(held="").values_list("pk", "decided_seq"))
+    if crawl_id is not None:
+        holds_them = crawl_id in holders and decided_seq in (None, holders[crawl_id])
+        if not holds_them and holders:
+            raise Stale(_("Other changes are held now, so nothing was done. Look at those before you decide."))
+        if not holds_them and decided_seq is not None:
+            raise Stale(_("These changes are no longer held, so nothing was done."))
+    for changes in staging.unapplied(site.pk):
+        held = changes.filter(state=State.HELD, **({} if crawl_id is None else {"crawl": crawl_id}))
+        if accept:
+            held.update(state=State.APPROVED)
+        else:
+            held.delete()
+    staging.release_crawls(site.pk)
+    if accept:
+        apply_some(site.pk)
+
+
+def site_with_approved() -> int | None:
+    for model in (Change, RecordChange):
+        for site_id in model.objects.filter(state=State.APPROVED).values_list("site", flat=True)[:1]:
+            return int(site_id)
+    return None
+
+
+@transaction.atomic
+def apply_some(site_id: int | None = None) -> bool:
+    """Carry out some approved changes, of one site or of any; false when none are left."""
+    site_id = site_id or site_with_approved()
+    if site_id is None:
+        return False
+    Site.objects.only("pk").lock(site_id)
+    ids = list(Change.objects.filter(site=site_id, state=State.APPROVED).values_list("pk", flat=True)[:_PAGES_AT_ONCE])
+    for pk in ids:
+        _apply(Change.objects.get(pk=pk))
+    return record_changes.apply_some(site_id) or bool(ids)
+
+
+def _apply(change: Change) -> None:
+    old = Page.objects.filter(site=change.site_id, key=change.key).first()
+    if old is None or change.kind == Kind.NEW:
+        if old is None and change.kind == Kind.NEW and not _twin_of(page := unpack(change.content)):
+            _put(page)
+        # A crawl's new pages are listed by their visits.
+        change.delete()
+    elif change.kind == Kind.REMOVED:
+        remove(change, old)
+    elif twin := _twin_of(new := unpack(change.content)):
+        change.reason = f"It has the same content as {twin.url}"
+        remove(change, old)
+    else:
+        # A shorter path may have turned up after the page was read.
+        depth = Visit.objects.filter(crawl=change.crawl_id, key=change.key).values_list("depth", flat=True).first()
+        new.pk, new.depth = old.pk, new.depth if depth is None else depth
+        _note_applied(change, old, Kind.CHANGED)
+        _put(new)
+
+
+def _twin_of(page: Page) -> Page | None:
+    """Another page with this content, which is not about to lose it."""
+    is_changing = Exists(staging.unapplied(page.site_id)[0].filter(key=OuterRef("key")))
+    twins = Page.objects.filter(~is_changing, site=page.site_id, digest=page.digest).exclude(key=page.key)
+    return next(iter(twins.only("url")[:1]), None)
+
+
+def _note_applied(change: Change, old: Page, kind: str) -> None:
+    change.site_id, change.url, change.title, change.content = old.site_id, old.url, old.title, pack(old)
+    change.kind, change.state, change.at = kind, State.APPLIED, timezone.now()
+    change.save()
+
+
+def _put(page: Page) -> None:
+    page.save()
+    ChangedPage.objects.create(page_id=page.pk)
+
+
+@transaction.atomic
+def restore(change: Change) -> bool:
+    """Put a page back as it was before this change, with its records. False if a removed URL has a page again."""
+    Site.objects.only("pk").lock(change.site_id)
+    page, live = unpack(change.content), Page.objects.filter(site=change.site_id, key=change.key).first()
+    if live and change.kind == Kind.REMOVED:
+        return False
+    staging.supersede(change.site_id, [change.key])
+    if live and (live.html, live.puredata) != (page.html, page.puredata):
+        undoing = Change(crawl_id=_NO_CRAWL, key=change.key, reason="An earlier version was restored.")
+        _note_applied(undoing, live, Kind.CHANGED)
+    page.pk = live.pk if live else None
+    _put(page)
+    with_the_page = RecordChange.objects.filter(site=change.site_id, state=State.APPLIED, page_key=change.key)
+    for record_change in with_the_page.filter(crawl=change.crawl_id):
+        record_changes.undo(record_change)
+    staging.release_crawls(change.site_id)
+    return True
+
+
+@transaction.atomic
+def restore_record(change: RecordChange) -> bool:
+    Site.objects.only("pk").lock(change.site_id)
+    is_restored = record_changes.undo(change)
+    staging.release_crawls(change.site_id)
+    return is_restored

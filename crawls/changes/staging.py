@@ -1,0 +1,224 @@
+"""Noting what a crawl would rewrite or remove, and dropping such notes once something newer is known.
+
+Nothing here touches a stored page. `holding` judges the notes when the crawl ends, and `changes` applies them.
+The caller holds the site's lock.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from crawls.changes import versions
+from crawls.database import chunks
+from crawls.models import Change, Crawl, Page, Record, RecordChange, Visit
+from crawls.options import Options
+from crawls.web import urls
+from crawls.web.compare import likeness
+from crawls.web.net.signing_in import SIGN_IN
+from crawls.web.outcomes import FAILURES, Outcome
+from crawls.web.read.text import split_menus
+from crawls.web.scrape import record_keys
+from crawls.wording import labels
+
+Kind, State = Change.Kind, Change.State
+
+GONE_STATUSES = (404, 410)
+GONE = Q(status__in=GONE_STATUSES) | Q(
+    outcome__in=[
+        *(Outcome.NOINDEX, Outcome.ROBOTS, Outcome.REDIRECTED, Outcome.DUPLICATE),
+        *(Outcome.EXCLUDED, Outcome.OUT_OF_SCOPE, Outcome.READ, Outcome.NO_SUCH_ID),
+    ]
+)
+_MOST_HOPS = 20
+_ARTICLE_CHARS = 200
+
+
+def unapplied(site_id: int) -> tuple[QuerySet[Change], QuerySet[RecordChange]]:
+    only = {"site": site_id, "state__in": Change.UNAPPLIED}
+    return Change.objects.filter(**only), RecordChange.objects.filter(**only)
+
+
+def pending_record_changes(crawl: Crawl) -> QuerySet[RecordChange]:
+    """With the site, which leads their indexes."""
+    return RecordChange.objects.filter(site=crawl.site_id, state=State.PENDING, crawl=crawl)
+
+
+def supersede(site_id: int, keys: Iterable[int]) -> None:
+    """Something newer is known of these URLs, so whatever any crawl still meant to do to them is dropped."""
+    of_pages, of_records = unapplied(site_id)
+    dropped = 0
+    for chunk in chunks(list(keys)):
+        dropped += of_pages.filter(key__in=chunk).delete()[0] + of_records.filter(page_key__in=chunk).delete()[0]
+    if dropped:
+        release_crawls(site_id)
+
+
+def release_crawls(site_id: int) -> None:
+    """A crawl that has no held change left no longer says that it holds some."""
+    holds_pages, holds_records = (
+        Exists(model.objects.filter(crawl=OuterRef("pk"), state=State.HELD)) for model in (Change, RecordChange)
+    )
+    emptied = Crawl.objects.filter(~holds_pages, ~holds_records, site=site_id).exclude(held="")
+    Crawl.objects.filter(pk__in=list(emptied.values_list("pk", flat=True))).update(held="")
+
+
+def stage_rewrite(crawl: Crawl, new: Page) -> None:
+    change = _replacement(crawl, Page.objects.get(pk=new.pk), new)
+    change.kind, change.title, change.content = Kind.CHANGED, new.title, versions.pack(new, without=["id"])
+    change.digest, change.canonical_digest = new.digest, new.canonical_digest
+    change.save()
+
+
+def stage_copy(crawl: Crawl, new: Page, reason: str) -> None:
+    """The page has become a copy of another, so it would be removed."""
+    change = _replacement(crawl, Page.objects.get(pk=new.pk), new)
+    change.kind, change.reason = Kind.REMOVED, reason
+    change.save()
+
+
+def main_text(page: Page) -> str:
+    return split_menus(page.puredata, page.menus)[0]
+
+
+def _replacement(crawl: Crawl, old: Page, new: Page) -> Change:
+    """A change with the signs by which `holding` knows a maintenance page."""
+    change = Change(site_id=crawl.site_id, crawl=crawl, key=old.key, url=old.url, title=old.title)
+    before, after = main_text(old), main_text(new)
+    change.digest_before, change.likeness = urls.digest(before), likeness.loose(after)
+    # New prices and counters are no sign of anything.
+    if change.likeness != likeness.loose(before):
+        change.group = likeness.strict(after, f"{old.title}\n{before}", old.url)
+        old_lines, new_lines = dict.fromkeys(before.splitlines()), dict.fromkeys(after.splitlines())
+        lost = sum(len(line) for line in old_lines if line not in new_lines)
+        gained = "\n".join(line for line in new_lines if line not in old_lines)
+        change.is_rewrite = 2 * lost >= sum(map(len, old_lines))
+        # A block page may keep each page's headline and breadcrumb, and replace only its article.
+        if change.is_rewrite or lost > max(_ARTICLE_CHARS, 3 * len(gained)):
+            change.gain = likeness.strict(gained, f"{old.title}\n{before}", old.url)
+    return change
+
+
+def stage_removals(crawl: Crawl) -> None:
+    """For the pages and records whose URLs this crawl found gone since its changes were last decided."""
+    gone = crawl.visits.filter(GONE, seq__gt=crawl.decided_seq)
+    # An import that ran meanwhile may have brought the page after this crawl looked.
+    meanwhile = crawl.site.crawls.filter(pk__gt=crawl.pk, created_at__gte=crawl.began_at)
+    if later := list(meanwhile.values_list("pk", flat=True)):
+        gone = gone.filter(~Exists(Visit.objects.filter(crawl__in=later, key=OuterRef("key"))))
+    has_page = Exists(Page.objects.filter(site=crawl.site_id, key=OuterRef("key")))
+    is_staged = Exists(crawl.changes.filter(key=OuterRef("key"), state=State.PENDING))
+    _stage_page_removals(crawl, _with_landings(gone.filter(has_page, ~is_staged)))
+    has_records = Exists(Record.objects.filter(site=crawl.site_id, page_key=OuterRef("key")))
+    # A page that is read and not stored still gives its records.
+    _stage_record_removals(crawl, _with_landings(gone.filter(has_records).exclude(outcome=Outcome.READ)))
+
+
+def _with_landings(visits: QuerySet[Visit]) -> list[tuple[Visit, Visit | None]]:
+    """Each visit, and where its redirects end. Those that end in a failure or at a sign-in page are left out."""
+    found: list[tuple[Visit, Visit | None]] = []
+    for visit in visits.defer("trail", "referrer"):
+        if visit.outcome != Outcome.REDIRECTED:
+            found.append((visit, None))
+        elif landing := _landing(visit):
+            found.append((visit, landing))
+    return found
+
+
+def _landing(visit: Visit) -> Visit | None:
+    was_sign_in = SIGN_IN.search(visit.url)
+    for _ in range(_MOST_HOPS):
+        if not (target := Visit.objects.filter(crawl=visit.crawl_id, key=visit.target or 0).first()):
+            break
+        if target.outcome in FAILURES or (SIGN_IN.search(target.url) and not was_sign_in):
+            return None
+        visit = target
+    return visit
+
+
+def _stage_page_removals(crawl: Crawl, gone: list[tuple[Visit, Visit | None]]) -> None:
+    arrivals = Counter(landing.key for _, landing in gone if landing)
+    for chunk in chunks(gone, 100):
+        new_keys = {
+            visit.key: landing.key if landing else _key_at_new_address(crawl, visit) for visit, landing in chunk
+        }
+        at_either = crawl.site.pages.filter(key__in=[*new_keys, *filter(None, new_keys.values())])
+        pages = {page.key: page for page in at_either.only("key", "title", "digest")}
+        rows = []
+        for visit, landing in chunk:
+            old, new = pages[visit.key], pages.get(new_keys[visit.key])
+            change = Change(site_id=crawl.site_id, crawl=crawl, key=visit.key, url=visit.url, title=old.title)
+            if new and new.key != old.key and new.digest != old.digest:
+                change = _replacement(crawl, Page.objects.get(pk=old.pk), Page.objects.get(pk=new.pk))
+            if landing and arrivals[landing.key] > 1:
+                change.group, change.digest_before = landing.key, visit.key
+            change.kind, change.digest, change.reason = Kind.REMOVED, old.digest, _reason(visit)
+            rows.append(change)
+        Change.objects.bulk_create(rows)
+
+
+def _key_at_new_address(crawl: Crawl, visit: Visit) -> int:
+    """Where a page that is out of scope would be now, if the site has only moved to another host."""
+    if visit.outcome != Outcome.OUT_OF_SCOPE:
+        return 0
+    moved = urls.origin_of(crawl.site.start_urls[0]) + urls.target_of(visit.url)
+    return urls.request_key(moved, Options.load(crawl.saved_options).ignored_params)
+
+
+def _stage_record_removals(crawl: Crawl, gone: list[tuple[Visit, Visit | None]]) -> None:
+    # Such a record was seen on another page, or is staged for removal already.
+    is_staged = Exists(pending_record_changes(crawl).filter(record_id=OuterRef("pk")))
+    arrivals = Counter(landing.key for _, landing in gone if landing)
+    for chunk in chunks(gone, 100):
+        by_key = {visit.key: (visit, landing) for visit, landing in chunk}
+        landed = crawl.site.records.filter(page_key__in=[landing.key for _, landing in chunk if landing])
+        there = {record.page_key: record for record in landed.only("page_key", "key", "url", "text")}
+        rows = []
+        for record in crawl.site.records.filter(~is_staged, page_key__in=by_key).defer("history", "values"):
+            visit, landing = by_key[record.page_key]
+            # Of two URLs with one content, the one that was read first has the records.
+            if visit.outcome == Outcome.DUPLICATE and record.last_seen >= crawl.began_at:
+                continue
+            change = record_change(crawl, record, Kind.REMOVED, reason=_reason(visit))
+            if landing and arrivals[landing.key] > 1:
+                change.group = landing.key
+            elif landing and (replacement := there.get(landing.key)):
+                change.group = _group_of_replacement(record, replacement.text)
+                if all(each.key == record_keys.of_whole_page(each.url) for each in (record, replacement)):
+                    # It is known by its page's path, so the redirect says under which key to look for it now.
+                    change.key = replacement.key
+            rows.append(change)
+        RecordChange.objects.bulk_create(rows, batch_size=100)
+
+
+def _group_of_replacement(record: Record, text: str) -> int:
+    """Where pages are not stored, their records are all that can show a maintenance page at many URLs."""
+    return 0 if likeness.loose(text) == likeness.loose(record.text) else likeness.strict(text, record.text, record.url)
+
+
+def landings(crawl: Crawl, keys: Iterable[int]) -> set[int]:
+    """The keys of the URLs at which these ones' redirects end."""
+    redirected = crawl.visits.filter(outcome=Outcome.REDIRECTED)
+    pairs = (pair for chunk in chunks(list(keys)) for pair in _with_landings(redirected.filter(key__in=chunk)))
+    return {landing.key for _, landing in pairs if landing}
+
+
+def record_change(crawl: Crawl, record: Record, kind: str, **more: Any) -> RecordChange:
+    return RecordChange(
+        site_id=crawl.site_id,
+        crawl=crawl,
+        kind=kind,
+        record_id=record.pk,
+        record_kind=record.kind,
+        key=record.key,
+        page_key=record.page_key,
+        page_digest=record.page_digest,
+        url=record.url,
+        title=" ".join(record.text[:200].split()),
+        **more,
+    )
+
+
+def _reason(visit: Visit) -> str:
+    return visit.reason or str(labels.OUTCOMES[visit.outcome])

@@ -1,0 +1,81 @@
+"""What there is to say about a crawl, on its page and in the command's summary."""
+
+from typing import NamedTuple
+
+from django.db.models.functions import Now
+from django.utils.translation import gettext as _
+
+from crawls.engine.leases import after
+from crawls.models import Change, Crawl, Worker
+from crawls.web import urls
+from crawls.web.outcomes import FAILURES, Outcome
+from crawls.wording import labels
+
+MOST_DEPTHS = 30
+
+
+class Count(NamedTuple):
+    value: str
+    label: str
+    number: int
+    is_failure: bool = False
+
+
+def outcomes(crawl: Crawl) -> list[Count]:
+    return [
+        Count(outcome, str(label), crawl.counts[outcome], outcome in FAILURES)
+        for outcome, label in labels.OUTCOMES.items()
+        if outcome and outcome in crawl.counts
+    ]
+
+
+def depths(crawl: Crawl) -> list[Count]:
+    return [Count(depth, depth, crawl.depths[depth]) for depth in sorted(crawl.depths, key=int)[:MOST_DEPTHS]]
+
+
+def changes(crawl: Crawl) -> dict[str, int]:
+    done = crawl.changes.filter(state__in=[Change.State.APPLIED, Change.State.APPROVED])
+    return {"new": crawl.counts.get(Outcome.STORED, 0)} | {
+        kind: done.filter(kind=kind).count() for kind in (Change.Kind.CHANGED.value, Change.Kind.REMOVED.value)
+    }
+
+
+def notes(crawl: Crawl) -> list[str]:
+    """Whatever would surprise someone who looked only at the numbers."""
+    said = [
+        _("The start URL redirects to %(url)s, so the crawl goes on there.") % {"url": urls.readable(url)}
+        for url in crawl.moved_to[:5]
+    ]
+    if crawl.saved_options.get("ignore_robots"):
+        said.append(_("This crawl ignores robots.txt."))
+    if crawl.saved_options.get("insecure"):
+        said.append(_("This crawl does not verify TLS certificates."))
+    if Outcome.PAGE_LIMIT in crawl.counts:
+        said.append(_("The crawl stopped at its page limit."))
+    if unseen := _records_not_seen(crawl):
+        said.append(_("Records that this crawl did not see, and that stay as they were: %s.") % f"{unseen:,}")
+    if crawl.pruning:
+        said.append(_("This crawl is old, so only its counts are kept."))
+    if crawl.is_open:
+        said += [f"{host}: {note}" for host, note in crawl.lanes.exclude(note="").values_list("host__name", "note")[:5]]
+        said += Worker.objects.alive().exclude(trouble="").values_list("trouble", flat=True)[:1]
+    return said
+
+
+def _records_not_seen(crawl: Crawl) -> int:
+    """Their pages failed, were not reached, or no longer give records or ids."""
+    if crawl.state != Crawl.State.FINISHED or crawl.is_partial or crawl.held:
+        return 0
+    if crawl.site.record_changes.filter(state__in=Change.UNAPPLIED).exists():
+        return 0
+    return crawl.site.records.filter(last_seen__lt=crawl.created_at).count()
+
+
+def is_unattended(crawl: Crawl) -> bool:
+    """The crawl has work that could be done, and there is no worker to do it."""
+    if crawl.state not in Crawl.ACTIVE or Worker.objects.alive().filter(crawls=True).exists():
+        return False
+    # The `crawl` command is no Celery worker, but it shows in the leases.
+    return not crawl.lanes.filter(host__lease_until__gt=after(-2)).exclude(host__holder="").exists() and not (
+        crawl.lanes.filter(ready_at__gt=Now()).exists()
+    )

@@ -1,0 +1,72 @@
+"""The tables of a site's report, from its latest whole crawl."""
+
+import struct
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext_lazy as _
+
+from crawls.models import Crawl, Links, Visit
+from crawls.reports import tables
+from crawls.reports.tables import Row
+from crawls.web.outcomes import FAILURES, Outcome
+from crawls.wording import labels
+
+_MOST_RANKED = 500
+
+
+class Table(NamedTuple):
+    title: Any
+    columns: dict[str, Any]
+    rows: Callable[[Crawl], Iterator[Row]]
+
+
+def _broken(crawl: Crawl) -> Iterator[Row]:
+    """One row for each page that holds a broken link."""
+    failed = {visit.key: visit for visit in crawl.visits.filter(outcome__in=FAILURES).order_by("pk")}
+    holders = defaultdict(list)
+    for row in (
+        tables.by_key(Links.objects.filter(visit__crawl=crawl), "visit__url", "deeper", "level", step=1000)
+        if failed
+        else ()
+    ):
+        packed = bytes(row["deeper"]) + bytes(row["level"])
+        for key in failed.keys() & struct.unpack(f"<{len(packed) // 8}q", packed):
+            holders[key].append(row["visit__url"])
+    for key, visit in failed.items():
+        problem = visit.reason or str(labels.OUTCOMES[visit.outcome])
+        yield from (
+            {"url": visit.url, "problem": problem, "linked_from": url} for url in holders[key] or [visit.referrer]
+        )
+
+
+def _with_targets(outcome: Outcome) -> Callable[[Crawl], Iterator[Row]]:
+    def rows(crawl: Crawl) -> Iterator[Row]:
+        for row in tables.by_key(Visit.objects.filter(crawl=crawl, outcome=outcome), "url", "reason", "status"):
+            yield {"url": row["url"], "status": row["status"], "target": row["reason"].rpartition(" ")[2]}
+
+    return rows
+
+
+def _slowest(crawl: Crawl) -> Iterator[Row]:
+    yield from map(
+        dict,
+        crawl.visits.filter(milliseconds__gt=0).order_by("-milliseconds").values("url", "milliseconds")[:_MOST_RANKED],
+    )
+
+
+def _largest(crawl: Crawl) -> Iterator[Row]:
+    yield from map(dict, crawl.site.pages.order_by("-size").values("url", "size")[:_MOST_RANKED])
+
+
+_URL = {"url": _("URL")}
+TABLES = {
+    "broken": Table(_("Broken links"), _URL | {"problem": _("Problem"), "linked_from": _("Linked from")}, _broken),
+    "redirects": Table(
+        _("Redirects"), _URL | {"status": _("Status"), "target": _("Leads to")}, _with_targets(Outcome.REDIRECTED)
+    ),
+    "duplicates": Table(_("Duplicates"), _URL | {"target": _("Same as")}, _with_targets(Outcome.DUPLICATE)),
+    "slowest": Table(_("Slowest pages"), _URL | {"milliseconds": _("Milliseconds")}, _slowest),
+    "largest": Table(_("Largest pages"), _URL | {"size": _("Bytes of HTML and text")}, _largest),
+}

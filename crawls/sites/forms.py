@@ -1,0 +1,179 @@
+"""The forms that check a new crawl, for the browser and the command line alike."""
+
+import copy
+import json
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+from django import forms
+from django.contrib.auth.models import Group
+from django.utils.translation import gettext_lazy as _
+
+from crawls.models import Site
+from crawls.options import DEFAULTS, SPECS, Options
+from crawls.sites import audiences, credentials, edits, saving, url_lists
+from crawls.sites.audiences import Audience
+from crawls.sites.edits import Edit, Refused
+from crawls.web import urls as web_urls
+
+
+class OptionsForm(forms.Form):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name, spec in SPECS.items():
+            self.fields[name] = field = copy.deepcopy(spec.field)
+            default = getattr(DEFAULTS, name)
+            if isinstance(field, forms.IntegerField) and default is not None:
+                field.widget.attrs["placeholder"] = f"{default:g}"
+            if spec.secret:
+                field.widget.attrs["autocomplete"] = "off"
+
+    @property
+    def problem(self) -> str:
+        return " ".join(f"{name}: {errors[0]}".removeprefix("rules: ") for name, errors in self.errors.items())
+
+    def options(self) -> Options:
+        """What was left blank has its default."""
+        filled = (name for name in SPECS if str(self.data.get(name, "")).strip())
+        return Options(**{name: self.cleaned_data[name] for name in filled})
+
+    def given(self) -> dict[str, Any]:
+        """Only the options that the data names."""
+        options = self.options()
+        return {name: getattr(options, name) for name in SPECS if name in self.data}
+
+
+class CrawlForm(OptionsForm):
+    name = forms.CharField(label=_("Name"), help_text=_("Unless given, its address."), required=False)
+    url = forms.CharField(
+        label=_("Address"),
+        required=False,
+        widget=forms.TextInput(
+            {"placeholder": "example.com", "autofocus": True, "inputmode": "url", "autocapitalize": "off"}
+        ),
+    )
+    urls = forms.CharField(
+        label=_("More start URLs"),
+        help_text=_("One on each line, or a column pasted from a spreadsheet."),
+        required=False,
+        strip=False,
+        widget=forms.Textarea({"rows": 2, "spellcheck": "false"}),
+    )
+    access = forms.ChoiceField(label=_("Who may search it"), choices=Site.Access.choices, required=False)
+    groups = forms.ModelMultipleChoiceField(
+        Group.objects.order_by("name"), label=_("Groups"), required=False, widget=forms.CheckboxSelectMultiple
+    )
+    forget_secrets = forms.BooleanField(label=_("Forget the saved credentials and proxies"), required=False)
+
+    # A hash of each value as it was shown. A form that was opened long ago must not undo what others have saved since.
+    opened_with = forms.JSONField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, data: Any, user: Any, site: Site | None = None) -> None:
+        """With a `site`, the form starts from what it has saved, but never shows its secrets."""
+        self._shown = _fingerprints(_values_of(site))
+        initial: dict[str, Any] = {"depth": DEFAULTS.depth}
+        if site:
+            groups = list(site.groups.all()) if site.access == Site.Access.GROUPS else []
+            initial |= site.saved_options | {"name": site.name, "access": site.access, "groups": groups}
+            initial |= {"url": site.start_urls[0], "urls": "\n".join(site.start_urls[1:]), "opened_with": self._shown}
+            if initial["depth"] is None:
+                initial["depth"] = "all"
+        super().__init__(data, initial=initial)
+        self.user, self.site = user, site
+        self.start_urls: list[str] = []
+        self.skipped: list[str] = []
+        # The site that saving would change: the one that is edited, else the one that has this address.
+        self.existing = site
+        self.edit = Edit()
+        if site:
+            self.fields["name"].help_text = ""
+        else:
+            self.fields["access"].initial = Site.Access.USERS
+        if not (site and site.secrets):
+            del self.fields["forget_secrets"]
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        if data.get("login_field") and not self.data.get("login_url"):
+            self.add_error("login_url", _("Give the address of the sign-in page too."))
+        typed, pasted = url_lists.parse(data.get("url", "")), url_lists.parse(data.get("urls", ""))
+        self.start_urls, self.skipped = list(dict.fromkeys(typed.urls + pasted.urls)), pasted.problems
+        if typed.problems or not self.start_urls:
+            self.add_error("url", typed.problems or pasted.problems[:5] or _("Enter the address of a site."))
+        if self.errors:
+            return
+        self.existing = self.site or Site.objects.visible_to(self.user).at(self.start_urls).first()
+        try:
+            self.edit = self._edit()
+            edits.plan(self.existing, self.edit, self.user)
+        except Refused as refusal:
+            self.refuse(refusal)
+
+    def refuse(self, refusal: Refused) -> None:
+        self.add_error("url" if refusal.key == "start_urls" else refusal.key, str(refusal))
+
+    def _edit(self) -> Edit:
+        """What differs from what the form showed."""
+        data, options = self.cleaned_data, self.options()
+        # A browser sends nothing for a box that is not ticked.
+        sent = [name for name in SPECS if name in self.data or isinstance(self.fields[name], forms.BooleanField)]
+        values = {name: getattr(options, name) for name in sent}
+        values |= {"name": data["name"], "start_urls": self.start_urls, "access": data["access"]}
+        values["groups"] = sorted(group.name for group in data["groups"])
+        shown = data["opened_with"] if isinstance(data["opened_with"], dict) else self._shown
+        changed = {name: values[name] for name, mark in _fingerprints(values).items() if mark != shown.get(name)}
+        chose_audience = (data["access"] or values["groups"]) and changed.keys() & {"access", "groups"}
+        return Edit(
+            name=changed.get("name"),
+            start_urls=changed.get("start_urls"),
+            audience=self._audience(values["groups"], set(changed)) if chose_audience else None,
+            options={name: value for name, value in changed.items() if name in SPECS},
+            forget=credentials.NAMES if data.get("forget_secrets") else (),
+            permit=edits.named_urls(self.start_urls, options),
+        )
+
+    def _audience(self, groups: list[str], touched: set[str]) -> Audience:
+        access = self.cleaned_data["access"] or (self.existing.access if self.existing else Site.Access.USERS)
+        if not self.cleaned_data["opened_with"]:
+            # A program sent it, and no form had ticked these groups.
+            touched.add("groups")
+        try:
+            return audiences.chosen(access, groups, touched)
+        except ValueError as error:
+            raise Refused("groups", str(error)) from None
+
+    def draft(self) -> tuple[Site, Options]:
+        """The site as it would be saved."""
+        settings = saving.preview(self.existing, self.edit, self.user).settings
+        return Site(start_urls=settings.start_urls, private_servers=settings.private_servers), settings.options
+
+    def save(self) -> Site:
+        """Raises Refused if the site has changed since the form was checked."""
+        return saving.apply(self.existing, self.edit, self.user).site
+
+    def sections(self) -> Iterator[tuple[Any, list[forms.BoundField]]]:
+        """The fields under "More options"."""
+        own = ("name", "urls", "access", "groups", "forget_secrets")
+        yield _("Site"), [self[name] for name in own if name in self.fields]
+        for group, names in groupby(SPECS, lambda name: SPECS[name].group):
+            if group:
+                yield group, [self[name] for name in names]
+
+    @property
+    def has_hidden_errors(self) -> bool:
+        return bool(self.errors.keys() - {"url", "depth"})
+
+
+def _values_of(site: Site | None) -> dict[str, Any]:
+    options = Options.load(site.saved_options if site else {})
+    audience = audiences.of(site) if site else audiences.SIGNED_IN
+    values = {name: getattr(options, name) for name in SPECS}
+    values |= {"name": site.name if site else "", "start_urls": site.start_urls if site else []}
+    return values | {"access": audience.access, "groups": sorted(audience.groups)}
+
+
+def _fingerprints(values: dict[str, Any]) -> dict[str, str]:
+    # A number field gives 20.0 where the default is 20.
+    plain = {name: float(value) if type(value) is int else value for name, value in values.items()}
+    return {name: f"{web_urls.digest(json.dumps(value, sort_keys=True)):x}" for name, value in plain.items()}

@@ -1,0 +1,85 @@
+"""Trying one address as a crawl would, for someone who is waiting. It takes no lease and stores nothing."""
+
+from dataclasses import dataclass, field, replace
+
+from django.utils.translation import gettext as _
+
+from crawls.engine.reader import Reader
+from crawls.models import Site
+from crawls.options import Options
+from crawls.web import ids, urls
+from crawls.web.links import Link
+from crawls.web.net import robots
+from crawls.web.outcomes import NoPage, Outcome
+from crawls.web.scope import Scope
+from crawls.web.types import Found, Reading
+
+MOST_SECONDS = 10
+MOST_LOOKUPS = 3
+
+
+@dataclass
+class Trial:
+    url: str
+    reading: Reading = field(default_factory=lambda: Reading(Outcome.ERROR))
+    robots: str = ""
+    inside: list[Link] = field(default_factory=list)
+    outside: list[Link] = field(default_factory=list)
+
+
+class Probe:
+    def __init__(self, site: Site, options: Options) -> None:
+        self.site, self.options = site, options
+        self.reader = Reader(site, replace(options, timeout=min(options.timeout, MOST_SECONDS)))
+        self._robots: dict[str, robots.Robots] = {}
+
+    def __enter__(self) -> "Probe":
+        return self
+
+    def __exit__(self, *exc_info: object) -> None:
+        self.reader.close()
+
+    def _robots_for(self, url: str) -> robots.Robots:
+        if (host := urls.host_of(url)) not in self._robots:
+            self._robots[host] = robots.Robots(robots.download(self.reader.fetcher, url, lambda response: None))
+        return self._robots[host]
+
+    def _ask_robots(self, trial: Trial) -> None:
+        trial.robots = _("Ignored")
+        if self.options.ignore_robots:
+            return
+        trial.robots = _("Could not be read")
+        rules = self._robots_for(trial.url)
+        trial.robots = _("Allows it") + (f" (Crawl-delay: {rules.delay:g})" if rules.delay else "")
+        if not rules.allows(trial.url):
+            trial.robots = (robots.forbidding_line(rules.text, trial.url) or (0, "Disallow"))[1]
+            raise NoPage(Outcome.ROBOTS, _("The site's robots.txt forbids it."))
+
+    def try_url(self, url: str, trail: dict[str, object] | None = None) -> Trial:
+        trial = Trial(ids.filled(url, ids.id_range(self.options.ids)[0]))
+        try:
+            for _hop in range(min(self.options.max_redirects, 10) + 1):
+                self._ask_robots(trial)
+                response = self.reader.fetch(trial.url, trail or {}, True)
+                trial.reading = reading = self.reader.read(trial.url, trail or {}, True, response)
+                if reading.outcome != Outcome.REDIRECTED or not reading.redirect:
+                    break
+                trial.url = reading.redirect.url
+        except NoPage as failure:
+            trial.reading = Reading(failure.outcome, failure.reason)
+        scope = Scope(self.options.scope, [*self.site.start_urls, trial.url])
+        for link in trial.reading.links:
+            (trial.inside if link.url in scope else trial.outside).append(link)
+        return trial
+
+    def completed(self, records: list[Found]) -> list[Found]:
+        """With the first few second requests made."""
+        wanted = [(record, lookup) for record in records for lookup in record.lookups]
+        for number, (record, lookup) in enumerate(wanted):
+            reading = Reading(Outcome.READ, f"A crawl would fetch {lookup.url}")
+            if number < MOST_LOOKUPS:
+                reading = self.try_url(lookup.url, {"lookup": list(lookup)}).reading
+            answers = reading.answers or {"values": {}, "problems": dict.fromkeys(lookup.fields, reading.reason)}
+            record.values.update(answers["values"])
+            record.problems.update(answers["problems"])
+        return records

@@ -1,0 +1,83 @@
+"""Deleting sites, crawls and what has grown old. The rows go in small transactions that block nobody."""
+
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import uuid4
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from crawls import control
+from crawls.changes import applying
+from crawls.engine import wake
+from crawls.models import Change, Crawl, Links, Page, RecordChange, Site, Visit
+
+_ROWS = 500
+
+
+def delete_site(site: Site) -> None:
+    # Its name, address and identity can be used again at once.
+    given_up = {"name": f"Deleted {uuid4()}", "key": None, "uuid": uuid4()}
+    Site.objects.filter(pk=site.pk).update(deleting=True, next_run_at=None, **given_up)
+    for crawl in site.crawls.all():
+        delete_crawl(crawl)
+    wake.send("crawls.purge")
+
+
+def delete_crawl(crawl: Crawl) -> None:
+    """Its pages stay: they belong to the site."""
+    control.cancel(crawl)
+    # Nobody could answer for its held changes any more.
+    for staged in (crawl.changes, crawl.record_changes):
+        staged.filter(state__in=[Change.State.PENDING, Change.State.HELD]).delete()
+    Crawl.objects.filter(pk=crawl.pk).update(deleting=True, held="")
+
+
+def _cutoff() -> datetime:
+    return timezone.now() - timedelta(days=settings.WEBCRAWL_KEEP_DAYS)
+
+
+def _old_changes() -> list[QuerySet[Any]]:
+    return [model.objects.filter(state=Change.State.APPLIED, at__lt=_cutoff()) for model in (Change, RecordChange)]
+
+
+def _spent_crawls() -> QuerySet[Crawl]:
+    aged = Q(pruning=Crawl.PRUNED, finished_at__lt=_cutoff())
+    return Crawl.objects.filter(Q(deleting=True) | Q(pruning=Crawl.PRUNING_DUE) | aged)
+
+
+def is_pending() -> bool:
+    waiting = (_spent_crawls(), Site.objects.filter(deleting=True), *_old_changes())
+    return bool(applying.site_with_approved()) or any(rows.exists() for rows in waiting)
+
+
+@transaction.atomic
+def purge_some() -> bool:
+    """Do one batch; false when nothing is left."""
+    if applying.apply_some():
+        return True
+    if crawl := _spent_crawls().first():
+        ids = list(Visit.objects.filter(crawl=crawl).values_list("pk", flat=True)[:_ROWS])
+        Links.objects.filter(pk__in=ids).delete()
+        Visit.objects.filter(pk__in=ids).delete()
+        if not ids and (crawl.deleting or crawl.pruning == Crawl.PRUNED):
+            for staged in (crawl.changes, crawl.record_changes):
+                staged.filter(state__in=Change.UNAPPLIED).delete()
+            crawl.delete()
+        elif not ids:
+            Crawl.objects.filter(pk=crawl.pk).update(pruning=Crawl.PRUNED)
+    elif site := Site.objects.filter(deleting=True).first():
+        ids = list(Page.objects.filter(site=site).values_list("pk", flat=True)[:_ROWS])
+        applying.delete_pages(ids)
+        rest = (site.records.all(), site.changes.all(), site.record_changes.all())
+        if not ids and not any(map(_delete_some, rest)):
+            site.delete()
+    else:
+        return any(map(_delete_some, _old_changes()))
+    return True
+
+
+def _delete_some(rows: QuerySet[Any]) -> int:
+    return rows.filter(pk__in=list(rows.values_list("pk", flat=True)[:_ROWS])).delete()[0]

@@ -1,0 +1,126 @@
+"""The end of a crawl: checking the pages that no link led to, and closing it."""
+
+from django.conf import settings
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from crawls.changes import applying, staging
+from crawls.database import chunks
+from crawls.models import Crawl, Page, Record
+from crawls.options import Options
+from crawls.storage import diagnosis, records, walks
+from crawls.storage.frontier import Frontier
+from crawls.web.outcomes import FAILURES, Outcome
+from crawls.web.scope import Scope
+from crawls.wording.labels import QUEUED
+
+_CUT_SHORT = {Outcome.PAGE_LIMIT, Outcome.HOST_DOWN, Outcome.CANCELLED, Outcome.SIGN_IN_FAILED}
+
+
+def save(frontier: Frontier, options: Options) -> None:
+    """Save the frontier, and close its crawl if no visit is open."""
+    crawl = frontier.crawl
+    frontier.save()
+    while crawl.is_open and not crawl.queued and _add_last_visits(frontier, options):
+        frontier.save()
+    if crawl.queued or not crawl.is_open:
+        return
+    crawl.lanes.all().delete()
+    stopped_at_limit = Outcome.PAGE_LIMIT in crawl.counts
+    outage = walks.problem(crawl.walks)
+    if outage and not stopped_at_limit:
+        failure = crawl.visits.filter(outcome__in=FAILURES | {Outcome.ROBOTS}).order_by("pk").last()
+        close(crawl, Crawl.State.FAILED, f"{outage} {failure.reason if failure else ''}")
+    elif Outcome.SIGN_IN_FAILED in crawl.counts:
+        close(crawl, Crawl.State.FAILED, crawl.message)
+    elif _found_any(crawl):
+        close(crawl, Crawl.State.FINISHED, crawl.message or diagnosis.likely_cause(crawl, options))
+    else:
+        close(
+            crawl,
+            Crawl.State.FAILED,
+            f"{diagnosis.why_nothing(crawl)} {diagnosis.likely_cause(crawl, options)}".strip(),
+        )
+
+
+def _found_any(crawl: Crawl) -> bool:
+    return bool(crawl.stored or crawl.counts.keys() & {Outcome.DUPLICATE, Outcome.READ})
+
+
+def _has_seen_the_site(crawl: Crawl) -> bool:
+    unreachable = not _found_any(crawl) and crawl.failed and not crawl.visits.filter(status__in=(404, 410)).exists()
+    return not (crawl.is_partial or unreachable or crawl.counts.keys() & _CUT_SHORT)
+
+
+def _add_last_visits(frontier: Frontier, options: Options) -> bool:
+    return _check_unlinked(frontier, options) or _check_unstored(frontier, options) or _refetch_moved(frontier)
+
+
+def _check_unstored(frontier: Frontier, options: Options) -> bool:
+    """As `_check_unlinked`, for the pages that gave records and are not stored. False if there are none."""
+    crawl = frontier.crawl
+    if not options.rules or not _has_seen_the_site(crawl):
+        return False
+    unvisited = crawl.site.records.filter(~Exists(crawl.visits.filter(key=OuterRef("page_key"))))
+    unstored = unvisited.filter(~Exists(crawl.site.pages.filter(key=OuterRef("page_key"))))
+    scope = Scope(options.scope, [*crawl.site.start_urls, *crawl.moved_to])
+    carried_names = {field["name"] for rule in options.rules for field in rule.get("fields", ()) if field.get("carry")}
+    one_of_each_page = dict(unstored.values_list("page_key", "pk")).values()
+    has_added = False
+    for chunk in chunks(list(one_of_each_page), 100):
+        for key, url, values in Record.objects.filter(pk__in=chunk).values_list("page_key", "url", "values"):
+            if url not in scope:
+                frontier.add(key, url, 1, outcome=Outcome.OUT_OF_SCOPE, reason=_outside(options))
+            # Its depth is not known, so it may only lie beyond this crawl's.
+            elif Outcome.TOO_DEEP not in crawl.counts:
+                carried = {name: [value, 1] for name, value in values.items() if name in carried_names}
+                frontier.add(key, url, options.depth or 1, trail={"unlinked": True, "carried": carried})
+            has_added |= key in frontier.visits
+    return has_added
+
+
+def _outside(options: Options) -> str:
+    return f"It is outside the start URL's {options.scope}."
+
+
+def _check_unlinked(frontier: Frontier, options: Options) -> bool:
+    """Queue some of the site's pages that have no visit yet; false if there are none."""
+    crawl = frontier.crawl
+    if not _has_seen_the_site(crawl):
+        return False
+    pages = Page.objects.filter(site=crawl.site_id, pk__gt=crawl.checked_to, first_seen__lt=crawl.created_at)
+    pages = pages.filter(~Exists(crawl.visits.filter(key=OuterRef("key"))))
+    if options.depth is not None:
+        pages = pages.filter(depth__lte=options.depth)
+    rows = list(pages.order_by("pk").values_list("pk", "key", "url", "depth", "carried")[:1000])
+    scope = Scope(options.scope, [*crawl.site.start_urls, *crawl.moved_to])
+    for pk, key, url, depth, carried in rows:
+        crawl.checked_to = pk
+        verdict = (QUEUED, "") if url in scope else (Outcome.OUT_OF_SCOPE, _outside(options))
+        frontier.add(key, url, max(1, depth), "", {"unlinked": True, "carried": carried or {}}, *verdict)
+    return bool(rows)
+
+
+def _refetch_moved(frontier: Frontier) -> bool:
+    """A page that has moved is first seen as a duplicate of its old self, which is about to be removed."""
+    crawl = frontier.crawl
+    if Outcome.DUPLICATE not in crawl.counts or crawl.counts.keys() & _CUT_SHORT:
+        return False
+    duplicates = crawl.visits.filter(outcome=Outcome.DUPLICATE)
+    gone = crawl.visits.filter(staging.GONE, key__in=duplicates.values("target")).values_list("key", flat=True)
+    # `PageWriter` takes no page for a duplicate of one that is gone, so none is fetched a third time.
+    keys = list(crawl.site.pages.filter(key__in=gone).values_list("key", flat=True)[:500])
+    for visit in frontier.adopt(duplicates.filter(target__in=keys)):
+        frontier.change(visit, outcome=QUEUED, reason="", target=None)
+    return bool(keys)
+
+
+def close(crawl: Crawl, state: Crawl.State, message: str) -> None:
+    records.fill(Frontier(crawl), crawl.waits.values_list("key", flat=True))
+    is_cancelled = state == Crawl.State.CANCELLED
+    applying.decide(crawl, not is_cancelled and not crawl.counts.keys() & _CUT_SHORT, is_cancelled)
+    crawl.state, crawl.message, crawl.finished_at, crawl.cookies = state, message, timezone.now(), ""
+    crawl.save()
+    whole = crawl.site.crawls.filter(is_partial=False).order_by("-pk").values_list("pk", flat=True)
+    for newest_old in whole[settings.WEBCRAWL_KEEP_CRAWLS : settings.WEBCRAWL_KEEP_CRAWLS + 1]:
+        crawl.site.crawls.filter(pk__lte=newest_old, pruning="").update(pruning=Crawl.PRUNING_DUE)

@@ -1,0 +1,249 @@
+"""Writing a batch's pages: each one once, with a note for the index. A change of text is staged instead."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from django.db.models import Q
+from django.utils import timezone
+
+from crawls.changes import applying, staging
+from crawls.database import write_rows
+from crawls.models import Change, ChangedPage, Page, Visit
+from crawls.storage.frontier import Frontier
+from crawls.web.outcomes import PAGES, Outcome
+from crawls.web.types import Content, Reading
+from crawls.wording.labels import QUEUED
+
+_FIELDS = [field.name for field in Page._meta.fields if field.name != "id"]
+_AS_READ = [name for name in _FIELDS if name in Content.__annotations__ and name != "headings"]
+
+
+class _Held(NamedTuple):
+    """What comparing pages needs to know of one."""
+
+    key: int
+    url: str
+    digest: int
+    canonical_digest: int
+    is_canonical: bool
+    text_digest: int
+    watched_digest: int
+    html_digest: int
+    depth: int
+    first_seen: datetime
+    changed_at: datetime
+    id: int | None
+
+    @property
+    def rank(self) -> tuple[bool, int, str]:
+        """The least of some duplicates is kept, so the order in which they arrive does not matter."""
+        return not self.is_canonical, len(self.url), self.url
+
+
+class PageWriter:
+    def __init__(self, frontier: Frontier, fetched: Sequence[tuple[Visit, Reading]], max_packet: int) -> None:
+        self._frontier = frontier
+        self._max_packet = max_packet
+        self._pages = Page.objects.filter(site=frontier.crawl.site_id)
+        self._held: dict[int, _Held] = {}
+        self._by_digest: dict[int, set[int]] = {}
+        self._to_write: dict[int, Page] = {}
+        self._to_index: set[int] = set()
+        self._evicted: list[tuple[_Held, str]] = []
+        self._outdated: list[int] = []
+        contents = [reading.content for _, reading in fetched if reading.content]
+        # Three queries, because one with OR would not use the indexes.
+        for condition in (
+            Q(key__in=[visit.key for visit, _ in fetched]),
+            Q(digest__in=[content.digest for content in contents]),
+            Q(canonical_digest__in=[content.canonical_digest for content in contents]),
+        ):
+            for row in self._pages.filter(condition).values_list(*_Held._fields):
+                self._hold(_Held(*row))
+        self._leaving = self._find_leaving({visit.key for visit, _ in fetched})
+        # By digest, the key and URL of each page that this crawl would give that content.
+        self._staged: dict[int, tuple[int, str]] = {}
+        self._load_staged([reading.content for visit, reading in fetched if visit.key not in self._held])
+
+    def _find_leaving(self, fetched: set[int]) -> set[int]:
+        """The pages whose content is on its way out. No other page is a duplicate of what they no longer say."""
+        crawl, others = self._frontier.crawl, list(self._held.keys() - fetched)
+        changing = staging.unapplied(crawl.site_id)[0].filter(key__in=others).values_list("key", flat=True)
+        gone = crawl.visits.filter(staging.GONE, key__in=others).values_list("key", flat=True)
+        return {*changing, *gone}
+
+    def _load_staged(self, contents: Sequence[Content | None]) -> None:
+        staged = self._frontier.crawl.changes.filter(state=Change.State.PENDING, kind=Change.Kind.CHANGED)
+        # A first crawl stages nothing, and should not pay for these lookups in every batch.
+        for column in ("digest", "canonical_digest") if self._frontier.has_staged_pages else ():
+            digests = [getattr(content, column) for content in contents if content]
+            for digest, key, url in staged.filter(**{f"{column}__in": digests}).values_list(column, "key", "url"):
+                self._staged[digest] = key, url
+
+    def _hold(self, page: _Held) -> None:
+        self._held[page.key] = page
+        for digest in (page.digest, page.canonical_digest):
+            self._by_digest.setdefault(digest, set()).add(page.key)
+
+    def keep(self, visit: Visit) -> None:
+        """The server says that the page is as it was. If it has gone from here meanwhile, it is fetched again."""
+        old = self._held.get(visit.key)
+        self._frontier.change(visit, outcome=self._outcome(old, False) if old else QUEUED, reason="")
+        if old and old.depth != visit.depth:
+            self._pages.filter(key=visit.key).update(depth=visit.depth)
+
+    def put(self, visit: Visit, reading: Reading, as_of: datetime | None = None) -> None:
+        """End the visit as new, changed, unchanged or a duplicate. An import says when the page was as it is read."""
+        frontier, content = self._frontier, reading.content
+        assert content
+        old = self._held.get(visit.key)
+        page = _page(frontier.crawl.site_id, visit, content, reading, old)
+        if as_of:
+            page.changed_at, page.first_seen = as_of, min(as_of, page.first_seen)
+        if _escaped_size(page, self._max_packet) > self._max_packet:
+            reason = (
+                f"Its HTML and text come to {content.size:,} bytes, too many for the database. "
+                f"Raise MySQL's max_allowed_packet, which is {self._max_packet:,}."
+            )
+            frontier.change(visit, outcome=Outcome.TOO_LARGE, reason=reason)
+            return
+        new = _Held(*(getattr(page, name) for name in _Held._fields))
+        differs = bool(old and old.text_digest != new.text_digest)
+        is_change = bool(old and differs and old.watched_digest != new.watched_digest and not self._is_new(old))
+        rivals = sorted(self._duplicates_of(new), key=lambda rival: rival.rank)
+        if old and old.digest != new.digest:
+            self._outdated.append(new.key)
+        if is_change:
+            self._stage(visit, page, new, rivals)
+            return
+        if not old and (keeper := self._staged.get(new.digest) or self._staged.get(new.canonical_digest)):
+            self._mark_duplicate(visit, *keeper)
+            return
+        if rivals and rivals[0].rank < new.rank:
+            self._evict(new.key, rivals[0])
+            self._mark_duplicate(visit, rivals[0].key, rivals[0].url)
+            return
+        frontier.change(visit, outcome=self._outcome(old, is_change), reason="")
+        self._displace(rivals, new)
+        self._hold(new)
+        if old:
+            page.changed_at = old.changed_at
+        if old and (old.html_digest, old.digest, differs) == (new.html_digest, new.digest, False):
+            small = {name: getattr(page, name) for name in ("depth", "watched_digest", *applying.FOR_REUSE)}
+            self._pages.filter(key=new.key).update(**small)
+        else:
+            self._to_write[new.key] = page
+            self._to_index |= {new.key} if differs or not old else set()
+
+    def _stage(self, visit: Visit, page: Page, new: _Held, rivals: list[_Held]) -> None:
+        """The old page stays as it is, and searchable, until the crawl ends."""
+        self._leaving.add(new.key)
+        if keeper := next((each for each in rivals if each.rank < new.rank or not self._is_new(each)), None):
+            self._mark_duplicate(visit, keeper.key, keeper.url)
+            staging.stage_copy(self._frontier.crawl, page, visit.reason)
+            return
+        self._frontier.change(visit, outcome=Outcome.CHANGED, reason="")
+        self._displace(rivals, new)
+        staging.stage_rewrite(self._frontier.crawl, page)
+        self._staged |= dict.fromkeys((new.digest, new.canonical_digest), (new.key, new.url))
+
+    def _displace(self, rivals: list[_Held], keeper: _Held) -> None:
+        self._frontier.load(rival.key for rival in rivals)
+        for rival in rivals:
+            self._evict(rival.key, keeper)
+            # A page from an earlier crawl may have no visit yet, or one that is still to be fetched.
+            if (beaten := self._frontier.visits.get(rival.key)) and beaten.outcome in PAGES:
+                self._mark_duplicate(beaten, keeper.key, keeper.url)
+
+    def _is_new(self, old: _Held | None) -> bool:
+        return old is None or old.first_seen >= self._frontier.crawl.began_at
+
+    def _outcome(self, old: _Held | None, is_change: bool) -> Outcome:
+        return Outcome.STORED if self._is_new(old) else Outcome.CHANGED if is_change else Outcome.UNCHANGED
+
+    def _duplicates_of(self, page: _Held) -> Iterator[_Held]:
+        for key in self._by_digest.get(page.digest, set()) | self._by_digest.get(page.canonical_digest, set()):
+            other = self._held.get(key)
+            if (
+                other
+                and key != page.key
+                and key not in self._leaving
+                and (other.digest == page.digest or other.canonical_digest == page.canonical_digest)
+            ):
+                yield other
+
+    def _mark_duplicate(self, visit: Visit, key: int, url: str) -> None:
+        self._frontier.change(visit, outcome=Outcome.DUPLICATE, reason=f"It has the same content as {url}", target=key)
+
+    def _evict(self, key: int, keeper: _Held) -> None:
+        self._to_write.pop(key, None)
+        if (old := self._held.pop(key, None)) and old.id:
+            self._evicted.append((old, f"It has the same content as {keeper.url}"))
+
+    def save(self) -> bool:
+        """True if the index has work."""
+        self._refetch_duplicates()
+        for old, reason in self._evicted:
+            if self._is_new(old):
+                applying.delete_pages([old.id or 0])
+            else:
+                applying.remove(
+                    Change(crawl=self._frontier.crawl, key=old.key, reason=reason), Page.objects.get(pk=old.id or 0)
+                )
+        for group in self._groups(page for page in self._to_write.values() if not page.pk):
+            write_rows(group, _FIELDS, at_once=True)
+        for group in self._groups(page for page in self._to_write.values() if page.pk):
+            write_rows(group, ["id", *_FIELDS], _FIELDS, at_once=True)
+        written = self._pages.filter(key__in=self._to_index).values_list("pk", flat=True)
+        ChangedPage.objects.bulk_create([ChangedPage(page_id=pk) for pk in written])
+        return bool(self._to_index or self._evicted)
+
+    def _refetch_duplicates(self) -> None:
+        """A visit that matched a page's old content must be stored after all, now that the page has changed."""
+        if not self._outdated:
+            return
+        frontier = self._frontier
+        frontier.adopt(frontier.crawl.visits.filter(outcome=Outcome.DUPLICATE, target__in=self._outdated))
+        for visit in frontier.visits.values():
+            if visit.outcome == Outcome.DUPLICATE and visit.target in self._outdated and visit.attempts < 3:
+                frontier.change(visit, outcome=QUEUED, reason="", target=None)
+
+    def _groups(self, pages: Iterable[Page]) -> Iterator[list[Page]]:
+        """As many pages as one statement can carry."""
+        group: list[Page] = []
+        size = 0
+        for page in pages:
+            needed = _escaped_size(page, self._max_packet)
+            if group and size + needed > min(self._max_packet, 4_000_000):
+                yield group
+                group, size = [], 0
+            group.append(page)
+            size += needed
+        if group:
+            yield group
+
+
+def _escaped_size(page: Page, limit: int) -> int:
+    """At most how many bytes the page takes in a statement. It is counted closely only near the limit."""
+    rest = 20_000 + 4 * len(page.headings) + 20 * len(page.menus) + 2 * len(page.memo)
+    if 2 * page.size + rest <= limit:
+        return 2 * page.size + rest
+    return page.size + rest + sum(page.html.count(char) + page.puredata.count(char) for char in "\"'\\\n\r\x1a")
+
+
+def _page(site_id: int, visit: Visit, content: Content, reading: Reading, old: _Held | None) -> Page:
+    now = timezone.now()
+    return Page(
+        id=old.id if old else None,
+        site_id=site_id,
+        key=visit.key,
+        url=visit.url,
+        depth=visit.depth,
+        first_seen=old.first_seen if old else now,
+        changed_at=now,
+        carried=(visit.trail or {}).get("carried"),
+        headings="\n".join(content.headings),
+        **reading.memo._asdict(),
+        **{name: getattr(content, name) for name in _AS_READ},
+    )

@@ -1,0 +1,114 @@
+"""Connections that check the address they connect to, keep one deadline, and send a URL as it was written."""
+
+import http.client
+import io
+import socket
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from urllib3 import HTTPConnectionPool, HTTPSConnectionPool
+from urllib3.connection import HTTPConnection, HTTPSConnection
+from urllib3.util.connection import create_connection
+
+from crawls.web import urls
+from crawls.web.net import addresses
+from crawls.web.outcomes import NoPage, Outcome
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What a connection must know about the request that its thread is making."""
+
+    url: str
+    peer: str  # the URL again, or its proxy's
+    guard: addresses.Guard | None  # None for a proxy that the operator set
+    deadline: float
+    on_sent: Callable[[], None]
+
+    def time_left(self) -> float:
+        left = self.deadline - time.monotonic()
+        if left <= 0:
+            raise TimeoutError
+        return left
+
+
+class _Current(threading.local):
+    attempt: Attempt
+
+
+# urllib3 has no way to pass anything from a request to the connection that carries it.
+current = _Current()
+
+
+class _DeadlineReader(io.RawIOBase):
+    """A socket timeout starts anew with every byte, so a dripping server would never reach it."""
+
+    def __init__(self, sock: socket.socket, raw: io.RawIOBase) -> None:
+        self._sock = sock
+        self._raw = raw
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int | None:
+        self._sock.settimeout(current.attempt.time_left())
+        return self._raw.readinto(buffer)
+
+    def close(self) -> None:
+        self._raw.close()
+        super().close()
+
+
+class _Response(http.client.HTTPResponse):
+    def __init__(self, sock: socket.socket, *args: Any, **kwargs: Any) -> None:
+        super().__init__(sock, *args, **kwargs)
+        self.fp = io.BufferedReader(_DeadlineReader(sock, self.fp.detach()), 65536)
+
+
+class _Connection(HTTPConnection):
+    response_class = _Response
+
+    def _new_conn(self) -> socket.socket:
+        attempt = current.attempt
+        name, port = urls.host_and_port(attempt.peer)
+        found = addresses.look_up(attempt.peer)
+        if attempt.guard:
+            found = attempt.guard.check(attempt.peer, found)
+        for index, address in enumerate(found):
+            others = len(found) - index - 1
+            try:
+                # Connecting to the checked address itself leaves no room for a second DNS answer.
+                sock = create_connection(
+                    (address, port), attempt.time_left() / (2 if others else 1), socket_options=self.socket_options
+                )
+            except OSError:
+                if not others:
+                    raise
+            else:
+                sock.settimeout(attempt.time_left())
+                return sock
+        raise NoPage(Outcome.DNS, f"The name {name} was not found. Check its spelling.", transient=True)
+
+    def request(self, method: str, url: str, *args: Any, **kwargs: Any) -> None:
+        # urllib3 rewrites escapes, and one stray % makes it encode all the others twice.
+        attempt = current.attempt
+        super().request(method, urls.target_of(attempt.url) if url.startswith("/") else attempt.url, *args, **kwargs)
+        attempt.on_sent()
+
+
+class _SecureConnection(_Connection, HTTPSConnection):
+    pass
+
+
+class _Pool(HTTPConnectionPool):
+    ConnectionCls = _Connection
+
+
+class _SecurePool(HTTPSConnectionPool):
+    ConnectionCls = _SecureConnection
+
+
+POOLS = {"http": _Pool, "https": _SecurePool}

@@ -1,0 +1,114 @@
+"""Signing in through a site's form, and again whenever the session ends."""
+
+import re
+import threading
+from collections.abc import Callable
+from urllib.parse import urlencode
+
+from w3lib.encoding import html_to_unicode
+
+from crawls.web import urls
+from crawls.web.net.fetch import MB, Fetcher, Request, Response
+from crawls.web.outcomes import NoPage, Outcome
+from crawls.web.sandbox.pool import Limits
+
+SIGN_IN = re.compile(r"log[-_]?[io]n|sign[-_]?in|passport|oauth|\b(?:sso|cas|auth|saml)\b", re.I)
+SIGN_OUT = r"(?i)log[-_]?(?:out|off)|sign[-_]?(?:out|off)|退出|注销"
+PASSWORD = re.compile(r"""type\s*=\s*["']?password""", re.I)
+
+
+def filled_form(page: Response, given: dict[str, str]) -> Request | None:
+    """The request that sending the page's sign-in form would make, if it has one. This runs in a child."""
+    from bs4 import BeautifulSoup
+
+    encoding, html = html_to_unicode(page.headers.get("content-type"), page.body, url=page.url)
+    soup = BeautifulSoup(html, "html.parser")
+    inputs = soup.find_all("input", attrs={"name": list(given), "type": re.compile("password", re.I)})
+    form = next(filter(None, (each.find_parent("form") for each in inputs)), None)
+    if form is None:
+        if others := [
+            str(each.get("name")) for each in soup.select("form:has([type=password i]) input:not([type=hidden i])")
+        ]:
+            raise NoPage(Outcome.SIGN_IN_FAILED, f"The sign-in form's fields are called: {', '.join(others)[:200]}.")
+        return None
+    kept = "input[name]:not([type=checkbox i], [type=radio i], [type=submit i], [type=button i]), input[name][checked]"
+    controls = [*form.select(kept), *form.select("[type=submit i][name], button[name]:not([type])")[:1]]
+    values = {str(each["name"]): str(each.get("value", "")) for each in controls}
+    for menu in form.select("select[name]"):
+        if chosen := menu.select_one("option[selected]") or menu.select_one("option"):
+            values[str(menu["name"])] = str(chosen.get("value", chosen.text))
+    action = urls.resolve(page.url, str(form.get("action", "")), encoding) or page.url
+    origin = page.url[: page.url.index("/", 8)]
+    headers = {"Content-Type": "application/x-www-form-urlencoded", "Referer": page.url, "Origin": origin}
+    return Request(action, "POST", headers, urlencode(values | given, encoding=encoding, errors="replace").encode())
+
+
+class SignIn:
+    """Shared by a slice's threads. A refusal is final, so that no account gets locked."""
+
+    def __init__(self, fetcher: Fetcher, url: str, fields: tuple[str, ...], check: str) -> None:
+        self.refusal: NoPage | None = None
+        self._fetcher, self._url, self._check = fetcher, url, check
+        self._given = {name.strip(): value for name, _, value in (each.partition("=") for each in fields)}
+        self._lock = threading.Lock()
+        # How many times it has signed in. An earlier slice's cookies count as once.
+        self._session = int(bool(fetcher.cookies.header(url)))
+
+    def fetch(self, url: str, send: Callable[[], Response]) -> Response:
+        if _path(url) == _path(self._url) and SIGN_IN.search(url):
+            raise NoPage(Outcome.SIGN_IN, "It is the sign-in page.")
+        session = self._renew(0)
+        if self._is_signed_out(response := send()):
+            self._renew(session)
+            if self._is_signed_out(response := send()):
+                raise NoPage(Outcome.SIGN_IN, "It asks for a sign-in even after one.")
+        return response
+
+    def _is_signed_out(self, response: Response) -> bool:
+        if to := response.location:
+            return bool(
+                SIGN_IN.search(_path(to)) and not SIGN_IN.search(_path(response.url))
+            ) or to == self._url != _path(to)
+        return response.status == 401 or self._shows_form(response)
+
+    def _shows_form(self, response: Response) -> bool:
+        html = response.body.decode("latin-1")
+        named = (re.search(rf"""name\s*=\s*["']?{re.escape(name)}["'\s>]""", html) for name in self._given)
+        return bool(PASSWORD.search(html)) and all(named) and not self._has_check(response)
+
+    def _has_check(self, response: Response) -> bool:
+        seen = html_to_unicode(response.headers.get("content-type"), response.body)[1]
+        return bool(self._check) and self._check.casefold() in seen.casefold()
+
+    def _renew(self, ended: int) -> int:
+        """Sign in, unless another thread has since that session ended. Returns the current session."""
+        with self._lock:
+            if self.refusal is None and self._session == ended:
+                try:
+                    self._sign_in()
+                    self._session += 1
+                except NoPage as failure:
+                    if failure.outcome != Outcome.SIGN_IN_FAILED:
+                        raise
+                    self.refusal = failure
+            if self.refusal:
+                raise self.refusal
+            return self._session
+
+    def _sign_in(self) -> None:
+        page = self._fetcher.follow(Request(self._url), 10 * MB)
+        if page.status >= 500:
+            raise NoPage(Outcome.HTTP_ERROR, f"The sign-in page answered {page.status}.", transient=True)
+        request = Limits().run(filled_form, page, self._given)
+        if request is None:
+            # A site sends someone who is signed in already past its form.
+            if self._session:
+                return
+            raise NoPage(Outcome.SIGN_IN_FAILED, f"No sign-in form was found at {self._url}")
+        answer = self._fetcher.follow(request, 10 * MB)
+        if answer.status >= 400 or self._shows_form(answer) or (self._check and not self._has_check(answer)):
+            raise NoPage(Outcome.SIGN_IN_FAILED, "The sign-in was refused. Check the password, and --login-check.")
+
+
+def _path(url: str) -> str:
+    return url.partition("?")[0]

@@ -1,0 +1,108 @@
+"""A few long-lived child processes do all parsing and pattern matching, so that no page can stall a crawl."""
+
+import contextlib
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from queue import LifoQueue
+from typing import Any, TypeVar, cast
+
+from crawls.web.outcomes import NoPage, Outcome
+
+T = TypeVar("T")
+
+_COUNT = min(max(2, os.cpu_count() or 1), 5)
+# Else glibc returns each page's memory to the system, and faults it in again for the next.
+_KEEP_HEAP = {"MALLOC_TRIM_THRESHOLD_": str(32 << 20), "MALLOC_MMAP_THRESHOLD_": str(8 << 20)}
+_SPARE_WAIT_SECONDS = 1
+# It loads the code that reads pages before the first job comes.
+_PROGRAM = "import crawls.web.read_step; from crawls.web.sandbox import worker; worker.main()"
+_ROOT = str(Path(__file__).parents[3])
+
+
+class _Child:
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def start(self) -> subprocess.Popen[bytes]:
+        if self._process is None or self._process.poll() is not None:
+            command = [
+                sys.executable,
+                "-P",
+                "-c",
+                "from crawls.web import read_step; from crawls.web.sandbox import worker; worker.main()",
+            ]
+            self._process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env={**os.environ, "PYTHONPATH": _ROOT, **_KEEP_HEAP},
+                pipesize=256 * 1024,
+            )
+        return self._process
+
+    def ask(self, job: tuple[Any, ...]) -> Any:
+        """The answer, or the exit status if the job ended the process."""
+        process = self.start()
+        assert process.stdin and process.stdout
+        try:
+            process.stdin.write(pickle.dumps(job))
+            process.stdin.flush()
+            return pickle.load(process.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            with contextlib.suppress(OSError):
+                process.stdin.close()
+            process.stdout.close()
+            return process.wait()
+
+
+_all = [_Child() for _ in range(_COUNT)]
+_idle: LifoQueue[_Child] = LifoQueue()
+for _child in _all:
+    _idle.put(_child)
+_spare = threading.BoundedSemaphore(_COUNT - 1)
+
+
+def start_early() -> None:
+    """Let the children load while a command is still starting. Call it before any job."""
+    for child in _all:
+        child.start()
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float = 4
+    megabytes: int = 512
+
+    def run_if_spare(self, function: Callable[..., T], *args: object) -> T:
+        """As `run`, for work that anyone can ask for. It leaves a child to other work, and does not wait long."""
+        if not _spare.acquire(timeout=_SPARE_WAIT_SECONDS):
+            raise NoPage(Outcome.ERROR, "", transient=True)
+        try:
+            return self.run(function, *args)
+        finally:
+            _spare.release()
+
+    def run(self, function: Callable[..., T], *args: object) -> T:
+        """Call a function in a child. Its module must import without Django's settings. Raises NoPage."""
+        child = _idle.get()
+        try:
+            answer = child.ask((function, args, self.seconds, self.megabytes))
+        finally:
+            _idle.put(child)
+        if isinstance(answer, NoPage):
+            raise answer
+        if not isinstance(answer, int):
+            return cast(T, answer)
+        if answer == -signal.SIGPROF:
+            raise NoPage(Outcome.TOO_COMPLEX, "Reading it took too much CPU time. --extract-seconds allows more.")
+        if answer in (-signal.SIGKILL, -signal.SIGTERM, -signal.SIGINT):
+            raise NoPage(Outcome.ERROR, "The process that was reading it was killed.", transient=True)
+        reason = f"Reading it needed over {self.megabytes} MB of memory. --extract-memory allows more."
+        raise NoPage(Outcome.TOO_COMPLEX, reason)

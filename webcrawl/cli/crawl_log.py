@@ -1,0 +1,66 @@
+"""The `crawl` command's log file. It is read from the visits, so it is whole whichever worker fetched them."""
+
+import time
+from contextlib import suppress
+from datetime import datetime
+
+from django.core.management import CommandError
+
+from crawls.models import Crawl
+from crawls.terminal import plain
+from crawls.web.outcomes import FAILURES
+from crawls.wording import labels
+
+LEVELS = ("simple", "normal", "all")
+PROGRESS_SECONDS = 2
+
+
+class CrawlLog:
+    def __init__(self, path: str, level: str) -> None:
+        self.began = time.monotonic()
+        self._level = level
+        self._unwritten = bytearray()
+        self._seq: int | None = None
+        self._progress_at = float("-inf")
+        try:
+            self._file = open(path, "ab", buffering=0)  # noqa: SIM115 - closed by __exit__
+        except OSError as error:
+            raise CommandError(plain(f"--log: {path} cannot be written: {error.strerror}.")) from None
+
+    def __enter__(self) -> "CrawlLog":
+        return self
+
+    def __exit__(self, *exc_info: object) -> None:
+        self.write("INFO", f"Time taken: {time.monotonic() - self.began:.2f} s")
+        self._flush()
+        self._file.close()
+
+    def write(self, level: str, text: str) -> None:
+        self._unwritten += f"{datetime.now():%Y-%m-%d %H:%M:%S} {level:5} {plain(text)}\n".encode(errors="replace")
+
+    def _flush(self) -> None:
+        # On a full disk the lines wait, as the crawl does.
+        with suppress(OSError):
+            del self._unwritten[: self._file.write(self._unwritten)]
+
+    def progress(self, text: str) -> None:
+        if self._level != "simple":
+            self.write("INFO", text)
+
+    def follow(self, crawl: Crawl) -> None:
+        """Log what has happened since the last call."""
+        if self._seq is None:
+            self._seq = crawl.last_seq if crawl.started_at else 0
+            self.progress(f"Crawl {crawl.pk} of {crawl.site}")
+        labelled = {outcome: str(label) for outcome, label in labels.OUTCOMES.items()}
+        while self._seq < crawl.last_seq:
+            start, self._seq = self._seq, min(self._seq + 5000, crawl.last_seq)
+            visits = crawl.visits.filter(seq__gt=start, seq__lte=self._seq).order_by("seq")
+            for outcome, depth, url, reason in visits.values_list("outcome", "depth", "url", "reason"):
+                if outcome in FAILURES or self._level == "all":
+                    line = f"{labelled[outcome]}, depth {depth}: {url} {reason}".rstrip()
+                    self.write("ERROR" if outcome in FAILURES else "URL", line)
+        if time.monotonic() - self._progress_at > PROGRESS_SECONDS:
+            self._progress_at = time.monotonic()
+            self.progress(f"Progress: {crawl.stored:,} stored, {crawl.queued:,} queued, {crawl.failed:,} failed")
+        self._flush()

@@ -1,0 +1,51 @@
+"""The processes of a running product. `python -m webcrawl.runtime.roles ROLE` is one of them, under the supervisor."""
+
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+import warnings
+
+_GRACE_SECONDS = 8
+
+
+def web(descriptor: int) -> None:
+    from django.urls import get_resolver
+
+    from webcrawl.wsgi import application
+
+    # That sets Django up, which the server's modules need.
+    # isort: split
+    from webcrawl.runtime.web_server import Server
+
+    get_resolver().url_patterns  # noqa: B018 - loads the views before the first visitor has to wait for that
+    Server(application, socket.socket(fileno=descriptor)).run()
+
+
+def celery(role: str) -> None:
+    from webcrawl.celery import app
+
+    warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
+    if role == "beat":
+        app.start(["--quiet", "beat"])
+    else:
+        name = f"{role}-{os.getpid()}@%h"
+        app.start(["--quiet", "worker", "-Q", role, "-n", name, "--without-mingle", "--without-gossip"])
+
+
+def _end_with_parent() -> None:
+    """The supervisor holds the other end of standard input, so this returns even if it is killed."""
+    os.read(0, 1)
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(_GRACE_SECONDS)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    if sys.argv[1] == "web":
+        web(int(sys.argv[2]))
+    else:
+        celery(sys.argv[1])
