@@ -1,0 +1,145 @@
+"""The one table of version 1's names that have moved, and the import hook that makes them work."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.abc import Loader, MetaPathFinder
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import find_spec
+from pkgutil import resolve_name
+from types import CodeType, ModuleType
+from typing import Any
+
+# "old.module" leads to "new.module", and is that very module. "old.module:name" leads to "new.module:name".
+# "old.module:*" leads to the module that has all its other names, for a module that has become a package.
+MOVED = {
+    "crawls.engine.changes": "crawls.changes.applying",
+    "crawls.engine.diagnosis": "crawls.storage.diagnosis",
+    "crawls.engine.ending": "crawls.storage.ending",
+    "crawls.engine.following": "crawls.storage.following",
+    "crawls.engine.frontier": "crawls.storage.frontier",
+    "crawls.engine.pages": "crawls.storage.pages",
+    "crawls.engine.reading": "crawls.engine.reader",
+    "crawls.engine.records": "crawls.storage.records",
+    "crawls.engine.walks": "crawls.storage.walks",
+    "crawls.exports": "crawls.reports.exports",
+    "crawls.fields": "crawls.options.fields",
+    "crawls.forms": "crawls.sites.forms",
+    "crawls.heartbeat": "crawls.engine.heartbeat",
+    "crawls.labels": "crawls.wording.labels",
+    "crawls.mends": "crawls.wording.advice",
+    "crawls.probing": "crawls.sites.preview",
+    "crawls.reasons": "crawls.wording.reasons",
+    "crawls.removal": "crawls.sites.removal",
+    "crawls.report": "crawls.reports.crawl_report",
+    "crawls.rule_checks": "crawls.options.rule_checks",
+    "crawls.rule_forms": "crawls.sites.rule_forms",
+    "crawls.schedules": "crawls.options.schedules",
+    "crawls.sentences": "crawls.wording.sentences",
+    "crawls.site_file": "crawls.sites.site_file",
+    "crawls.site_report": "crawls.reports.site_report",
+    "crawls.tables": "crawls.reports.tables",
+    "crawls.url_lists": "crawls.sites.url_lists",
+    "crawls.vault": "crawls.models.vault",
+    "crawls.wake": "crawls.engine.wake",
+    "crawls.web.addresses": "crawls.web.net.addresses",
+    "crawls.web.child": "crawls.web.sandbox.worker",
+    "crawls.web.children": "crawls.web.sandbox.pool",
+    "crawls.web.connection": "crawls.web.net.connection",
+    "crawls.web.cookies": "crawls.web.net.cookies",
+    "crawls.web.diffs": "crawls.web.compare.diffs",
+    "crawls.web.directives": "crawls.web.read.directives",
+    "crawls.web.documents": "crawls.web.read.documents",
+    "crawls.web.extract": "crawls.web.read.extract",
+    "crawls.web.fetch": "crawls.web.net.fetch",
+    "crawls.web.harvest": "crawls.web.scrape.apply",
+    "crawls.web.jobs": "crawls.web.read_step",
+    "crawls.web.memos": "crawls.web.read.memos",
+    "crawls.web.metadata": "crawls.web.read.metadata",
+    "crawls.web.proxies": "crawls.web.net.proxies",
+    "crawls.web.readings": "crawls.web.types",
+    "crawls.web.rendering": "crawls.web.net.rendering",
+    "crawls.web.robots": "crawls.web.net.robots",
+    "crawls.web.rules": "crawls.web.scrape.rules",
+    "crawls.web.scraping": "crawls.web.scrape.fields",
+    "crawls.web.signing_in": "crawls.web.net.signing_in",
+    "crawls.web.sitemaps": "crawls.web.read.sitemaps",
+    "crawls.web.text": "crawls.web.read.text",
+    "crawls.web.tls": "crawls.web.net.tls",
+    "crawls.web.values": "crawls.web.scrape.values",
+    "search.analysis": "search.query.analysis",
+    "search.documents": "search.backends.tantivy.documents",
+    "search.folding": "search.query.folding",
+    "search.highlight": "search.present.highlight",
+    "search.index": "search.backends.tantivy.index",
+    "search.matching": "search.backends.tantivy.matching",
+    "search.ranking": "search.backends.tantivy.ranking",
+    "search.saved_copy": "search.present.saved_copy",
+    "search.store": "search.backends.tantivy.store",
+    "search.syntax": "search.query.syntax",
+    "webcrawl.broker": "webcrawl.runtime.broker",
+    "webcrawl.crawl_log": "webcrawl.cli.crawl_log",
+    "webcrawl.flags": "webcrawl.cli.flags",
+    "webcrawl.foreground": "webcrawl.cli.foreground",
+    "webcrawl.memory": "webcrawl.runtime.memory",
+    "webcrawl.roles": "webcrawl.runtime.roles",
+    "webcrawl.schema": "webcrawl.runtime.migrating",
+    "webcrawl.supervisor": "webcrawl.runtime.supervisor",
+    "webcrawl.usage": "webcrawl.cli.usage",
+    "crawls.options:*": "crawls.options.site_options",
+    "crawls.sites:*": "crawls.sites.saving",
+    "webcrawl.cli:*": "webcrawl.cli.entry",
+}
+
+_HAVE_LOST_NAMES = {old.partition(":")[0] for old in MOVED if ":" in old}
+
+
+def install() -> None:
+    sys.meta_path.insert(0, _Finder())
+
+
+class _Finder(MetaPathFinder):
+    def find_spec(self, fullname: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
+        if fullname in MOVED:
+            return ModuleSpec(fullname, _MovedModuleLoader())
+        if fullname not in _HAVE_LOST_NAMES:
+            return None
+        spec = PathFinder.find_spec(fullname, path)
+        if spec and spec.origin:
+            spec.loader = _StayingModuleLoader(fullname, spec.origin)
+        return spec
+
+
+class _MovedModuleLoader(Loader):
+    def exec_module(self, module: ModuleType) -> None:
+        old_path = module.__name__
+        moved = import_module(MOVED[old_path])
+        if old_path in _HAVE_LOST_NAMES:
+            _forward_lost_names(moved, old_path)
+        # An import returns whatever it then finds here.
+        sys.modules[old_path] = moved
+
+    def get_code(self, fullname: str) -> CodeType:
+        """For `python -m`, by which a server that was started before an upgrade restarts its processes."""
+        spec: Any = find_spec(MOVED[fullname])
+        code: CodeType = spec.loader.get_code(spec.name)
+        return code
+
+
+class _StayingModuleLoader(SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        super().exec_module(module)
+        _forward_lost_names(module, module.__name__)
+
+
+def _forward_lost_names(module: ModuleType, old_path: str) -> None:
+    def find(name: str) -> Any:
+        if new_name := MOVED.get(f"{old_path}:{name}"):
+            return resolve_name(new_name)
+        new_path = MOVED.get(f"{old_path}:*")
+        # `from package import file` asks here first, and must not load the package's other files.
+        if new_path and not name.startswith("_") and not find_spec(f"{old_path}.{name}"):
+            return getattr(import_module(new_path), name)
+        raise AttributeError(f"module {old_path!r} has no attribute {name!r}")
+
+    vars(module)["__getattr__"] = find
