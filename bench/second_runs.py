@@ -6,7 +6,7 @@ import sys
 
 if __name__ == "__main__":
     sequences, seed = [*sys.argv[1:], *["70", "1"][len(sys.argv) - 1 :]]
-    test = ["./run", "test", "-n", "0", "tests/crawls/test_second_runs.py"]
+    test = ["./run", "test", "-n", "0", "tests/crawls/changes/test_second_runs.py"]
     status = subprocess.call(test, env=os.environ | {"TEST_SEQUENCES": sequences, "TEST_SEED": seed})
     print(f"{sequences} sequences of up to 25 steps, with seed {seed}: {'failed' if status else 'passed'}")
     sys.exit(status)

@@ -5,12 +5,14 @@ import random
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from datetime import timedelta
 from operator import attrgetter
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db import DatabaseError, InterfaceError, connection, transaction
-from django.db.models import BinaryField, DateField, JSONField, Model
+from django.db.models import BinaryField, DateField, JSONField, Model, QuerySet
 from django.db.models.constants import OnConflict
+from django.db.models.functions import Now
 
 T = TypeVar("T")
 
@@ -26,6 +28,33 @@ _LOST = {1040, 1053, 1158, 1159, 1160, 1161, 1290, 1317, 1927, 2002, 2003, 2005,
 
 def chunks(items: Sequence[T], size: int = 900) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def by_key(rows: QuerySet[Any], *names: str, step: int = 200) -> Iterator[dict[str, Any]]:
+    """In order of primary key, a few at a time, because mysqlclient holds a whole result in memory."""
+    last = 0
+    while found := list(rows.filter(pk__gt=last).order_by("pk").values("pk", *names)[:step]):
+        last = found[-1]["pk"]
+        yield from ({name: row[name] for name in names} for row in found)
+
+
+def after(seconds: float) -> Any:
+    """A time by the database's clock, which all machines share."""
+    return Now() + timedelta(seconds=seconds)
+
+
+def max_packet() -> int:
+    if connection.vendor != "mysql":
+        return 10**9
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT @@max_allowed_packet")
+        return int(cursor.fetchone()[0])
+
+
+def upsert_options(unique: list[str], changing: list[str]) -> dict[str, Any]:
+    """Arguments that make `bulk_create` update rows, which it does sixteen times as fast as `bulk_update`."""
+    named = connection.features.supports_update_conflicts_with_target
+    return {"update_conflicts": True, "update_fields": changing, "unique_fields": unique if named else None}
 
 
 def write_rows(

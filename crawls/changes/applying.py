@@ -12,10 +12,10 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from crawls.changes import holding, record_changes, staging, versions
+from crawls.changes import consumers, holding, record_changes, staging, versions
 from crawls.changes.staging import GONE as GONE
 from crawls.changes.versions import FOR_REUSE as FOR_REUSE
-from crawls.models import Change, ChangedPage, Crawl, Page, RecordChange, Site, Visit
+from crawls.models import Change, Crawl, Page, RecordChange, Site, Visit
 
 Kind, State = Change.Kind, Change.State
 
@@ -38,7 +38,7 @@ def unpack(content: bytes | memoryview) -> Page:
 
 def delete_pages(ids: Sequence[int]) -> None:
     Page.objects.filter(pk__in=ids).only("pk").delete()
-    ChangedPage.objects.bulk_create(ChangedPage(page_id=pk) for pk in ids)
+    consumers.announce(ids)
 
 
 def remove(change: Change, page: Page) -> None:
@@ -148,7 +148,7 @@ def _note_applied(change: Change, old: Page, kind: str) -> None:
 
 def _put(page: Page) -> None:
     page.save()
-    ChangedPage.objects.create(page_id=page.pk)
+    consumers.announce([page.pk])
 
 
 @transaction.atomic

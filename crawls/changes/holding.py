@@ -5,10 +5,9 @@ from typing import Any
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
-from crawls.changes import record_changes, staging, versions
-from crawls.database import chunks
-from crawls.models import Change, ChangedPage, Crawl, Page, Record, RecordChange, Visit
-from crawls.reports import tables
+from crawls.changes import consumers, record_changes, staging, versions
+from crawls.database import by_key, chunks
+from crawls.models import Change, Crawl, Page, Record, RecordChange, Visit
 from crawls.web.compare import likeness
 from crawls.web.outcomes import FAILURES, Outcome
 
@@ -129,7 +128,7 @@ class Judge:
     def _alike_already(self, likenesses: set[int]) -> Iterator[int]:
         """The keys of pages that were stored as the maintenance page earlier, and whose records would follow now."""
         pages = self.crawl.site.pages.filter(Exists(self.records.filter(page_key=OuterRef("key"))))
-        for row in tables.by_key(pages, "key", "menus", "puredata", step=20):
+        for row in by_key(pages, "key", "menus", "puredata", step=20):
             if likeness.loose(staging.main_text(Page(**row))) in likenesses:
                 yield row["key"]
 
@@ -166,13 +165,13 @@ class Judge:
         new_pages = Page.objects.filter(is_new, site=crawl.site_id, first_seen__gte=crawl.began_at)
         # One that has taken the place of its duplicate is all that is left of that page.
         new_pages = new_pages.filter(~Exists(crawl.changes.filter(state=State.APPLIED, digest=OuterRef("digest"))))
-        for row in tables.by_key(new_pages, "id", "key", "menus", "puredata", step=20):
+        for row in by_key(new_pages, "id", "key", "menus", "puredata", step=20):
             if row["key"] in landings or likeness.loose(staging.main_text(Page(**row))) in likenesses:
                 page = Page.objects.get(pk=row["id"])
                 facts = {"key": page.key, "url": page.url, "title": page.title, "content": versions.pack(page, ["id"])}
                 crawl.changes.create(site_id=crawl.site_id, kind=Kind.NEW, state=State.HELD, **facts)
                 Page.objects.filter(pk=page.pk).delete()
-                ChangedPage.objects.create(page_id=page.pk)
+                consumers.announce([page.pk])
 
     def _hold_records_of(self, page_keys: Iterable[int]) -> None:
         """Whatever these pages now give waits too, new records included."""

@@ -6,10 +6,11 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from crawls.changes import staging
+from crawls.database import max_packet
 from crawls.engine.leases import Leases
 from crawls.engine.turns import Result, Turn
 from crawls.models import Crawl, Lane, Site, Visit, vault
@@ -161,11 +162,3 @@ def saved_cookies(crawl: Crawl) -> list[dict[str, Any]]:
         return vault.unseal(crawl.cookies) or []
     except vault.WrongKey:
         return []
-
-
-def max_packet() -> int:
-    if connection.vendor != "mysql":
-        return 10**9
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT @@max_allowed_packet")
-        return int(cursor.fetchone()[0])

@@ -8,7 +8,7 @@ import threading
 from django.db import Error, connection
 from django.db.models.functions import Now
 
-from crawls.engine.leases import after
+from crawls.database import after
 from crawls.models import Worker
 
 # Set when this worker shuts down.

@@ -5,15 +5,14 @@ import secrets
 import socket
 import time
 from collections.abc import Sequence
-from datetime import timedelta
 from functools import partial
-from typing import Any
 
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
+from crawls.database import after
 from crawls.engine.pacing import Pace
 from crawls.engine.turns import Turn
 from crawls.models import Crawl, Host, Lane
@@ -24,10 +23,6 @@ _MACHINE = socket.gethostname()[:100]
 
 class LeaseLost(Exception):
     """Another worker has taken a host of this slice."""
-
-
-def after(seconds: float) -> Any:
-    return Now() + timedelta(seconds=seconds)
 
 
 def ready_lanes() -> QuerySet[Lane]:

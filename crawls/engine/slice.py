@@ -14,11 +14,11 @@ from django.db.models import Min, Q
 from django.utils import timezone
 
 from crawls.changes import applying
-from crawls.database import GAP_SECONDS, atomically, outage, patiently
+from crawls.database import GAP_SECONDS, after, atomically, outage, patiently
 from crawls.engine import wake
 from crawls.engine.batch import Batches, Stored, saved_cookies
 from crawls.engine.dispatcher import BATCH_ROWS, Dispatcher
-from crawls.engine.leases import FREE, LeaseLost, Leases, after, free_the_dead, ready_lanes
+from crawls.engine.leases import FREE, LeaseLost, Leases, free_the_dead, ready_lanes
 from crawls.engine.turns import Result, Turn
 from crawls.engine.visitor import Visitor
 from crawls.models import Crawl, Lane, Page, vault

@@ -9,7 +9,8 @@ from django.db.models import Exists, F, OuterRef, Q
 from django.db.models.functions import Now
 from django.utils.module_loading import import_string
 
-from crawls.engine.leases import FREE, after, ready_lanes
+from crawls.database import after
+from crawls.engine.leases import FREE, ready_lanes
 from crawls.models import Crawl, Lane
 
 log = logging.getLogger(__name__)

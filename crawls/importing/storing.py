@@ -10,8 +10,7 @@ from functools import partial
 from django.utils import timezone
 
 from crawls.changes import applying, staging
-from crawls.database import atomically
-from crawls.engine.batch import max_packet
+from crawls.database import atomically, max_packet
 from crawls.engine.reader import limits_for
 from crawls.importing import records
 from crawls.importing.destinations import Destinations

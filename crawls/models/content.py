@@ -4,7 +4,6 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db import models
-from django.db.models.functions import Now
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -178,15 +177,3 @@ class Wait(models.Model):
 
     def __str__(self) -> str:
         return f"wait for {self.key}"
-
-
-class ChangedPage(models.Model):
-    """Tells the index to look at a page again, whether it was written or deleted."""
-
-    page_id = models.BigIntegerField()
-    # The live index has it, but one that is being rebuilt may not.
-    applied = models.BooleanField(default=False, db_index=True)
-    changed_at = models.DateTimeField(db_default=Now())
-
-    def __str__(self) -> str:
-        return f"page {self.page_id}"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 
-from crawls.engine.leases import after
+from crawls.database import after
 from crawls.models import Change, Crawl, Worker
 from crawls.web import urls
 from crawls.web.outcomes import FAILURES, Outcome

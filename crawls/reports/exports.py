@@ -9,8 +9,8 @@ from typing import Any
 from django.contrib.auth.models import AnonymousUser
 from django.db.models import Exists, OuterRef, QuerySet
 
+from crawls.database import by_key
 from crawls.models import Page, Record, Site
-from crawls.reports import tables
 from crawls.reports.tables import Row
 from crawls.sites import audiences, edits
 
@@ -40,7 +40,7 @@ def pages(sites: Iterable[Site], user: Any = _ANYONE) -> Iterator[Row]:
     """`user` is who gets the export, or None for the command line."""
     for site in sites:
         about_site = _about_site(site, user, "")
-        rows = tables.by_key(Page.objects.filter(site=site), "key", *_PAGE, step=_PAGES_AT_ONCE)
+        rows = by_key(Page.objects.filter(site=site), "key", *_PAGE, step=_PAGES_AT_ONCE)
         while some := list(islice(rows, _PAGES_AT_ONCE)):
             on_page = _records_by_page(site, [row["key"] for row in some])
             for row in some:
@@ -110,7 +110,7 @@ def records(
 
 def _fields_by_kind(site: Site, rows: QuerySet[Record]) -> dict[str, dict[str, None]]:
     by_kind: dict[str, dict[str, None]] = {}
-    for row in tables.by_key(rows, "kind", "values", step=1000):
+    for row in by_key(rows, "kind", "values", step=1000):
         if row["kind"] not in by_kind:
             by_kind[row["kind"]] = dict.fromkeys(declared_fields(site, row["kind"]))
         by_kind[row["kind"]].update(dict.fromkeys(row["values"]))
@@ -119,7 +119,7 @@ def _fields_by_kind(site: Site, rows: QuerySet[Record]) -> dict[str, dict[str, N
 
 def _record_rows(site: Site, rows: QuerySet[Record], fields: dict[str, dict[str, None]], user: Any) -> Iterator[Row]:
     about_site = _about_site(site, user, "_")
-    for row in map(_portable, tables.by_key(rows, *_RECORD)):
+    for row in map(_portable, by_key(rows, *_RECORD)):
         kind, values = row.pop("kind"), row.pop("values")
         about = {"_site": site.name, "_record": kind} | {f"_{name}": value for name, value in row.items()}
         yield fields.get(kind, {}) | values | about | next(about_site)

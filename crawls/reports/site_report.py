@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext_lazy as _
 
+from crawls.database import by_key
 from crawls.models import Crawl, Links, Visit
-from crawls.reports import tables
 from crawls.reports.tables import Row
 from crawls.web.outcomes import FAILURES, Outcome
 from crawls.wording import labels
@@ -27,9 +27,7 @@ def _broken(crawl: Crawl) -> Iterator[Row]:
     failed = {visit.key: visit for visit in crawl.visits.filter(outcome__in=FAILURES).order_by("pk")}
     holders = defaultdict(list)
     for row in (
-        tables.by_key(Links.objects.filter(visit__crawl=crawl), "visit__url", "deeper", "level", step=1000)
-        if failed
-        else ()
+        by_key(Links.objects.filter(visit__crawl=crawl), "visit__url", "deeper", "level", step=1000) if failed else ()
     ):
         packed = bytes(row["deeper"]) + bytes(row["level"])
         for key in failed.keys() & struct.unpack(f"<{len(packed) // 8}q", packed):
@@ -43,7 +41,7 @@ def _broken(crawl: Crawl) -> Iterator[Row]:
 
 def _with_targets(outcome: Outcome) -> Callable[[Crawl], Iterator[Row]]:
     def rows(crawl: Crawl) -> Iterator[Row]:
-        for row in tables.by_key(Visit.objects.filter(crawl=crawl, outcome=outcome), "url", "reason", "status"):
+        for row in by_key(Visit.objects.filter(crawl=crawl, outcome=outcome), "url", "reason", "status"):
             yield {"url": row["url"], "status": row["status"], "target": row["reason"].rpartition(" ")[2]}
 
     return rows

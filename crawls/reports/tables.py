@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from typing import Any
 
-from django.db.models import QuerySet
 from django.http import Http404, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
@@ -25,14 +24,6 @@ _SHEET_ROWS, _CELL_CHARS = 1_048_575, 32_767
 _ROWS_IN_A_TURN = 200
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
-
-
-def by_key(rows: QuerySet[Any], *names: str, step: int = 200) -> Iterator[Row]:
-    """In order of primary key, a few at a time, because mysqlclient holds a whole result in memory."""
-    last = 0
-    while found := list(rows.filter(pk__gt=last).order_by("pk").values("pk", *names)[:step]):
-        last = found[-1]["pk"]
-        yield from ({name: row[name] for name in names} for row in found)
 
 
 def encode(kind: str, columns: Sequence[str], rows: Iterable[Row]) -> Iterator[bytes]:

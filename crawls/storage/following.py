@@ -4,10 +4,10 @@ import struct
 from collections.abc import Sequence
 from typing import Any
 
-from crawls.database import chunks
+from crawls.database import chunks, upsert_options
 from crawls.models import Links, Page, Visit
 from crawls.options import Options
-from crawls.storage.frontier import Frontier, upsert_options
+from crawls.storage.frontier import Frontier
 from crawls.web import ids, traps, urls
 from crawls.web.links import Link
 from crawls.web.net import robots

@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from django.db import connection
 from django.db.models import F, Max, Min, Q, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
@@ -35,12 +34,6 @@ _CHANGING = [
     "reason",
     "trail",
 ]
-
-
-def upsert_options(unique: list[str], changing: list[str]) -> dict[str, Any]:
-    """Arguments that make `bulk_create` update rows, which it does sixteen times as fast as `bulk_update`."""
-    named = connection.features.supports_update_conflicts_with_target
-    return {"update_conflicts": True, "update_fields": changing, "unique_fields": unique if named else None}
 
 
 def due_visits(lane: Lane, without: Iterable[int]) -> QuerySet[Visit]:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from django.db.models import Q
 from django.utils import timezone
 
-from crawls.changes import applying, staging
+from crawls.changes import applying, consumers, staging
 from crawls.database import write_rows
-from crawls.models import Change, ChangedPage, Page, Visit
+from crawls.models import Change, Page, Visit
 from crawls.storage.frontier import Frontier
 from crawls.web.outcomes import PAGES, Outcome
 from crawls.web.types import Content, Reading
@@ -196,7 +196,7 @@ class PageWriter:
         for group in self._groups(page for page in self._to_write.values() if page.pk):
             write_rows(group, ["id", *_FIELDS], _FIELDS, at_once=True)
         written = self._pages.filter(key__in=self._to_index).values_list("pk", flat=True)
-        ChangedPage.objects.bulk_create([ChangedPage(page_id=pk) for pk in written])
+        consumers.announce(written)
         return bool(self._to_index or self._evicted)
 
     def _refetch_duplicates(self) -> None:
