@@ -178,7 +178,7 @@ class VisitAdmin(ReviewAdmin):
 
     @admin.display(description=_("reason"))
     def why(self, visit: Visit) -> str:
-        return reasons.translated(visit.reason)
+        return str(reasons.worded(visit.reason))
 
     @admin.display(description=_("URL"))
     def address(self, visit: Visit) -> str:

@@ -11,12 +11,14 @@ from django.utils.translation import gettext as _
 from crawls.changes import applying, staging
 from crawls.database import atomically, chunks
 from crawls.models import Change, Crawl, Site, Visit
+from crawls.models.reason_codes import reason_columns
 from crawls.options import FETCHING, Options, schedules
 from crawls.storage import ending, following, walks
 from crawls.storage.frontier import Frontier
 from crawls.web import ids, urls
 from crawls.web.outcomes import FAILURES, Outcome
 from crawls.web.scope import Scope
+from crawls.web.why import Why
 from crawls.wording.labels import QUEUED
 
 
@@ -32,7 +34,7 @@ def _start(site_id: int, restart: bool) -> tuple[Crawl, bool]:
         if not restart and not earlier.is_partial and earlier.saved_options == site.saved_options:
             resume(earlier)
             return earlier, False
-        cancel(earlier, "A new crawl of the site took its place.")
+        cancel(earlier, Why.REPLACED())
     # This crawl will find again whatever of it is still true.
     applying.settle(site, accept=False)
     crawl = Crawl.objects.create(site=site, site_key=site.key, saved_options=site.saved_options)
@@ -141,7 +143,7 @@ def resume(crawl: Crawl) -> None:
     look_again(crawl)
     options = _with_present_fetching(crawl, Site.objects.get(pk=crawl.site_id))
     Crawl.objects.filter(pk=crawl.pk, state=Crawl.State.PAUSED).update(
-        state=Crawl.State.QUEUED, message="", woken_at=None, saved_options=options
+        state=Crawl.State.QUEUED, woken_at=None, saved_options=options, **reason_columns("message", "")
     )
 
 
@@ -154,7 +156,7 @@ def _with_present_fetching(crawl: Crawl, site: Site) -> dict[str, Any]:
 def leave_address(site: Site) -> None:
     """The site has new start URLs, so what its crawls were doing at the old ones ends. The caller holds its lock."""
     for crawl in site.crawls.filter(state__in=Crawl.OPEN):
-        cancel(crawl, "The site's start URLs were changed.")
+        cancel(crawl, Why.START_URLS_CHANGED())
     applying.settle(site, accept=False)
 
 
@@ -164,7 +166,7 @@ def cancel(crawl: Crawl, message: str = "") -> None:
     crawl = Crawl.objects.select_for_update().get(pk=crawl.pk)
     if crawl.is_open:
         frontier = Frontier(crawl)
-        frontier.end_all(list(crawl.lanes.values_list("pk", flat=True)), Outcome.CANCELLED, "The crawl was cancelled.")
+        frontier.end_all(list(crawl.lanes.values_list("pk", flat=True)), Outcome.CANCELLED, Why.CANCELLED())
         frontier.save()
         ending.close(crawl, Crawl.State.CANCELLED, message)
 

@@ -14,6 +14,7 @@ from crawls.web import urls
 from crawls.web.links import Link
 from crawls.web.outcomes import NoPage, Outcome
 from crawls.web.types import Reading
+from crawls.web.why import Why
 
 log = logging.getLogger(__name__)
 
@@ -49,14 +50,14 @@ class Hooks:
             except Exception as error:
                 log.exception("A %s hook failed", stage)
                 name = getattr(function, "__name__", stage)
-                raise NoPage(Outcome.ERROR, f"The hook {name} raised {error!r:.200}") from error
+                raise NoPage(Outcome.ERROR, Why.HOOK_RAISED(name=name, error=repr(error)[:200])) from error
             if value is None:
                 break
         return value
 
     def keeping(self, stage: str, value: Any) -> Any:
         if (kept := self.through(stage, value)) is None:
-            raise NoPage(Outcome.EXCLUDED, f"A {stage} hook dropped it.")
+            raise NoPage(Outcome.EXCLUDED, Why.HOOK_DROPPED(stage=stage))
         return kept
 
     def failed(self, url: str, outcome: str, reason: str) -> None:
@@ -82,7 +83,7 @@ class Hooks:
             return link
         if written and (url := urls.resolve(page, written)):
             return judge(url)._replace(via=link.via)
-        return Link(link.key, link.url, Outcome.EXCLUDED, "A link hook dropped it.")
+        return Link(link.key, link.url, Outcome.EXCLUDED, Why.HOOK_DROPPED(stage="link"))
 
 
 def _as_json(values: dict[str, Any]) -> Any:

@@ -15,10 +15,11 @@ from crawls.options import DEFAULTS, Options
 from crawls.web import urls
 from crawls.web.net import robots
 from crawls.web.outcomes import PAGES, NoPage, Outcome
+from crawls.web.reasons import joined
 from crawls.web.sandbox.pool import Limits
 from crawls.web.scope import Scope
 from crawls.wording import labels
-from crawls.wording.advice import MENDS
+from crawls.wording.advice import ADVICE
 from search.backends.tantivy import index, store
 from search.query import cost, syntax
 
@@ -58,11 +59,11 @@ def explain(typed: str, sites: QuerySet[Site], words: str = "") -> Explanation:
         except store.Elsewhere:
             lacks = None
         except cost.Refused as error:
-            best.message += f" {error}"
+            best.message = joined(best.message, str(error))
             return best
         best.lacks = lacks or []
         said = _("It lacks: %s.") % ", ".join(lacks) if lacks else _("It matches all of the query.")
-        best.message += " " + (_("It is not in the index yet.") if lacks is None else said)
+        best.message = joined(best.message, _("It is not in the index yet.") if lacks is None else said)
     return best
 
 
@@ -131,15 +132,15 @@ def _in_site(url: str, site: Site) -> Explanation:
     if page:
         found.outcome, found.message = Outcome.STORED, _("It is stored in %s, and can be found.") % site.name
         if visit and visit.outcome and visit.outcome not in PAGES:
-            found.message += " " + _("The last crawl left it as it was.") + f" {_evidence(visit)}"
+            found.message = joined(found.message, _("The last crawl left it as it was."), _evidence(visit))
     elif visit and visit.outcome in PAGES:
         found.outcome, found.message = "deleted", _("It was stored, and then deleted. Fetch it again to bring it back.")
     elif visit:
         found.outcome = visit.outcome or "queued"
-        found.message = f"{_evidence(visit)} {MENDS[visit.outcome]}"
+        found.message = joined(_evidence(visit), str(ADVICE[visit.outcome]))
     elif scope.has_host(url) and url not in scope:
         found.outcome = Outcome.OUT_OF_SCOPE
-        found.message = _("It is outside the start URL's folder.") + f" {MENDS[Outcome.OUT_OF_SCOPE]}"
+        found.message = _("It is outside the start URL's folder.") + f" {ADVICE[Outcome.OUT_OF_SCOPE]}"
     elif url in scope:
         found.outcome, found.message = "not_linked", _not_linked(crawls.order_by("pk").last())
     if not page:
@@ -156,9 +157,10 @@ def _not_linked(crawl: Crawl | None) -> str:
 
 
 def _evidence(visit: Visit) -> str:
-    said = f"{labels.OUTCOMES[visit.outcome]}: {visit.reason}".rstrip(": ")
+    label = str(labels.OUTCOMES[visit.outcome])
+    said: str = joined(f"{label}:", visit.reason) if visit.reason else label
     if visit.outcome == Outcome.TOO_DEEP:
-        return f"{said} " + _("It would need depth %d.") % visit.depth
+        return joined(said, _("It would need depth %d.") % visit.depth)
     if visit.outcome == Outcome.ROBOTS:
         text = Host.objects.filter(name=urls.host_of(visit.url)).values_list("robots_txt", flat=True).first()
         # In a child, because a robots.txt can have tens of thousands of rules.

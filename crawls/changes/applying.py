@@ -16,6 +16,7 @@ from crawls.changes import consumers, holding, record_changes, staging, versions
 from crawls.changes.staging import GONE as GONE
 from crawls.changes.versions import FOR_REUSE as FOR_REUSE
 from crawls.models import Change, Crawl, Page, RecordChange, Site, Visit
+from crawls.web.why import Why
 
 Kind, State = Change.Kind, Change.State
 
@@ -123,7 +124,7 @@ def _apply(change: Change) -> None:
     elif change.kind == Kind.REMOVED:
         remove(change, old)
     elif twin := _twin_of(new := unpack(change.content)):
-        change.reason = f"It has the same content as {twin.url}"
+        change.reason = Why.SAME_CONTENT(url=twin.url)
         remove(change, old)
     else:
         # A shorter path may have turned up after the page was read.
@@ -160,7 +161,7 @@ def restore(change: Change) -> bool:
         return False
     staging.supersede(change.site_id, [change.key])
     if live and (live.html, live.puredata) != (page.html, page.puredata):
-        undoing = Change(crawl_id=_NO_CRAWL, key=change.key, reason="An earlier version was restored.")
+        undoing = Change(crawl_id=_NO_CRAWL, key=change.key, reason=Why.RESTORED())
         _note_applied(undoing, live, Kind.CHANGED)
     page.pk = live.pk if live else None
     _put(page)

@@ -10,6 +10,7 @@ from crawls.database import by_key, chunks
 from crawls.models import Change, Crawl, Page, Record, RecordChange, Visit
 from crawls.web.compare import likeness
 from crawls.web.outcomes import FAILURES, Outcome
+from crawls.web.why import Why
 
 Kind, State = Change.Kind, Change.State
 
@@ -123,7 +124,7 @@ class Judge:
         held_keys = crawl.changes.filter(state=State.HELD).values_list("key", flat=True)
         self._hold_records_of({*alike_keys, *landings, *held_keys, *self._alike_already(likenesses)})
         largest = max([*page_groups.values(), *record_groups.values(), *gains.values()])
-        return f"{largest:,} different pages now show one and the same page, as in maintenance or a block."
+        return Why.PAGES_ALL_ALIKE(count=largest)
 
     def _alike_already(self, likenesses: set[int]) -> Iterator[int]:
         """The keys of pages that were stored as the maintenance page earlier, and whose records would follow now."""
@@ -138,7 +139,7 @@ class Judge:
             return ""
         self.page_removals.update(state=State.HELD)
         self.record_removals.update(state=State.HELD)
-        return f"The crawl would remove {gone:,} of the site's {total:,} pages."
+        return Why.WOULD_REMOVE_PAGES(count=gone, total=total)
 
     def _hold_lost_records(self) -> str:
         """For records that would go while their pages stay."""
@@ -155,7 +156,7 @@ class Judge:
                 for chunk in chunks(list(page_keys)):
                     self.pages.filter(key__in=chunk, is_rewrite=True).update(state=State.HELD)
                 self._hold_records_of(page_keys)
-                return f"The crawl would remove {leaving:,} of the site's {total:,} records."
+                return Why.WOULD_REMOVE_RECORDS(count=leaving, total=total)
         return ""
 
     def _withdraw_new_pages(self, likenesses: set[int], landings: set[int]) -> None:

@@ -13,6 +13,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from crawls.changes import versions
 from crawls.database import chunks
 from crawls.models import Change, Crawl, Page, Record, RecordChange, Visit
+from crawls.models.reason_codes import reason_columns
 from crawls.options import Options
 from crawls.web import urls
 from crawls.web.compare import likeness
@@ -61,7 +62,7 @@ def release_crawls(site_id: int) -> None:
         Exists(model.objects.filter(crawl=OuterRef("pk"), state=State.HELD)) for model in (Change, RecordChange)
     )
     emptied = Crawl.objects.filter(~holds_pages, ~holds_records, site=site_id).exclude(held="")
-    Crawl.objects.filter(pk__in=list(emptied.values_list("pk", flat=True))).update(held="")
+    Crawl.objects.filter(pk__in=list(emptied.values_list("pk", flat=True))).update(**reason_columns("held", ""))
 
 
 def stage_rewrite(crawl: Crawl, new: Page) -> None:
@@ -221,4 +222,4 @@ def record_change(crawl: Crawl, record: Record, kind: str, **more: Any) -> Recor
 
 
 def _reason(visit: Visit) -> str:
-    return visit.reason or str(labels.OUTCOMES[visit.outcome])
+    return visit.reason or labels.in_english(visit.outcome)

@@ -14,6 +14,7 @@ from crawls.database import max_packet
 from crawls.engine.leases import Leases
 from crawls.engine.turns import Result, Turn
 from crawls.models import Crawl, Lane, Site, Visit, vault
+from crawls.models.reason_codes import reason_columns
 from crawls.options import Options
 from crawls.storage import ending, records
 from crawls.storage.following import Follower, essence
@@ -23,6 +24,7 @@ from crawls.storage.walks import Walks
 from crawls.web.net.cookies import Cookies
 from crawls.web.outcomes import FAILURES, Outcome
 from crawls.web.types import Reading
+from crawls.web.why import Why
 
 _MOST_KNOWN = 100_000
 _TAKEN = (Outcome.STORED, Outcome.UNCHANGED, Outcome.READ, Outcome.NOINDEX)
@@ -73,7 +75,7 @@ class Batches:
         frontier.flush()
         ended = [turn for turn in turns if self._update_lane(frontier, turn)]
         if self._is_full(frontier):
-            reason = f"The crawl stopped at its limit of {self._options.max_pages:,} pages."
+            reason = Why.PAGE_LIMIT(limit=self._options.max_pages)
             frontier.end_all(list(crawl.lanes.values_list("pk", flat=True)), Outcome.PAGE_LIMIT, reason)
         self._leases.release(ended)
         ending.save(frontier, self._options)
@@ -140,7 +142,7 @@ class Batches:
             Lane.objects.filter(pk=lane.pk).delete()
             return True
         if (state := (turn.note, lane.failed_checks)) != turn.saved:
-            Lane.objects.filter(pk=lane.pk).update(note=state[0], failed_checks=state[1])
+            Lane.objects.filter(pk=lane.pk).update(failed_checks=state[1], **reason_columns("note", state[0]))
             transaction.on_commit(partial(setattr, turn, "saved", state))
         return False
 

@@ -20,11 +20,13 @@ from crawls.web.net.rendering import Renderer
 from crawls.web.net.signing_in import SIGN_OUT, SignIn
 from crawls.web.outcomes import NoPage, Outcome
 from crawls.web.read import documents, extract, memos, sitemaps
+from crawls.web.reasons import joined
 from crawls.web.sandbox.pool import Limits
 from crawls.web.scope import Scope
 from crawls.web.scrape import rules
-from crawls.web.scrape.fields import answer
+from crawls.web.scrape.fields import answer as read_answer
 from crawls.web.types import Lookup, Memo, Reading, Source
+from crawls.web.why import Why
 
 Trail = dict[str, Any]
 
@@ -41,11 +43,7 @@ _SHAPE_READING = (
 )
 # Raise it when a page would give other records or keys than before: what 304 answers stand for is then read anew.
 _RECORDS_VERSION = "records 2"
-_MENDS = {
-    401: " It wants a sign-in: try --auth, --cookie or --header.",
-    403: " It may want a sign-in (--cookie) or refuse crawlers.",
-    429: " A longer --delay may help.",
-}
+_ADVICE = {401: Why.TRY_CREDENTIALS(), 403: Why.TRY_COOKIE(), 429: Why.TRY_LONGER_DELAY()}
 
 
 def is_transient(status: int) -> bool:
@@ -168,13 +166,17 @@ class Reader:
             self._check_id(trail, response)
         if status in REDIRECTS:
             if (location := response.location) is None:
-                raise NoPage(Outcome.BAD_REDIRECT, f"It answers {status} but names no http or https address.")
-            return Reading(Outcome.REDIRECTED, f"{status} to {location}", redirect=self.judge(location))
+                raise NoPage(Outcome.BAD_REDIRECT, Why.REDIRECTS_NOWHERE(status=status))
+            return Reading(
+                Outcome.REDIRECTED, Why.REDIRECTS(status=status, url=location), redirect=self.judge(location)
+            )
         if not 200 <= status < 300:
-            reason = f"The server answered {status} {response.phrase[:60]}".strip() + "." + _MENDS.get(status, "")
+            phrase = response.phrase[:60].rstrip()
+            answer = Why.ANSWERED_WITH_PHRASE(status=status, phrase=phrase) if phrase else Why.ANSWERED(status=status)
+            reason = joined(answer, _ADVICE.get(status, ""))
             raise NoPage(Outcome.HTTP_ERROR, reason, is_transient(status))
         if status in (204, 205):
-            raise NoPage(Outcome.NOT_A_PAGE, f"The server answered {status}, with no content.")
+            raise NoPage(Outcome.NOT_A_PAGE, Why.ANSWERED_NOTHING(status=status))
         source = Source(
             url,
             response.body,
@@ -197,15 +199,15 @@ class Reader:
         if "lookup" in trail:
             lookup = Lookup(*trail["lookup"])
             fields = [field for field in self.rules[lookup.rule].fields if field.name in lookup.fields]
-            return self.limits.run(answer, source, fields)
+            return self.limits.run(read_answer, source, fields)
         reading = limits_for(source, self.options).run(read_step.read, source, self.policy, self.rules, trail, memo)
         if "sitemap" in trail and reading.outcome != Outcome.SITEMAP:
-            raise NoPage(Outcome.NOT_A_PAGE, "It is not a sitemap or a feed.")
+            raise NoPage(Outcome.NOT_A_PAGE, Why.NOT_A_SITEMAP())
         return reading
 
     def _check_id(self, trail: Trail, response: Response) -> None:
         index, number = trail["walk"]
         if response.status in (404, 410):
-            raise NoPage(Outcome.NO_SUCH_ID, f"The server answered {response.status}.")
+            raise NoPage(Outcome.NO_SUCH_ID, Why.ANSWERED(status=response.status))
         if response.location and ids.is_home(response.location, self._templates[index], number):
-            raise NoPage(Outcome.NO_SUCH_ID, f"It redirects to the front page, {response.location}")
+            raise NoPage(Outcome.NO_SUCH_ID, Why.REDIRECTS_HOME(url=response.location))

@@ -22,10 +22,13 @@ from crawls.engine.leases import FREE, LeaseLost, Leases, free_the_dead, ready_l
 from crawls.engine.turns import Result, Turn
 from crawls.engine.visitor import Visitor
 from crawls.models import Crawl, Lane, Page, vault
+from crawls.models.reason_codes import reason_columns
 from crawls.storage.frontier import due_visits
 from crawls.web.net.cookies import Cookies
 from crawls.web.outcomes import Outcome
+from crawls.web.reasons import Reason
 from crawls.web.types import Memo, Reading
+from crawls.web.why import Why
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +57,9 @@ def run_slice(
     except (LeaseLost, Crawl.DoesNotExist):
         log.info("Crawl %s was taken over or deleted; this worker leaves it.", crawl_id)
     except vault.WrongKey as error:
-        Crawl.objects.filter(pk=crawl_id, state__in=Crawl.ACTIVE).update(state=Crawl.State.PAUSED, message=str(error))
+        Crawl.objects.filter(pk=crawl_id, state__in=Crawl.ACTIVE).update(
+            state=Crawl.State.PAUSED, **reason_columns("message", str(error))
+        )
     return False
 
 
@@ -117,11 +122,13 @@ class _Slice:
         try:
             stored = patiently(partial(self._transact, results), self.stop)
         except DatabaseError as error:
-            if outage(error) or not results or results[0].reading.reason.startswith(_REFUSED):
+            if outage(error) or not results or _was_refused(results[0]):
                 raise
             # Find the page that the database will not take, and let it fail alone.
             if len(results) == 1:
-                results = [replace(results[0], reading=Reading(Outcome.ERROR, f"{_REFUSED}: {error!s:.200}"))]
+                results = [
+                    replace(results[0], reading=Reading(Outcome.ERROR, Why.DATABASE_REFUSED(detail=str(error)[:200])))
+                ]
             for result in results:
                 self._store([result])
             return
@@ -220,7 +227,9 @@ class _Slice:
         return self.shared and others.filter(FREE | Q(host__in=hosts), crawl__woken_at__lt=after(-1)).exists()
 
 
-_REFUSED = "The database refused it"
+def _was_refused(result: Result) -> bool:
+    reason = result.reading.reason
+    return isinstance(reason, Reason) and reason.code == Why.DATABASE_REFUSED.code
 
 
 def _limit_idling() -> None:

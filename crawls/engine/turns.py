@@ -11,6 +11,7 @@ from crawls.models import Lane, Visit
 from crawls.web.net.robots import Robots
 from crawls.web.outcomes import NoPage
 from crawls.web.types import Memo, Reading
+from crawls.web.why import Why
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Turn:
     def note(self) -> str:
         """Why this host is slow, for the crawl's page."""
         if self.checked and self.pace.next_at - time.monotonic() > self.pace.gap + 1:
-            return "It has asked the crawler to wait."
+            return Why.ASKED_TO_WAIT()
         if self.checked and self.pace.slowdown > self.pace.delay:
-            return "It is answering with errors, so the crawl has slowed down."
+            return Why.SLOWED_DOWN()
         return self.lane.note

@@ -18,7 +18,9 @@ from crawls.web.net import addresses, robots
 from crawls.web.net.cookies import Cookies
 from crawls.web.net.fetch import Response
 from crawls.web.outcomes import FAILURES, NoPage, Outcome
+from crawls.web.reasons import joined
 from crawls.web.types import Memo, Reading
+from crawls.web.why import Why
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +51,7 @@ class Visitor:
                     result = self._try(turn, visit)
             except Exception as error:
                 log.exception("Unexpected error at %s", visit.url)
-                reason = f"Unexpected {type(error).__name__}; the worker's log has the details."
+                reason = Why.UNEXPECTED_ERROR(error=type(error).__name__)
                 if checking:
                     turn.given_up = NoPage(Outcome.ERROR, reason)
                 else:
@@ -74,7 +76,7 @@ class Visitor:
         asked = turn.robots.delay if turn.robots and not options.ignore_robots else 0
         with self.dispatcher.lock:
             pace.delay, pace.failures_in_a_row, lane.failed_checks = max(delay, asked), 0, 0
-            lane.note = f"Its robots.txt asks for {asked:g} s between requests." if asked > delay else ""
+            lane.note = Why.CRAWL_DELAY(seconds=asked) if asked > delay else ""
             turn.checked = True
 
     def _download(self, turn: Turn, visit: Visit) -> bool:
@@ -96,13 +98,11 @@ class Visitor:
             lane.failed_checks += 1
             if failure.transient and lane.failed_checks <= self.options.retries + (EXTRA_CHECKS if was_up else 0):
                 pace.hold(pacing.backoff(lane.failed_checks))
-                lane.note = f"{failure.reason} Trying again."
+                lane.note = joined(failure.reason, Why.TRYING_AGAIN())
             elif was_up:
-                turn.given_up = NoPage(Outcome.HOST_DOWN, f"{lane.host.name} stopped answering. {failure.reason}")
+                turn.given_up = NoPage(Outcome.HOST_DOWN, joined(Why.HOST_STOPPED(host=lane.host.name), failure.reason))
             elif failure.outcome == Outcome.TIMEOUT:
-                turn.given_up = NoPage(
-                    Outcome.TIMEOUT, f"robots.txt timed out, so nothing was fetched. {failure.reason}"
-                )
+                turn.given_up = NoPage(Outcome.TIMEOUT, joined(Why.ROBOTS_TIMED_OUT(), failure.reason))
             else:
                 turn.given_up = failure
             return False
@@ -117,7 +117,7 @@ class Visitor:
             if not self._is_fresh(turn.robots_at):
                 turn.checked = False
             if not turn.robots.allows(visit.url):
-                reason = "The site's robots.txt forbids it. If you run the site, --ignore-robots overrides that."
+                reason = Why.ROBOTS_FORBID()
                 return Result(visit, Reading(Outcome.ROBOTS, reason), fetched=False)
         status, memo = None, self.reader.usable(turn.memos.pop(visit.key, None), trail)
         try:
@@ -146,7 +146,7 @@ class Visitor:
         except NoPage as failure:
             self._adjust(turn, started, failure.reason if failure.transient else "")
             raise
-        problem = f"The server answered {response.status}." if is_transient(response.status) else ""
+        problem = Why.ANSWERED(status=response.status) if is_transient(response.status) else ""
         self._adjust(turn, started, problem, response)
         return response
 
@@ -159,7 +159,7 @@ class Visitor:
             if response:
                 turn.pace.hold(pacing.retry_after(response.headers.get("retry-after", "")))
             if turn.pace.failures_since_success >= MOST_FAILURES:
-                reason = f"{turn.lane.host.name}: The last {MOST_FAILURES} requests all failed. {problem}"
+                reason = joined(Why.ALL_REQUESTS_FAILED(host=turn.lane.host.name, count=MOST_FAILURES), problem)
                 turn.given_up = NoPage(Outcome.HOST_DOWN, reason)
             elif turn.pace.failures_in_a_row >= FAILURES_BEFORE_CHECK:
                 turn.checked = False
@@ -167,5 +167,5 @@ class Visitor:
     def _named_sitemaps(self, turn: Turn, visit: Visit) -> Reading:
         named = turn.robots.sitemaps if turn.robots else []
         found = filter(None, (urls.resolve(visit.url, href) for href in named or ["/sitemap.xml"]))
-        reason = "It names the site's sitemaps." if named else "It names no sitemap, so /sitemap.xml is tried."
+        reason = Why.NAMES_SITEMAPS() if named else Why.NAMES_NO_SITEMAP()
         return Reading(Outcome.SITEMAP, reason, sitemaps=[self.reader.judge(url) for url in found])

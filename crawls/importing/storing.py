@@ -26,6 +26,7 @@ from crawls.web.links import LinkPolicy
 from crawls.web.outcomes import FAILURES, NoPage, Outcome
 from crawls.web.read import extract
 from crawls.web.types import Reading
+from crawls.web.why import Why
 
 _ROWS, _BYTES = 100, 8 * 1024 * 1024
 # An export gives times to the millisecond.
@@ -125,7 +126,7 @@ class Importer:
 def _begin(site: Site) -> Crawl:
     # It is finished from the start, so that no worker takes it up.
     now = timezone.now()
-    ended = {"state": Crawl.State.FINISHED, "started_at": now, "finished_at": now, "message": "Imported."}
+    ended = {"state": Crawl.State.FINISHED, "started_at": now, "finished_at": now, "message": Why.IMPORTED()}
     return site.crawls.create(site_key=site.key, saved_options=site.saved_options, is_partial=True, **ended)
 
 
@@ -189,9 +190,7 @@ def _not_outdated(frontier: Frontier, keyed: dict[int, tuple[Entry, Reading]]) -
             continue
         changed_at, text_digest = stored.get(key, (None, None))
         if changed_at and entry.changed_at and changed_at > entry.changed_at + _PRECISION:
-            frontier.change(
-                frontier.visits[key], outcome=Outcome.UNCHANGED, reason="A newer version is stored already."
-            )
+            frontier.change(frontier.visits[key], outcome=Outcome.UNCHANGED, reason=Why.NEWER_VERSION_STORED())
             continue
         wanted.append(key)
         if text_digest != reading.content.text_digest:

@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from crawls.models.fields import ExactJSONField
 from crawls.models.keys import owner
+from crawls.models.reason_codes import ReasonCodeField
 from crawls.models.sites import Crawl
 
 
@@ -100,6 +101,7 @@ class Change(models.Model):
     url = models.TextField()
     title = models.TextField(blank=True)
     reason = models.TextField(blank=True)
+    reason_code = ReasonCodeField(of="reason")
     content = models.BinaryField(default=b"")
 
     class Meta:
@@ -140,6 +142,7 @@ class Record(models.Model):
     # Empty fields are left out.
     values = ExactJSONField(_("values"), default=dict)
     problems = models.JSONField(_("problems"), default=dict)
+    problems_code = ReasonCodeField(of="problems")
     # [field, value, until] for each value that was replaced.
     history = ExactJSONField(_("earlier values"), default=list)
     # The values again, for filtering: JSON would have Chinese in escapes.

@@ -3,6 +3,7 @@ from django.utils import timezone
 
 from crawls.models.content import Change
 from crawls.models.keys import owner
+from crawls.models.reason_codes import ReasonCodeField
 
 
 class RecordChange(models.Model):
@@ -23,6 +24,7 @@ class RecordChange(models.Model):
     url = models.TextField()
     title = models.TextField(blank=True)
     reason = models.TextField(blank=True)
+    reason_code = ReasonCodeField(of="reason")
     content = models.BinaryField(default=b"")
 
     class Meta:

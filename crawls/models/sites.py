@@ -14,6 +14,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from crawls.models import vault
+from crawls.models.reason_codes import ReasonCodeField
 from crawls.options import Options
 from crawls.web import urls
 from crawls.web.outcomes import FAILURES, PAGES
@@ -128,10 +129,12 @@ class Crawl(models.Model):
     # Where the start URLs redirected to, when that was outside their scope.
     moved_to = models.JSONField(default=list)
     message = models.TextField(_("message"), blank=True)
+    message_code = ReasonCodeField(of="message")
     counts = models.JSONField(_("visits by outcome"), default=dict)
     depths = models.JSONField(_("pages by depth"), default=dict)
     # Why some of its changes wait for the user.
     held = models.TextField(_("held"), blank=True)
+    held_code = ReasonCodeField(of="held")
     # The `seq` of the last visit when its changes were last decided. A retry decides again, for later visits.
     decided_seq = models.BigIntegerField(default=0, editable=False)
     # It fetches single pages, and follows no link.

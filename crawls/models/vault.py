@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from django.utils.crypto import salted_hmac
 
+from crawls.web.why import Why
+
 if TYPE_CHECKING:
     from cryptography.fernet import Fernet
 
@@ -15,10 +17,7 @@ _SALT = "crawls.vault"
 
 class WrongKey(Exception):
     def __init__(self) -> None:
-        super().__init__(
-            "The site's credentials were saved under another secret key. "
-            "Give every machine the same WEBCRAWL_SECRET_KEY, or enter the credentials again."
-        )
+        super().__init__(Why.OTHER_SECRET_KEY())
 
 
 def _fernet(secret_key: str = "") -> "Fernet":

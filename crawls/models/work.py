@@ -7,6 +7,7 @@ from django.db.models.functions import Now
 from django.utils.translation import gettext_lazy as _
 
 from crawls.models.keys import owner
+from crawls.models.reason_codes import ReasonCodeField
 from crawls.models.sites import Crawl
 from crawls.web.outcomes import FAILURES
 from crawls.wording import labels
@@ -37,6 +38,7 @@ class Lane(models.Model):
     asked_at = models.DateTimeField(null=True)
     failed_checks = models.PositiveSmallIntegerField(default=0)
     note = models.TextField(blank=True)
+    note_code = ReasonCodeField(of="note")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["crawl", "host"], name="one_lane")]
@@ -65,7 +67,8 @@ class Visit(models.Model):
     url = models.TextField(_("URL"))
     referrer = models.TextField(_("referrer"), blank=True)
     reason = models.TextField(_("reason"), blank=True)
-    # What it inherits from the links that led to it: redirect hops, signs of a trap, its rule, carried values.
+    reason_code = ReasonCodeField(of="reason")
+    # What it inherits from the links that led to it. Read it with crawls.web.trail.Trail.load.
     trail = models.JSONField(null=True, editable=False)
 
     class Meta:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from django.db.models import F
 from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 
@@ -9,6 +10,7 @@ from crawls.database import after
 from crawls.models import Change, Crawl, Worker
 from crawls.web import urls
 from crawls.web.outcomes import FAILURES, Outcome
+from crawls.web.reasons import joined
 from crawls.wording import labels
 
 MOST_DEPTHS = 30
@@ -57,7 +59,8 @@ def notes(crawl: Crawl) -> list[str]:
     if crawl.pruning:
         said.append(_("This crawl is old, so only its counts are kept."))
     if crawl.is_open:
-        said += [f"{host}: {note}" for host, note in crawl.lanes.exclude(note="").values_list("host__name", "note")[:5]]
+        slow_lanes = crawl.lanes.exclude(note="").annotate(host_name=F("host__name"))[:5]
+        said += [joined(f"{lane.host_name}:", lane.note) for lane in slow_lanes]
         said += Worker.objects.alive().exclude(trouble="").values_list("trouble", flat=True)[:1]
     return said
 

@@ -11,7 +11,7 @@ from crawls.database import by_key
 from crawls.models import Crawl, Links, Visit
 from crawls.reports.tables import Row
 from crawls.web.outcomes import FAILURES, Outcome
-from crawls.wording import labels
+from crawls.wording import labels, reasons
 
 _MOST_RANKED = 500
 
@@ -41,8 +41,10 @@ def _broken(crawl: Crawl) -> Iterator[Row]:
 
 def _with_targets(outcome: Outcome) -> Callable[[Crawl], Iterator[Row]]:
     def rows(crawl: Crawl) -> Iterator[Row]:
-        for row in by_key(Visit.objects.filter(crawl=crawl, outcome=outcome), "url", "reason", "status"):
-            yield {"url": row["url"], "status": row["status"], "target": row["reason"].rpartition(" ")[2]}
+        visits = Visit.objects.filter(crawl=crawl, outcome=outcome)
+        for row in by_key(visits, "url", "status", "reason", "reason_code"):
+            visit = Visit(**row)
+            yield {"url": visit.url, "status": visit.status, "target": reasons.url_in(visit.reason)}
 
     return rows
 

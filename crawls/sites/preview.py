@@ -13,6 +13,7 @@ from crawls.web.net import robots
 from crawls.web.outcomes import NoPage, Outcome
 from crawls.web.scope import Scope
 from crawls.web.types import Found, Reading
+from crawls.web.why import Why
 
 MOST_SECONDS = 10
 MOST_LOOKUPS = 3
@@ -76,7 +77,7 @@ class Probe:
         """With the first few second requests made."""
         wanted = [(record, lookup) for record in records for lookup in record.lookups]
         for number, (record, lookup) in enumerate(wanted):
-            reading = Reading(Outcome.READ, f"A crawl would fetch {lookup.url}")
+            reading = Reading(Outcome.READ, Why.WOULD_FETCH(url=lookup.url))
             if number < MOST_LOOKUPS:
                 reading = self.try_url(lookup.url, {"lookup": list(lookup)}).reading
             answers = reading.answers or {"values": {}, "problems": dict.fromkeys(lookup.fields, reading.reason)}

@@ -13,6 +13,7 @@ from crawls import control
 from crawls.changes import applying
 from crawls.engine import wake
 from crawls.models import Change, Crawl, Links, Page, RecordChange, Site, Visit
+from crawls.models.reason_codes import reason_columns
 
 _ROWS = 500
 
@@ -32,7 +33,7 @@ def delete_crawl(crawl: Crawl) -> None:
     # Nobody could answer for its held changes any more.
     for staged in (crawl.changes, crawl.record_changes):
         staged.filter(state__in=[Change.State.PENDING, Change.State.HELD]).delete()
-    Crawl.objects.filter(pk=crawl.pk).update(deleting=True, held="")
+    Crawl.objects.filter(pk=crawl.pk).update(deleting=True, **reason_columns("held", ""))
 
 
 def _cutoff() -> datetime:

@@ -5,6 +5,8 @@ import unicodedata
 from dataclasses import dataclass, field
 
 from crawls.web import urls
+from crawls.web.reasons import joined
+from crawls.web.why import Why
 
 MAX_URLS = 10_000
 
@@ -37,11 +39,15 @@ def parse(text: str) -> UrlList:
         addresses = addresses or [cell for cell, plain in written if _BARE.match(plain)][:1]
         try:
             if not addresses and len(rows) > 1:
-                raise ValueError(f"“{row[:100]}” holds no web address.")
+                raise ValueError(Why.ROW_HAS_NO_ADDRESS(written=row[:100]))
             found.urls += [urls.start_url(address) for address in addresses or [row]]
         except ValueError as error:
             is_heading = not found.urls and not addresses and "://" not in row
-            (above if is_heading else found.problems).append(f"Row {number}: {error}" if len(rows) > 1 else str(error))
+            problem = joined(Why.IN_ROW(number=number), str(error)) if len(rows) > 1 else str(error)
+            if is_heading:
+                above.append(problem)
+            else:
+                found.problems.append(problem)
     found.urls = list(dict.fromkeys(found.urls))
     if not found.urls:
         found.problems = above + found.problems

@@ -11,7 +11,9 @@ from crawls.options import Options
 from crawls.storage import diagnosis, records, walks
 from crawls.storage.frontier import Frontier
 from crawls.web.outcomes import FAILURES, Outcome
+from crawls.web.reasons import joined
 from crawls.web.scope import Scope
+from crawls.web.why import Why
 from crawls.wording.labels import QUEUED
 
 _CUT_SHORT = {Outcome.PAGE_LIMIT, Outcome.HOST_DOWN, Outcome.CANCELLED, Outcome.SIGN_IN_FAILED}
@@ -30,7 +32,7 @@ def save(frontier: Frontier, options: Options) -> None:
     outage = walks.problem(crawl.walks)
     if outage and not stopped_at_limit:
         failure = crawl.visits.filter(outcome__in=FAILURES | {Outcome.ROBOTS}).order_by("pk").last()
-        close(crawl, Crawl.State.FAILED, f"{outage} {failure.reason if failure else ''}")
+        close(crawl, Crawl.State.FAILED, joined(outage, failure.reason if failure else ""))
     elif Outcome.SIGN_IN_FAILED in crawl.counts:
         close(crawl, Crawl.State.FAILED, crawl.message)
     elif _found_any(crawl):
@@ -39,7 +41,7 @@ def save(frontier: Frontier, options: Options) -> None:
         close(
             crawl,
             Crawl.State.FAILED,
-            f"{diagnosis.why_nothing(crawl)} {diagnosis.likely_cause(crawl, options)}".strip(),
+            joined(diagnosis.why_nothing(crawl), diagnosis.likely_cause(crawl, options)),
         )
 
 
@@ -80,7 +82,7 @@ def _check_unstored(frontier: Frontier, options: Options) -> bool:
 
 
 def _outside(options: Options) -> str:
-    return f"It is outside the start URL's {options.scope}."
+    return Why.OUT_OF_SCOPE(scope=options.scope)
 
 
 def _check_unlinked(frontier: Frontier, options: Options) -> bool:

@@ -14,6 +14,7 @@ from crawls.web.net import robots
 from crawls.web.outcomes import PAGES, Outcome
 from crawls.web.scope import Scope
 from crawls.web.types import Lookup, Reading
+from crawls.web.why import Why
 from crawls.wording.labels import QUEUED
 
 # A page may redirect to one that sets a cookie and sends the visitor back, so a loop gets a second round.
@@ -42,6 +43,9 @@ class Follower:
         self._start_urls = start_urls
         self._scope = Scope(options.scope, [*start_urls, *frontier.crawl.moved_to])
         self._known = known
+        # Thousands of links can have these two reasons.
+        self._out_of_scope = Why.OUT_OF_SCOPE(scope=options.scope)
+        self._too_deep = Why.TOO_DEEP(depth=options.depth)
         self._links: dict[int, Links] = {}
         self._lowered: list[Visit] = []
 
@@ -130,7 +134,7 @@ class Follower:
         if visit.status not in (307, 308):
             trail["lookup"] = list(Lookup(*trail["lookup"])._replace(method="GET", body=""))
         if trail["hops"] > self._options.max_redirects:
-            self._frontier.change(visit, outcome=Outcome.BAD_REDIRECT, reason="Too many redirects in a row.")
+            self._frontier.change(visit, outcome=Outcome.BAD_REDIRECT, reason=Why.TOO_MANY_REDIRECTS())
         else:
             self._frontier.change(visit, url=link.url, trail=trail, outcome=QUEUED, reason="")
 
@@ -141,11 +145,11 @@ class Follower:
         if link.outcome and link.outcome != Outcome.NOT_A_PAGE:
             return link.outcome, link.reason
         if link.url not in self._scope:
-            return Outcome.OUT_OF_SCOPE, f"It is outside the start URL's {self._options.scope}."
+            return Outcome.OUT_OF_SCOPE, self._out_of_scope
         if link.outcome:
             return link.outcome, link.reason
         if self._is_too_deep(depth):
-            return Outcome.TOO_DEEP, f"The crawl goes to depth {self._options.depth}."
+            return Outcome.TOO_DEEP, self._too_deep
         return QUEUED, ""
 
     def _is_too_deep(self, depth: int) -> bool:
@@ -176,11 +180,9 @@ class Follower:
                 frontier.change(target, outcome=QUEUED, reason="", url=link.url, target=None)
                 self._hop(visit, link, sitemap=False)
             else:
-                frontier.change(
-                    visit, outcome=Outcome.BAD_REDIRECT, reason=f"It redirects in a loop, through {link.url}"
-                )
+                frontier.change(visit, outcome=Outcome.BAD_REDIRECT, reason=Why.REDIRECT_LOOP(url=link.url))
         elif not self._hop(visit, link, sitemap=False) and is_all:
-            reason = f"More than {self._options.max_redirects} redirects in a row. --max-redirects allows more."
+            reason = Why.OVER_REDIRECT_LIMIT(limit=self._options.max_redirects)
             frontier.change(visit, outcome=Outcome.BAD_REDIRECT, reason=reason)
 
     def _leads_back(self, key: int | None, origin: Visit) -> bool:

@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from crawls.database import chunks, write_rows
 from crawls.models import Crawl, Host, Lane, Visit
+from crawls.models.reason_codes import reason_columns
 from crawls.web import urls
 from crawls.web.outcomes import PAGES, Outcome
 from crawls.wording.labels import QUEUED
@@ -32,6 +33,7 @@ _CHANGING = [
     "url",
     "referrer",
     "reason",
+    "reason_code",
     "trail",
 ]
 
@@ -119,7 +121,9 @@ class Frontier:
             ids = visits.aggregate(first=Min("pk"), last=Max("pk"))
             if ids["first"]:
                 seq = F("pk") + (self.crawl.last_seq + 1 - ids["first"])
-                ended = visits.update(outcome=outcome, reason=reason, lane=None, retry_at=None, seq=seq)
+                ended = visits.update(
+                    outcome=outcome, lane=None, retry_at=None, seq=seq, **reason_columns("reason", reason)
+                )
                 self.crawl.last_seq += ids["last"] - ids["first"] + 1
                 self._counts.update({QUEUED: -ended, outcome: ended})
             Lane.objects.filter(pk=lane).delete()

@@ -13,6 +13,7 @@ from crawls.models import Change, Page, Visit
 from crawls.storage.frontier import Frontier
 from crawls.web.outcomes import PAGES, Outcome
 from crawls.web.types import Content, Reading
+from crawls.web.why import Why
 from crawls.wording.labels import QUEUED
 
 _FIELDS = [field.name for field in Page._meta.fields if field.name != "id"]
@@ -102,10 +103,7 @@ class PageWriter:
         if as_of:
             page.changed_at, page.first_seen = as_of, min(as_of, page.first_seen)
         if _escaped_size(page, self._max_packet) > self._max_packet:
-            reason = (
-                f"Its HTML and text come to {content.size:,} bytes, too many for the database. "
-                f"Raise MySQL's max_allowed_packet, which is {self._max_packet:,}."
-            )
+            reason = Why.TOO_LARGE_FOR_DATABASE(size=content.size, limit=self._max_packet)
             frontier.change(visit, outcome=Outcome.TOO_LARGE, reason=reason)
             return
         new = _Held(*(getattr(page, name) for name in _Held._fields))
@@ -174,12 +172,12 @@ class PageWriter:
                 yield other
 
     def _mark_duplicate(self, visit: Visit, key: int, url: str) -> None:
-        self._frontier.change(visit, outcome=Outcome.DUPLICATE, reason=f"It has the same content as {url}", target=key)
+        self._frontier.change(visit, outcome=Outcome.DUPLICATE, reason=Why.SAME_CONTENT(url=url), target=key)
 
     def _evict(self, key: int, keeper: _Held) -> None:
         self._to_write.pop(key, None)
         if (old := self._held.pop(key, None)) and old.id:
-            self._evicted.append((old, f"It has the same content as {keeper.url}"))
+            self._evicted.append((old, Why.SAME_CONTENT(url=keeper.url)))
 
     def save(self) -> bool:
         """True if the index has work."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from crawls.changes import record_changes, staging, versions
 from crawls.database import chunks
 from crawls.models import Change, Crawl, Record, RecordChange
+from crawls.web.why import Why
 
 Kind = Change.Kind
 
@@ -93,7 +94,7 @@ class Drafts:
         if is_from_this_crawl or (draft.is_gone and not stored):
             return None
         if draft.is_gone and stored:
-            reason = "Its page no longer has it."
+            reason = Why.RECORD_LEFT_PAGE()
             return staging.record_change(crawl, stored, Kind.REMOVED, reason=reason, group=draft.group)
         if stored and record_changes.is_same(stored.values, record.values):
             return None

@@ -15,8 +15,10 @@ from crawls.storage.record_drafts import Draft, Drafts
 from crawls.web import urls
 from crawls.web.compare import likeness
 from crawls.web.outcomes import Outcome
+from crawls.web.reasons import joined
 from crawls.web.scrape.record_keys import ID_FIELDS
 from crawls.web.types import Found, Lookup, Reading
+from crawls.web.why import Why
 from crawls.wording import labels
 
 # Second requests go ahead of all pages, so that few records are ever incomplete.
@@ -111,7 +113,7 @@ def _take_record(crawl: Crawl, draft: Draft, found: Found, visit: Visit, digest:
         record.kind, record.key, record.url = found.kind, found.key, visit.url
         record.page_key, record.page_digest, record.last_seen = visit.key, digest, timezone.now()
     record_changes.set_values(record, {name: value for name, value in record.values.items() if name in kept} | values)
-    unasked = dict.fromkeys(waiting - record.values.keys(), "Its request has not been made yet.")
+    unasked = dict.fromkeys(waiting - record.values.keys(), Why.REQUEST_NOT_MADE())
     record.problems = {name: why for name, why in record.problems.items() if name in kept} | unasked | found.problems
 
 
@@ -190,10 +192,11 @@ def _answer(record: Record, visit: Visit) -> None:
     """A field that the answer does not give keeps its known value, and says that it was not refreshed."""
     trail = visit.trail or {}
     names = Lookup(*trail["lookup"]).fields
-    failed = dict.fromkeys(names, f"{labels.OUTCOMES[visit.outcome]}: {visit.reason}")
+    failed = dict.fromkeys(names, joined(f"{labels.in_english(visit.outcome)}:", visit.reason))
     answers = trail.get("answers") or {"values": {}, "problems": failed}
     problems = {
-        name: f"Not refreshed. {why}" if name in record.values else why for name, why in answers["problems"].items()
+        name: joined(Why.NOT_REFRESHED(), why) if name in record.values else why
+        for name, why in answers["problems"].items()
     }
     record_changes.set_values(record, record.values | answers["values"])
     record.problems = {name: why for name, why in record.problems.items() if name not in names} | problems

@@ -10,6 +10,7 @@ from crawls.options import Options
 from crawls.storage.frontier import Frontier
 from crawls.web import ids, urls
 from crawls.web.outcomes import FAILURES, Outcome
+from crawls.web.why import Why
 from crawls.wording.labels import QUEUED
 
 _MISSES = {Outcome.NO_SUCH_ID, Outcome.DUPLICATE, Outcome.NOT_A_PAGE}
@@ -32,7 +33,7 @@ def problem(walks: list[dict[str, Any]]) -> str:
     """Why a crawl that has run out of visits did not reach the end of its ids."""
     for walk in walks:
         if walk["ended"] != "end":
-            return f"The walk stopped at id {walk['decided']} because of failures, so this is not the end of the ids."
+            return Why.WALK_FAILED(id=walk["decided"])
     return ""
 
 
@@ -110,7 +111,5 @@ class Walks:
     def _drop_the_rest(self, walk: dict[str, Any]) -> None:
         for number in range(walk["decided"] + 1, walk["next"]):
             if (visit := self._landing(walk, number)) and not visit.outcome and "walk" in (visit.trail or {}):
-                self._frontier.change(
-                    visit, outcome=Outcome.PAST_THE_WALK, reason=f"The walk ended at id {walk['decided']}."
-                )
+                self._frontier.change(visit, outcome=Outcome.PAST_THE_WALK, reason=Why.WALK_ENDED(id=walk["decided"]))
         walk["next"] = walk["decided"] + 1

@@ -9,7 +9,7 @@ from crawls.wording import reasons
 register = template.Library()
 register.filter("audience", audiences.of)
 register.filter("readable", urls.readable)
-register.filter("translated", reasons.translated)
+register.filter("worded", reasons.worded)
 
 
 @register.filter

@@ -22,6 +22,7 @@ from crawls.views.access import PER_PAGE, crawl_or_404, for_crawlers, site_or_40
 from crawls.web import urls
 from crawls.web.outcomes import FAILURES, PAGES
 from crawls.wording import labels
+from crawls.wording.reasons import worded
 
 
 @for_crawlers
@@ -44,7 +45,7 @@ def new_crawl(request: HttpRequest, pk: int | None = None) -> HttpResponse:
         form.refuse(refusal)
         return render(request, "crawls/new.html", {"form": form, "site": site})
     for problem in form.skipped[:20]:
-        messages.warning(request, problem)
+        messages.warning(request, worded(problem))
     tell_differences(request, saved)
     if "save" in request.POST:
         messages.success(request, _("The options are saved. The next crawl uses them."))
@@ -70,7 +71,7 @@ def fetch_now(request: HttpRequest, pk: int) -> HttpResponse:
     try:
         crawl = control.fetch_now(site, urls.start_url(request.POST.get("url", "")))
     except ValueError as error:
-        messages.error(request, str(error))
+        messages.error(request, worded(str(error)))
         return redirect(site)
     wake.crawl(crawl.pk)
     return redirect(crawl)
@@ -94,7 +95,7 @@ def steer(request: HttpRequest, pk: int, action: str) -> HttpResponse:
                 control.ACTIONS[action](crawl)
                 wake.crawl(crawl.pk)
             except ValueError as error:
-                messages.error(request, str(error))
+                messages.error(request, worded(str(error)))
         case "again":
             return start_and_watch(request, crawl.site)
         case "follow-traps":

@@ -17,6 +17,7 @@ from crawls.sites.edits import Refused
 from crawls.sites.forms import OptionsForm
 from crawls.views.access import for_crawlers
 from crawls.views.crawls import tell_differences
+from crawls.wording.reasons import worded
 
 
 @for_crawlers
@@ -26,7 +27,7 @@ def upload(request: HttpRequest) -> HttpResponse:
         return _take(request, _text(request))
     except ValueError as error:
         place = f"{error.key.removesuffix('_urls')}: " if isinstance(error, Refused) else ""
-        messages.error(request, f"{place}{error}")
+        messages.error(request, place + worded(str(error)))
         return redirect("new-crawl")
 
 

@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from crawls.web import traps, urls
 from crawls.web.outcomes import NoPage, Outcome
+from crawls.web.why import Why
 
 PATTERN_SECONDS = 0.1
 
@@ -124,7 +125,7 @@ def resolve_all(base: str, written: Iterable[str], encoding: str, policy: LinkPo
     distinct = dict.fromkeys(href.partition("#")[0].strip(" \t\r\n\f") for href in written)
     distinct.pop("", None)
     if len(distinct) > policy.max_links:
-        raise NoPage(Outcome.TOO_LARGE, f"It has more than {policy.max_links:,} links. --max-links allows more.")
+        raise NoPage(Outcome.TOO_LARGE, Why.TOO_MANY_LINKS(limit=policy.max_links))
     # A folder's pages share most of their links, and these resolve alike for all of them.
     folder = base.partition("?")[0].rpartition("/")[0] + "/"
     root = base[: base.index("/", 8) + 1]
@@ -169,15 +170,15 @@ def _cache(encoding: str, policy: LinkPolicy) -> dict[tuple[str, str], Link | No
 def judge(url: str, policy: LinkPolicy) -> Link:
     key = urls.request_key(url, policy.ignored_params)
     if len(url) > policy.max_url_length or url.index("/", 8) > 267:
-        reason = f"The URL has {len(url):,} characters. --max-url-length allows more than {policy.max_url_length:,}."
-        return Link(key, url[: policy.max_url_length], Outcome.TOO_LARGE, reason)
+        too_long = Why.URL_TOO_LONG(length=len(url), limit=policy.max_url_length)
+        return Link(key, url[: policy.max_url_length], Outcome.TOO_LARGE, too_long)
     if reason := exclusion(url, policy.allow, policy.deny):
         return Link(key, url, Outcome.EXCLUDED, reason)
     name = url.rpartition("/")[2]
     extension = name.rpartition(".")[2].lower()
     # The extension is not sure in a wiki's "File:Map.png" or in "view?name=map.png".
     if "." in name and extension in _NOT_PAGES and "?" not in url and not re.search(":|%3A", name, re.I):
-        return Link(key, url, Outcome.NOT_A_PAGE, f"A .{extension} file is not downloaded.")
+        return Link(key, url, Outcome.NOT_A_PAGE, Why.EXTENSION_NOT_DOWNLOADED(extension=extension))
     if not policy.follow_traps and (reason := traps.in_url(url)):
         return Link(key, url, Outcome.TRAP, reason)
     return Link(key, url)
@@ -198,9 +199,9 @@ def exclusion(url: str, allow: tuple[str, ...], deny: tuple[str, ...]) -> str:
 
     try:
         if denied := next(filter(matches, deny), None):
-            return f"It matches --deny {denied}"
+            return Why.DENIED(pattern=denied)
         if allow and not any(map(matches, allow)):
-            return "It matches no --allow pattern."
+            return Why.NOT_ALLOWED()
     except TimeoutError:
-        return f"An --allow or --deny pattern took over {PATTERN_SECONDS} s on this URL. Simplify the pattern."
+        return Why.PATTERN_TOO_SLOW(seconds=PATTERN_SECONDS)
     return ""

@@ -10,6 +10,8 @@ from datetime import date
 from typing import Any
 
 from crawls.web import urls
+from crawls.web.reasons import joined
+from crawls.web.why import Why
 
 MAX_REPEATS = 3
 MAX_REFINEMENTS = 3
@@ -19,7 +21,7 @@ PATIENCE = 1000
 _IDENTICAL_STEP, _CALENDAR_STEP, _NUMBERS_STEP = 100, 40, 1
 MAX_YEARS_AHEAD = 2
 
-LIFT = "--follow-traps lifts this cut."
+LIFT = Why.TRY_FOLLOW_TRAPS()
 
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _NUMBERS = re.compile(rf"-?\d+|\b(?:{_MONTHS})[a-z]*", re.I)
@@ -38,9 +40,9 @@ def in_url(url: str) -> str:
     if path.count("/") > MAX_REPEATS:
         segments = Counter(segment for segment in path.split("/") if segment and not segment.isdigit())
         if segments and max(segments.values()) > MAX_REPEATS:
-            return f"Its path repeats itself. {LIFT}"
+            return joined(Why.PATH_REPEATS(), LIFT)
     if query and (max(Counter(query.split("&")).values()) > MAX_REPEATS or "%252525" in query or query.count("?") > 3):
-        return f"Its query repeats itself. {LIFT}"
+        return joined(Why.QUERY_REPEATS(), LIFT)
     return ""
 
 
@@ -69,7 +71,7 @@ class Step:
         if self._marks["skeleton"] and _NUMBERS.sub("0", url) == self._shape:
             year = _YEAR.search(url) if self._spent >= _CALENDAR_STEP else None
             if self._spent >= PATIENCE or (year and int(year[1] or year[2]) > date.today().year + MAX_YEARS_AHEAD):
-                return {}, f"It continues a run of pages that say nothing new, as a calendar does. {LIFT}"
+                return {}, joined(Why.SAYS_NOTHING_NEW(), LIFT)
             trail = {**self._marks, "spent": self._spent}
         if "?" in url and url.startswith(self._path + "?"):
             params = _split(url)[1]
@@ -79,7 +81,7 @@ class Step:
             elif len(params) != len(self._params):
                 refinements -= 1
             if refinements > MAX_REFINEMENTS:
-                return {}, f"Each link adds one more parameter to the query. {LIFT}"
+                return {}, joined(Why.QUERY_GROWS(), LIFT)
             if refinements > 0:
                 trail["refinements"] = refinements
         return trail, ""

@@ -11,6 +11,8 @@ from urllib.parse import quote, unquote
 
 import ada_url
 
+from crawls.web.why import Why
+
 # fmt: off
 IGNORED_PARAMS = frozenset({
     "_ga", "_gl", "_hsenc", "_hsmi", "dclid", "fbclid", "gbraid", "gclid", "igshid", "mc_cid", "mc_eid", "msclkid",
@@ -59,10 +61,10 @@ def start_url(typed: str) -> str:
         text = text.lstrip("/")
         text = ("https://" if re.match(r"[^/]*:443(?:/|$)", text) else "http://") + text
     if re.match(r"https?://[^/?#]*@", text, re.I):
-        raise ValueError("The address holds a user name. Leave it out and use the HTTP Basic option (--auth).")
+        raise ValueError(Why.ADDRESS_HAS_USER())
     url = resolve("http://invalid./", text) if re.match(r"https?://", text, re.I) else None
     if url is None or not re.fullmatch(r"[\w.:\[\]-]{1,259}", url.split("/", 3)[2]):
-        raise ValueError(f"“{typed.strip()[:100]}” is not an http or https address.")
+        raise ValueError(Why.NOT_AN_HTTP_ADDRESS(written=typed.strip()[:100]))
     return url + route_of(text)
 
 

@@ -9,7 +9,7 @@ from crawls.wording.labels import QUEUED
 
 _RETRY = _("Once the site answers again, choose “Retry the failures” on the crawl's page.")
 
-MENDS: dict[Any, Any] = {
+ADVICE: dict[Any, Any] = {
     QUEUED: _("The crawl has not reached it yet. Wait, or resume the crawl."),
     **dict.fromkeys(PAGES, _("It can be found.")),
     Outcome.DUPLICATE: _("One result stands for both; search finds that page."),

@@ -1,5 +1,6 @@
 """What each outcome is called in pages, logs and summaries."""
 
+from django.utils import translation
 from django.utils.translation import gettext_lazy as _
 
 from crawls.web.outcomes import Outcome
@@ -45,3 +46,9 @@ OUTCOMES = {
     Outcome.SIGN_IN_FAILED.value: _("Sign-in failed"),
     Outcome.ERROR.value: _("Error"),
 }
+
+
+def in_english(outcome: str) -> str:
+    """For a text that is stored, whoever's request it is made in."""
+    with translation.override(None):
+        return str(OUTCOMES[outcome])

@@ -1,31 +1,33 @@
-"""Showing stored reasons in the reader's language.
+"""Wording a reason in the reader's language. A worker cannot do that, because it does not know who will read it."""
 
-A worker cannot know who will read a reason, and logs and SQL want plain text. So reasons are stored in
-English, and their sentences are recognised when they are shown.
-"""
+from typing import Any
 
-import re
-from functools import cache
-from itertools import pairwise
+from django.utils.translation import gettext
 
-from django.utils.translation import get_language, gettext
+from crawls.web.reasons import JOINED, UNCODED, Reason
+from crawls.web.why import Why
+from crawls.wording import uncoded
 
-from crawls.wording.sentences import SENTENCES
+_TEMPLATES = {member.code: member.value for member in Why}
 
 
-@cache
-def _patterns() -> list[tuple[str, re.Pattern[str]]]:
-    def pattern(sentence: str) -> re.Pattern[str]:
-        first, *rest = parts = sentence.split("{}")
-        values = (r"(.{1,300}?)" if before and after else r"(\S+)" for before, after in pairwise(parts))
-        source = re.escape(first) + "".join(value + re.escape(part) for value, part in zip(values, rest, strict=True))
-        return re.compile(source + r"(?!\S)" * sentence.endswith("."))
+def worded(reason: Any) -> Any:
+    """Whatever is no `Reason`, such as a URL or a number, stays as it is."""
+    if not isinstance(reason, Reason):
+        return reason
+    if reason.code == UNCODED:
+        return uncoded.translated(reason)
+    if reason.code == JOINED:
+        return " ".join(worded(part) for part in reason.args["parts"])
+    if reason.code not in _TEMPLATES:
+        # A worker with a newer release has stored it.
+        return reason
+    args = {name: worded(value) for name, value in reason.args.items()}
+    return gettext(_TEMPLATES[reason.code]).format(**args)
 
-    return [(sentence, pattern(sentence)) for sentence in sorted(SENTENCES, key=len, reverse=True)]
 
-
-def translated(reason: object) -> str:
-    text = str(reason)
-    for sentence, pattern in _patterns() if get_language() != "en" else ():
-        text = pattern.sub(lambda match, sentence=sentence: gettext(sentence).format(*match.groups()), text)  # type: ignore[misc]
-    return text
+def url_in(reason: str) -> str:
+    """The address that a redirect's or a duplicate's reason names."""
+    if isinstance(reason, Reason) and "url" in reason.args:
+        return str(reason.args["url"])
+    return uncoded.last_word(reason)

@@ -2,7 +2,7 @@ import pytest
 
 from crawls.models import Site
 from crawls.web.outcomes import PAGES, Outcome
-from crawls.wording.advice import MENDS
+from crawls.wording.advice import ADVICE
 from search.explaining import explain
 from tests.support.crawling import crawl, start, update_index
 from tests.support.server import Reply, page, redirect
@@ -58,8 +58,8 @@ def test_every_outcome_has_an_explanation_with_a_mend():
         visits.update(outcome=outcome, reason="Seen.")
         found = explain("a.test", Site.objects.all())
         assert (found.outcome, "Seen." in found.message) == (outcome, True)
-        assert found.message.endswith(str(MENDS[outcome]))
-    assert MENDS.keys() >= PAGES
+        assert found.message.endswith(str(ADVICE[outcome]))
+    assert ADVICE.keys() >= PAGES
 
 
 @pytest.mark.parametrize(

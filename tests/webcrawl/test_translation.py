@@ -1,15 +1,10 @@
-import ast
 import gettext
 import re
 import shutil
 import subprocess
 from datetime import UTC, datetime
 
-from django.utils import translation
-
 from crawls.models import Crawl
-from crawls.wording import reasons
-from crawls.wording.sentences import SENTENCES
 from tests.conftest import lacking
 from tests.support.crawling import crawl
 from tests.support.product import ROOT
@@ -34,30 +29,6 @@ def test_every_string_is_translated_and_the_compiled_file_is_current(product):
     said = subprocess.run(["msgfmt", "--statistics", source, "-o", compiled], capture_output=True, text=True).stderr
     assert re.fullmatch(r"\d+ translated messages\.\n", said)
     assert entries(compiled) == entries(ROOT / f"{CATALOGUE}.mo")
-
-
-def written_reasons():
-    """The texts that the source gives to NoPage and Reading, with 7 for each value."""
-    for path in (ROOT / "crawls").rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            is_call = isinstance(node, ast.Call) and ast.unparse(node.func) in ("NoPage", "Reading") and node.args[1:]
-            is_reason = isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "reason"
-            text = node.args[1] if is_call else node.value if is_reason else None
-            if isinstance(text, ast.Constant | ast.JoinedStr):
-                parts = getattr(text, "values", [text])
-                yield "".join(part.value if isinstance(part, ast.Constant) else "7" for part in parts)
-
-
-def test_every_stored_reason_can_be_shown_in_chinese():
-    written = [*written_reasons(), *(sentence.replace("{}", "7") for sentence in SENTENCES)]
-    with translation.override("zh-hans"):
-        left = [
-            shown
-            for text in written
-            if re.search(r"\b(?!apt|pip|install)[a-z]+ [a-z]+\b", shown := reasons.translated(text))
-        ]
-    assert len(written) > len(SENTENCES) + 50
-    assert left == []
 
 
 def test_pages_follow_the_browsers_language_and_zone_until_the_user_switches(client, admin, serve):

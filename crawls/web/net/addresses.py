@@ -6,6 +6,7 @@ from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_add
 
 from crawls.web import urls
 from crawls.web.outcomes import NoPage, Outcome
+from crawls.web.why import Why
 
 Address = IPv4Address | IPv6Address
 
@@ -60,9 +61,5 @@ class Guard:
         server = urls.server_of(url)
         permitted = [address for address in addresses if self.permits(server, address)]
         if addresses and not permitted:
-            raise NoPage(
-                Outcome.PRIVATE_ADDRESS,
-                f"{server} is a private address. A superuser can save it as a start URL, "
-                "or WEBCRAWL_ALLOWED_NETWORKS can permit its range.",
-            )
+            raise NoPage(Outcome.PRIVATE_ADDRESS, Why.PRIVATE_ADDRESS(server=server))
         return permitted

@@ -16,6 +16,7 @@ from urllib3.util.connection import create_connection
 from crawls.web import urls
 from crawls.web.net import addresses
 from crawls.web.outcomes import NoPage, Outcome
+from crawls.web.why import Why
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ class _Connection(HTTPConnection):
             else:
                 sock.settimeout(attempt.time_left())
                 return sock
-        raise NoPage(Outcome.DNS, f"The name {name} was not found. Check its spelling.", transient=True)
+        raise NoPage(Outcome.DNS, Why.NAME_NOT_FOUND(name=name), transient=True)
 
     def request(self, method: str, url: str, *args: Any, **kwargs: Any) -> None:
         # urllib3 rewrites escapes, and one stray % makes it encode all the others twice.

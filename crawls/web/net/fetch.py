@@ -18,6 +18,7 @@ from crawls.web.net import addresses, connection, proxies, tls
 from crawls.web.net.cookies import Cookies
 from crawls.web.outcomes import NoPage, Outcome
 from crawls.web.read import documents
+from crawls.web.why import Why
 
 USER_AGENT = f"Mozilla/5.0 (compatible; {PRODUCT}/1.0)"
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
@@ -169,7 +170,7 @@ class Fetcher:
             if not response.location:
                 return response
             request = Request(response.location)
-        raise NoPage(Outcome.BAD_REDIRECT, "Too many redirects in a row.")
+        raise NoPage(Outcome.BAD_REDIRECT, Why.TOO_MANY_REDIRECTS())
 
     def _open(self, asked: Request, proxy: str | None, on_sent: Callable[[], None]) -> urllib3.HTTPResponse:
         client, url = self._client, asked.url
@@ -194,7 +195,7 @@ class Fetcher:
         ).raw
         if proxy and raw.status == 407:
             raw.close()
-            raise NoPage(Outcome.PROXY, f"The proxy {urls.host_of(peer)} refused the user name or password.")
+            raise NoPage(Outcome.PROXY, Why.PROXY_REFUSED_PASSWORD(proxy=urls.host_of(peer)))
         return raw
 
     def _headers_for(self, url: str) -> Mapping[str, str]:
@@ -214,17 +215,22 @@ class Fetcher:
         detail = getattr(root, "strerror", None) or getattr(root, "reason", None) or str(root)[:200]
         if proxy and isinstance(error, requests.exceptions.ProxyError | NoPage):
             name = urls.host_of(proxies.address_of(proxy))
-            return NoPage(Outcome.PROXY, f"The proxy {name} failed: {detail}", transient=True)
+            return NoPage(Outcome.PROXY, Why.PROXY_FAILED(proxy=name, detail=str(detail)), transient=True)
         if any(isinstance(cause, TimeoutError) for cause in causes):
-            reason = f"No whole answer within {self._client.timeout:g} s. --timeout allows longer."
+            reason = Why.TIMED_OUT(seconds=self._client.timeout)
             return NoPage(Outcome.TIMEOUT, reason, transient=True)
         if isinstance(root, ssl.SSLError):
             return NoPage(Outcome.TLS, tls.explain(root), transient=isinstance(root, ssl.SSLEOFError))
+        host = urls.host_of(url)
         if isinstance(error, urllib3.exceptions.DecodeError):
-            detail = "the compressed body is damaged"
+            reason = Why.BODY_DAMAGED(host=host)
         elif "IncompleteRead" in repr(error):
-            detail = "the body ended early"
-        return NoPage(Outcome.CONNECTION, f"The connection to {urls.host_of(url)} failed: {detail}.", transient=True)
+            reason = Why.BODY_CUT_SHORT(host=host)
+        elif isinstance(root, ConnectionRefusedError):
+            reason = Why.CONNECTION_REFUSED(host=host)
+        else:
+            reason = Why.CONNECTION_FAILED(host=host, detail=str(detail))
+        return NoPage(Outcome.CONNECTION, reason, transient=True)
 
 
 def _read(
@@ -242,14 +248,14 @@ def _read(
     if documents.is_one(head[:1024]):
         max_bytes, flag = document_bytes, "--max-document-size"
     elif not wanted(kind):
-        raise NoPage(Outcome.NOT_A_PAGE, f"Its type is {kind[:100]}.")
+        raise NoPage(Outcome.NOT_A_PAGE, Why.UNWANTED_TYPE(media_type=kind[:100]))
     chunks, size = [head], len(head)
     to_come = 0 if cut else raw.length_remaining or 0
     while size + to_come <= max_bytes and (chunk := next(stream, None)) is not None:
         chunks.append(chunk)
         size, to_come = size + len(chunk), 0
     if size + to_come > max_bytes and not cut:
-        raise NoPage(Outcome.TOO_LARGE, f"The body is over {max_bytes / MB:g} MB. {flag} allows more.")
+        raise NoPage(Outcome.TOO_LARGE, Why.BODY_TOO_LARGE(megabytes=max_bytes / MB, flag=flag))
     return b"".join(chunks)[:max_bytes]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
 from crawls.web import urls
+from crawls.web.why import Why
 
 REST_SECONDS = 60
 
@@ -35,5 +36,5 @@ def address_of(proxy: str) -> str:
     """The proxy's URL without its password. Raises ValueError if it is not an http or https proxy."""
     url = urls.resolve("http://invalid./", proxy) if proxy.lower().startswith(("http://", "https://")) else None
     if url is None:
-        raise ValueError("A proxy is written as http://host:port or http://user:password@host:port.")
+        raise ValueError(Why.PROXY_MISWRITTEN())
     return url

@@ -15,6 +15,7 @@ from typing import Any
 from crawls.web import urls
 from crawls.web.net.fetch import MB, Fetcher, Request, Response
 from crawls.web.outcomes import NoPage, Outcome
+from crawls.web.why import Why
 
 BROWSERS = 3
 MAX_REQUESTS = 300
@@ -52,11 +53,11 @@ window.setTimeout = (work, wait, ...rest) => {
 def find_browser(setting: str) -> str:
     """Raises ValueError, saying how to get what is missing."""
     if importlib.util.find_spec("playwright") is None:
-        raise ValueError("Rendering needs Playwright. In Webcrawl's environment, run: pip install playwright")
+        raise ValueError(Why.NEEDS_PLAYWRIGHT())
     names = [setting] if setting else ["chromium", "chromium-browser", "google-chrome", "chrome"]
     if path := next(filter(None, map(shutil.which, names)), None):
         return path
-    raise ValueError("Rendering needs Chromium. Install it (apt install chromium), or name it in WEBCRAWL_BROWSER.")
+    raise ValueError(Why.NEEDS_CHROMIUM())
 
 
 @dataclass
@@ -120,7 +121,8 @@ class Renderer:
                         built = self._build(context, job)
                     job.answer.set_result(built)
                 except Exception as error:
-                    reason = f"The browser did not finish the page: {str(error).partition(chr(10))[0][:200]}"
+                    first_line = str(error).partition("\n")[0]
+                    reason = Why.NOT_RENDERED(detail=first_line[:200])
                     job.answer.set_exception(NoPage(Outcome.NOT_RENDERED, reason))
                 finally:
                     if watchdog:

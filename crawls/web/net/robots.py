@@ -7,6 +7,7 @@ from protego import Protego
 from crawls.web import PRODUCT, urls
 from crawls.web.net.fetch import Fetcher, Request, Response
 from crawls.web.outcomes import NoPage, Outcome
+from crawls.web.why import Why
 
 MAX_BYTES = 512 * 1024
 MAX_REDIRECTS = 5
@@ -49,7 +50,7 @@ def download(fetcher: Fetcher, url: str, on_answer: Callable[[Response], None]) 
             raise
         on_answer(response)
         if response.status == 429 or response.status >= 500:
-            reason = f"{urls.readable(target)} answers {response.status}, so nothing may be fetched from this host."
+            reason = Why.ROBOTS_UNAVAILABLE(url=urls.readable(target), status=response.status)
             raise NoPage(Outcome.ROBOTS_UNAVAILABLE, reason, transient=True)
         if response.status < 300:
             return response.body.decode("utf-8-sig", "replace").replace("\0", "")

@@ -11,6 +11,7 @@ from crawls.web import urls
 from crawls.web.net.fetch import MB, Fetcher, Request, Response
 from crawls.web.outcomes import NoPage, Outcome
 from crawls.web.sandbox.pool import Limits
+from crawls.web.why import Why
 
 SIGN_IN = re.compile(r"log[-_]?[io]n|sign[-_]?in|passport|oauth|\b(?:sso|cas|auth|saml)\b", re.I)
 SIGN_OUT = r"(?i)log[-_]?(?:out|off)|sign[-_]?(?:out|off)|退出|注销"
@@ -29,7 +30,7 @@ def filled_form(page: Response, given: dict[str, str]) -> Request | None:
         if others := [
             str(each.get("name")) for each in soup.select("form:has([type=password i]) input:not([type=hidden i])")
         ]:
-            raise NoPage(Outcome.SIGN_IN_FAILED, f"The sign-in form's fields are called: {', '.join(others)[:200]}.")
+            raise NoPage(Outcome.SIGN_IN_FAILED, Why.OTHER_SIGN_IN_FIELDS(names=", ".join(others)[:200]))
         return None
     kept = "input[name]:not([type=checkbox i], [type=radio i], [type=submit i], [type=button i]), input[name][checked]"
     controls = [*form.select(kept), *form.select("[type=submit i][name], button[name]:not([type])")[:1]]
@@ -56,12 +57,12 @@ class SignIn:
 
     def fetch(self, url: str, send: Callable[[], Response]) -> Response:
         if _path(url) == _path(self._url) and SIGN_IN.search(url):
-            raise NoPage(Outcome.SIGN_IN, "It is the sign-in page.")
+            raise NoPage(Outcome.SIGN_IN, Why.IS_SIGN_IN_PAGE())
         session = self._renew(0)
         if self._is_signed_out(response := send()):
             self._renew(session)
             if self._is_signed_out(response := send()):
-                raise NoPage(Outcome.SIGN_IN, "It asks for a sign-in even after one.")
+                raise NoPage(Outcome.SIGN_IN, Why.STILL_SIGNED_OUT())
         return response
 
     def _is_signed_out(self, response: Response) -> bool:
@@ -98,16 +99,16 @@ class SignIn:
     def _sign_in(self) -> None:
         page = self._fetcher.follow(Request(self._url), 10 * MB)
         if page.status >= 500:
-            raise NoPage(Outcome.HTTP_ERROR, f"The sign-in page answered {page.status}.", transient=True)
+            raise NoPage(Outcome.HTTP_ERROR, Why.SIGN_IN_PAGE_ANSWERED(status=page.status), transient=True)
         request = Limits().run(filled_form, page, self._given)
         if request is None:
             # A site sends someone who is signed in already past its form.
             if self._session:
                 return
-            raise NoPage(Outcome.SIGN_IN_FAILED, f"No sign-in form was found at {self._url}")
+            raise NoPage(Outcome.SIGN_IN_FAILED, Why.NO_SIGN_IN_FORM(url=self._url))
         answer = self._fetcher.follow(request, 10 * MB)
         if answer.status >= 400 or self._shows_form(answer) or (self._check and not self._has_check(answer)):
-            raise NoPage(Outcome.SIGN_IN_FAILED, "The sign-in was refused. Check the password, and --login-check.")
+            raise NoPage(Outcome.SIGN_IN_FAILED, Why.SIGN_IN_REFUSED())
 
 
 def _path(url: str) -> str:

@@ -7,6 +7,9 @@ from os import environ
 
 import certifi
 
+from crawls.web.reasons import joined
+from crawls.web.why import Why
+
 
 @lru_cache(maxsize=16)
 def context(ca_pem: str = "", insecure: bool = False, old_tls: bool = False) -> ssl.SSLContext:
@@ -33,12 +36,12 @@ def explain(error: ssl.SSLError) -> str:
     if isinstance(error, ssl.SSLCertVerificationError):
         problem = error.verify_message.rstrip(".")
         if "issuer" in problem or "self" in problem:
-            mend = "Give the site's CA with --ca-file, or skip the check with --insecure."
+            advice = Why.TRY_CA_FILE()
         elif "weak" in problem:
-            mend = "--old-tls accepts it."
+            advice = Why.TRY_OLD_TLS()
         else:
-            mend = "--insecure skips the check."
-        return f"The certificate was refused: {problem}. {mend}"
+            advice = Why.TRY_INSECURE()
+        return joined(Why.CERTIFICATE_REFUSED(problem=problem), advice)
     if error.reason in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE"):
-        return "The server does not seem to speak TLS on this port. Try http:// instead of https://."
-    return f"The TLS handshake failed ({error.reason or error}). If the server is old, try --old-tls."
+        return Why.NO_TLS()
+    return Why.HANDSHAKE_FAILED(detail=str(error.reason or error))

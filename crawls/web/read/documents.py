@@ -12,6 +12,7 @@ from urllib.parse import unquote_to_bytes
 
 from crawls.web.outcomes import NoPage, Outcome
 from crawls.web.read import text
+from crawls.web.why import Why
 
 _OFFICE = "application/vnd.openxmlformats-officedocument."
 PDF, DOCX = "application/pdf", _OFFICE + "wordprocessingml.document"
@@ -46,17 +47,17 @@ def is_one(head: bytes) -> bool:
 def read(body: bytes) -> Document:
     if body.startswith(_OLD_OFFICE):
         if "EncryptedPackage".encode("utf-16-le") in body:
-            raise NoPage(Outcome.UNREADABLE, "It is encrypted.")
-        raise NoPage(Outcome.UNREADABLE, "It is in an old Office format. Only DOCX, XLSX and PPTX are read.")
+            raise NoPage(Outcome.UNREADABLE, Why.ENCRYPTED())
+        raise NoPage(Outcome.UNREADABLE, Why.OLD_OFFICE_FORMAT())
     try:
         document = _office(body) if body.startswith(b"PK") else _pdf(body)
     except (NoPage, MemoryError):
         raise
     except Exception as error:  # Each library has errors of its own for a damaged file.
-        reason = "It is encrypted." if re.search("password|security", str(error), re.I) else "The file is damaged."
+        reason = Why.ENCRYPTED() if re.search("password|security", str(error), re.I) else Why.FILE_DAMAGED()
         raise NoPage(Outcome.UNREADABLE, reason) from None
     if not document.puredata.strip():
-        raise NoPage(Outcome.UNREADABLE, "It has no text. It may be scanned.")
+        raise NoPage(Outcome.UNREADABLE, Why.NO_TEXT())
     document.title = "" if _NO_TITLE.fullmatch(title := text.one_line(document.title)) else title
     return document
 
@@ -123,7 +124,7 @@ def _office(body: bytes) -> Document:
             rows = sheet.iter_rows(values_only=True)
             lines += [sheet.title, *(" ".join(str(cell) for cell in row if cell is not None) for row in rows)]
         return Document(XLSX, book.properties.title or "", _lines(lines), book.sheetnames)
-    raise NoPage(Outcome.NOT_A_PAGE, "It is an archive.")
+    raise NoPage(Outcome.NOT_A_PAGE, Why.ARCHIVE())
 
 
 def _paragraphs(element: Any) -> str:

@@ -13,6 +13,7 @@ from crawls.web.outcomes import NoPage, Outcome
 from crawls.web.read import directives, documents, metadata, sitemaps, text
 from crawls.web.sandbox import worker
 from crawls.web.types import Content, Reading, Source
+from crawls.web.why import Why
 
 HTML_TYPES = ("text/html", "application/xhtml+xml", "application/vnd.wap.xhtml+xml")
 # With less content than this, two pages may differ in their pictures alone.
@@ -41,21 +42,21 @@ def read(source: Source, policy: LinkPolicy) -> Reading:
     worker.allow_time_for(len(body))
     if documents.is_one(body[:1024]):
         if "noindex" in directives.parse(source.robots_headers):
-            return Reading(Outcome.NOINDEX, "Its X-Robots-Tag header says noindex.")
+            return Reading(Outcome.NOINDEX, Why.NOINDEX_HEADER())
         return of_document(source, documents.read(body), policy)
     encoding, decoded = html_to_unicode(source.content_type, body, url=source.url)
     if source.may_be_sitemap and (listed := sitemaps.entries(decoded)):
         pages, children = (links.resolve_all(source.url, part, "utf-8", policy) for part in listed)
-        reason = f"It lists {len(pages) + len(children):,} URLs."
+        reason = Why.LISTS_URLS(count=len(pages) + len(children))
         return Reading(Outcome.SITEMAP, reason, links=pages, sitemaps=children)
     kind = media_type(source.content_type) or ("text/html" if decoded.lstrip()[:1] == "<" else "text/plain")
     if not is_page_type(kind):
-        raise NoPage(Outcome.NOT_A_PAGE, f"Its type is {kind[:100]}, and it is no sitemap or feed.")
+        raise NoPage(Outcome.NOT_A_PAGE, Why.UNWANTED_TYPE_AND_NO_SITEMAP(media_type=kind[:100]))
     if len(re.findall("[\x00-\x08\x0e-\x1a]", decoded[:1024])) > 16:
-        raise NoPage(Outcome.NOT_A_PAGE, "Its body is not text.")
+        raise NoPage(Outcome.NOT_A_PAGE, Why.NOT_TEXT())
     if kind == "text/plain":
         if "noindex" in directives.parse(source.robots_headers):
-            return Reading(Outcome.NOINDEX, "Its X-Robots-Tag header says noindex.")
+            return Reading(Outcome.NOINDEX, Why.NOINDEX_HEADER())
         content = _content(source, decoded, kind, text.plain_text(decoded), {}, "", None, source.url, policy)
         return Reading(Outcome.STORED, content=content, encoding=encoding)
     return _read_html(source, decoded, kind, encoding, policy)
@@ -99,7 +100,7 @@ def _read_html(source: Source, html: str, kind: str, encoding: str, policy: Link
     if "noindex" in said:
         return Reading(
             Outcome.NOINDEX,
-            "A robots meta tag or header says noindex.",
+            Why.NOINDEX(),
             None,
             found,
             redirect,
@@ -110,14 +111,14 @@ def _read_html(source: Source, html: str, kind: str, encoding: str, policy: Link
     published = metadata.declared_date(tree, html, meta)
     seen = text.visible_text(tree)
     if redirect and not seen.whole:
-        return Reading(Outcome.REDIRECTED, f"It refreshes to {redirect.url}", None, found, redirect)
+        return Reading(Outcome.REDIRECTED, Why.REFRESHES(url=redirect.url), None, found, redirect)
     content = _content(source, html, kind, seen, meta, title, published, canonical, policy)
     return Reading(Outcome.STORED, "", content, found, redirect, nofollow="nofollow" in said, encoding=encoding)
 
 
 def check_miss(source: Source, seen: str) -> None:
     if source.miss_text and (source.miss_text.casefold() in seen.casefold() or _search(source.miss_text, seen)):
-        raise NoPage(Outcome.NO_SUCH_ID, "Its text matches --miss-text.")
+        raise NoPage(Outcome.NO_SUCH_ID, Why.MATCHES_MISS_TEXT())
 
 
 def _search(pattern: str, seen: str) -> bool:

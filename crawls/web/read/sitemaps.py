@@ -5,6 +5,7 @@ import warnings
 import zlib
 
 from crawls.web.outcomes import NoPage, Outcome
+from crawls.web.why import Why
 
 # The sitemap protocol's own limit.
 MAX_BYTES = 50 * 1024 * 1024
@@ -21,9 +22,9 @@ def unpack(body: bytes) -> bytes:
     try:
         body = zlib.decompressobj(wbits=31).decompress(body, MAX_BYTES + 1)
     except zlib.error as error:
-        raise NoPage(Outcome.ERROR, "The gzip file is damaged.") from error
+        raise NoPage(Outcome.ERROR, Why.SITEMAP_DAMAGED()) from error
     if len(body) > MAX_BYTES:
-        raise NoPage(Outcome.TOO_LARGE, "The sitemap unpacks to more than the protocol's 50 MB.")
+        raise NoPage(Outcome.TOO_LARGE, Why.SITEMAP_TOO_LARGE())
     return body
 
 

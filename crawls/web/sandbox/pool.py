@@ -14,6 +14,7 @@ from queue import LifoQueue
 from typing import Any, TypeVar, cast
 
 from crawls.web.outcomes import NoPage, Outcome
+from crawls.web.why import Why
 
 T = TypeVar("T")
 
@@ -101,8 +102,8 @@ class Limits:
         if not isinstance(answer, int):
             return cast(T, answer)
         if answer == -signal.SIGPROF:
-            raise NoPage(Outcome.TOO_COMPLEX, "Reading it took too much CPU time. --extract-seconds allows more.")
+            raise NoPage(Outcome.TOO_COMPLEX, Why.OVER_TIME_LIMIT())
         if answer in (-signal.SIGKILL, -signal.SIGTERM, -signal.SIGINT):
-            raise NoPage(Outcome.ERROR, "The process that was reading it was killed.", transient=True)
-        reason = f"Reading it needed over {self.megabytes} MB of memory. --extract-memory allows more."
+            raise NoPage(Outcome.ERROR, Why.READING_KILLED(), transient=True)
+        reason = Why.OVER_MEMORY_LIMIT(megabytes=self.megabytes)
         raise NoPage(Outcome.TOO_COMPLEX, reason)

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from selectolax.lexbor import SelectolaxError
 
 from crawls.web.outcomes import NoPage, Outcome
+from crawls.web.why import Why
 
 MB = 1024 * 1024
 
@@ -56,4 +57,4 @@ def _do(function: Callable[..., object], args: tuple[object, ...], seconds: floa
         # The heap stays large, so a fresh process does the next job.
         os._exit(3)
     except Exception as error:
-        return NoPage(Outcome.ERROR, f"The page could not be read: {error!r:.200}")
+        return NoPage(Outcome.ERROR, Why.READING_FAILED(detail=repr(error)[:200]))

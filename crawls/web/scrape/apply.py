@@ -12,6 +12,7 @@ from crawls.web.scrape import record_keys, rules
 from crawls.web.scrape.fields import Document
 from crawls.web.scrape.rules import Rule
 from crawls.web.types import Found, Lookup, Reading, Source
+from crawls.web.why import Why
 
 MAX_RECORDS = 20_000
 
@@ -23,7 +24,7 @@ def read(source: Source, policy: LinkPolicy, all_rules: Sequence[Rule], trail: d
     if documents.is_one(source.body[:1024]):
         return extract.read(source, policy)
     document = Document(source)
-    reading = Reading(Outcome.READ, "It is JSON.") if document.is_json else extract.read(source, policy)
+    reading = Reading(Outcome.READ, Why.IS_JSON()) if document.is_json else extract.read(source, policy)
     if document.is_json:
         extract.check_miss(source, document.text)
     number = trail["rule"] if "rule" in trail else rules.for_url(all_rules, source.url)
@@ -36,7 +37,7 @@ def read(source: Source, policy: LinkPolicy, all_rules: Sequence[Rule], trail: d
     for_link: dict[int, Carried] = {}
     rows = document.rows(rule.each, rule.fields) if rule.each else [None]
     if len(rows) > MAX_RECORDS:
-        raise NoPage(Outcome.TOO_LARGE, f"Its rule's `each` matches more than {MAX_RECORDS:,} rows.")
+        raise NoPage(Outcome.TOO_LARGE, Why.TOO_MANY_ROWS(limit=MAX_RECORDS))
     for row in rows:
         own, problems = document.take([field for field in rule.fields if not field.url], row)
         carried = {field.name: [own[field.name], 0] for field in rule.fields if field.carry and field.name in own}
@@ -63,7 +64,7 @@ def read(source: Source, policy: LinkPolicy, all_rules: Sequence[Rule], trail: d
         reading = replace(reading, records=None)
     if reading.content and not rule.store:
         main = text.split_menus(reading.content.puredata, reading.content.menus)[0]
-        reason = f"Rule {(number or 0) + 1} stores no page."
+        reason = Why.RULE_STORES_NO_PAGE(number=(number or 0) + 1)
         return replace(reading, outcome=Outcome.READ, reason=reason, content=None, unstored_text=main)
     return replace(reading, unstored_text=document.text) if document.is_json else reading
 
@@ -107,7 +108,7 @@ def _choose(
                 further = {name: [value, steps + (not rule.pagination)] for name, (value, steps) in carried}
                 chosen[link.key] = link._replace(via=Via(number, further, rule.pagination, rule.priority))
     rest = (link for link in usual if link.key not in chosen)
-    return [*chosen.values(), *(link._replace(outcome=Outcome.EXCLUDED, reason="No rule matches it.") for link in rest)]
+    return [*chosen.values(), *(link._replace(outcome=Outcome.EXCLUDED, reason=Why.NO_RULE_MATCHES()) for link in rest)]
 
 
 def _attributes(regions: list[Any], tags: Sequence[str], names: set[str]) -> Iterator[str]:

@@ -15,6 +15,7 @@ from crawls.web.outcomes import NoPage, Outcome
 from crawls.web.scrape import rules, values
 from crawls.web.scrape.rules import Field
 from crawls.web.types import Lookup, Reading, Source
+from crawls.web.why import Why
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
@@ -62,7 +63,8 @@ class Document:
                 if taken := [self._typed(field, raw) for raw in self._raw(field, row)[: None if field.many else 1]]:
                     found[field.name] = taken if field.many else taken[0]
             except ValueError as error:
-                problems[field.name] = str(error)[:300]
+                problem = str(error)
+                problems[field.name] = problem if len(problem) <= 300 else problem[:300]
         return found, problems
 
     def _raw(self, field: Field, row: Any) -> list[str]:
@@ -91,7 +93,7 @@ class Document:
         if field.type == "url":
             if url := urls.resolve(self.base, raw, self.encoding):
                 return url
-            raise ValueError(f"“{raw[:60]}” is not a web address.")
+            raise ValueError(Why.NOT_A_WEB_ADDRESS(written=raw[:60]))
         return values.number(raw) if field.type == "number" else values.day(raw) if field.type == "date" else raw
 
     def lookup(self, field: Field, rule: int, known: dict[str, Any]) -> Lookup:
@@ -105,7 +107,7 @@ class Document:
             if not isinstance(template, str):
                 return template
             if empty := [name for name in PLACEHOLDER.findall(template) if name not in known]:
-                raise ValueError(f"Its request needs “{empty[0]}”, which is empty.")
+                raise ValueError(Why.REQUEST_NEEDS_FIELD(field=empty[0]))
             if whole := PLACEHOLDER.fullmatch(template):
                 return known[whole[1]]
             # At the very start, a value is the address itself.
@@ -113,7 +115,7 @@ class Document:
 
         url = urls.resolve(self.base, str(fill(field.url, lambda value: quote(value, safe=""))), self.encoding)
         if url is None or len(url) > 8000:
-            raise ValueError("Its request's address is not a web address, or is too long.")
+            raise ValueError(Why.REQUEST_HAS_BAD_ADDRESS())
         body = kind = ""
         if field.form is not None:
             body, kind = urlencode(fill(field.form), doseq=True), "application/x-www-form-urlencoded"
@@ -135,7 +137,7 @@ def answer(source: Source, fields: list[Field]) -> Reading:
     """Read the answer to a second request."""
     document = Document(source)
     if all(field.json for field in fields) and not document.data:
-        raise NoPage(Outcome.ERROR, "The answer is not JSON.")
+        raise NoPage(Outcome.ERROR, Why.ANSWER_NOT_JSON())
     found, problems = document.take(fields)
-    problems = {field.name: "The answer does not hold it." for field in fields if field.name not in found} | problems
-    return Reading(Outcome.READ, "It fills fields of a record.", answers={"values": found, "problems": problems})
+    problems = {field.name: Why.ANSWER_LACKS_IT() for field in fields if field.name not in found} | problems
+    return Reading(Outcome.READ, Why.FILLS_FIELDS(), answers={"values": found, "problems": problems})

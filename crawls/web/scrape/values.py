@@ -5,6 +5,8 @@ import unicodedata
 from datetime import date, timedelta
 from decimal import Decimal
 
+from crawls.web.why import Why
+
 _DIGITS = str.maketrans("〇零一二两兩三四五六七八九", "0012223456789")
 _PLACES = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8}
 _SCALES = _PLACES | {"k": 10**3, "K": 10**3, "w": 10**4, "W": 10**4, "M": 10**6, "B": 10**9, "bn": 10**9}
@@ -25,14 +27,14 @@ def number(written: str) -> int | float:
         text = _WORDS.sub(_spelled, text).replace("点", ".")
     match = _NUMBER.search(re.sub("千[克米瓦卡]", " ", text))
     if not match:
-        raise ValueError(f"“{written[:60]}” holds no number.")
+        raise ValueError(Why.NO_NUMBER(written=written[:60]))
     if not _PLAIN.fullmatch(match[2]):
-        raise ValueError(f"“{written[:60]}” can be read as more than one number. Take its digits with a regex.")
+        raise ValueError(Why.AMBIGUOUS_NUMBER(written=written[:60]))
     value = Decimal(re.sub("[, ]", "", match[2])) * (-1 if match[1] else 1)
     for scale in re.findall(_SCALE, match[3]):
         value *= _SCALES[scale]
     if abs(value) >= 10**18:
-        raise ValueError(f"“{written[:60]}” is too large a number. Take it as text.")
+        raise ValueError(Why.NUMBER_TOO_LARGE(written=written[:60]))
     return int(value) if value == int(value) else float(value)
 
 
@@ -58,7 +60,7 @@ def day(written: str) -> str:
     try:
         return _date(text).isoformat()
     except (ValueError, OverflowError) as error:
-        raise ValueError(f"“{written[:60]}” is not a date: {error}.") from None
+        raise ValueError(Why.NOT_A_DATE(written=written[:60], problem=str(error))) from None
 
 
 def _date(text: str) -> date:
@@ -71,11 +73,11 @@ def _date(text: str) -> date:
     if match := re.search(r"(?<!\d)(\d\d?)[-/.](\d\d?)[-/.](\d{4})", text):
         low, high = sorted([int(match[1]), int(match[2])])
         if low != high <= 12:
-            raise ValueError("either of the first two numbers could be the month")
+            raise ValueError(Why.AMBIGUOUS_MONTH())
         return date(int(match[3]), low, high)
     if match := re.search(r"(\d+)\s*(?:(天|days?)|小时|分钟|hours?|minutes?)\s*(?:前|ago)", text):
         return date.today() - timedelta(days=int(match[1]) if match[2] else 0)
     for word, days in _DAYS_BACK.items():
         if word in text:
             return date.today() - timedelta(days=days)
-    raise ValueError("it needs a year, a month and a day")
+    raise ValueError(Why.INCOMPLETE_DATE())
