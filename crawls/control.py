@@ -18,8 +18,12 @@ from crawls.storage.frontier import Frontier
 from crawls.web import ids, urls
 from crawls.web.outcomes import FAILURES, Outcome
 from crawls.web.scope import Scope
+from crawls.web.trail import Trail, load_carried
 from crawls.web.why import Why
 from crawls.wording.labels import QUEUED
+
+# Above any that a rule can have.
+_PRIORITY_WHEN_ASKED_FOR = 1500
 
 
 def start(site: Site, restart: bool = False) -> tuple[Crawl, bool]:
@@ -70,14 +74,19 @@ def fetch_now(site: Site, url: str) -> Crawl:
     crawl = crawl or site.crawls.create(
         site_key=site.key, saved_options=site.saved_options, is_partial=True, moved_to=moved
     )
-    frontier, key = Frontier(crawl), urls.request_key(url, options.ignored_params)
+    key = urls.request_key(url, options.ignored_params)
     depth, carried = site.pages.filter(key=key).values_list("depth", "carried").first() or (1, None)
-    trail = {"unlinked": True, "carried": carried or {}, "priority": 1500}
+    frontier = Frontier(crawl)
     frontier.load([key])
-    if visit := frontier.visits.get(key):
-        frontier.change(visit, outcome=QUEUED, reason="", attempts=0, status=None, trail=trail | (visit.trail or {}))
+    visit = frontier.visits.get(key)
+    trail = Trail.load(visit.trail if visit else None)._replace(unlinked=True)
+    # What a rule of this crawl gave the visit stays.
+    if trail.rule is None:
+        trail = trail._replace(carried=trail.carried or load_carried(carried), priority=_PRIORITY_WHEN_ASKED_FOR)
+    if visit:
+        frontier.queue_again(visit, attempts=0, status=None, trail=trail.dump())
     else:
-        frontier.add(key, url, depth, trail=trail)
+        frontier.add(key, url, depth, trail=trail.dump())
     frontier.save()
     return crawl
 
@@ -94,14 +103,17 @@ def retry_failures(crawl: Crawl) -> None:
     if not crawl.failed or not crawl.finished_at:
         return
     applying.reopen(crawl)
-    crawl.saved_options, crawl.retried_at = _with_present_fetching(crawl, site), timezone.now()
+    crawl.saved_options = _with_present_fetching(crawl, site)
+    crawl.retried_at = timezone.now()
     frontier = Frontier(crawl)
     _queue_again(frontier, crawl.visits.filter(outcome__in=FAILURES))
     for walk in crawl.walks:
         walks.reopen(walk)
     # The time in between was no part of the crawl.
     crawl.started_at = crawl.started_at and crawl.started_at + (timezone.now() - crawl.finished_at)
-    crawl.state, crawl.message, crawl.finished_at, crawl.woken_at = Crawl.State.QUEUED, "", None, None
+    crawl.state = Crawl.State.QUEUED
+    crawl.message = ""
+    crawl.finished_at = crawl.woken_at = None
     frontier.save()
 
 
@@ -110,7 +122,7 @@ def _queue_again(frontier: Frontier, visits: QuerySet[Visit]) -> None:
     of_pages, of_records = staging.unapplied(frontier.crawl.site_id)
     for pks in chunks(list(visits.values_list("pk", flat=True))):
         for visit in frontier.adopt(Visit.objects.filter(pk__in=pks)):
-            frontier.change(visit, outcome=QUEUED, reason="", attempts=0, status=None, target=None)
+            frontier.queue_again(visit, attempts=0, status=None)
         of_pages.filter(crawl=frontier.crawl, key__in=frontier.visits).delete()
         of_records.filter(crawl=frontier.crawl, page_key__in=frontier.visits).delete()
         frontier.flush()

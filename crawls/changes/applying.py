@@ -13,8 +13,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from crawls.changes import consumers, holding, record_changes, staging, versions
-from crawls.changes.staging import GONE as GONE
-from crawls.changes.versions import FOR_REUSE as FOR_REUSE
+from crawls.changes.versions import FOR_REUSE
 from crawls.models import Change, Crawl, Page, RecordChange, Site, Visit
 from crawls.web.why import Why
 
@@ -46,12 +45,6 @@ def remove(change: Change, page: Page) -> None:
     change.digest = page.digest
     _note_applied(change, page, Kind.REMOVED)
     delete_pages([page.pk])
-
-
-def admit(crawl: Crawl, new: Page) -> bool:
-    """Version 1's name for `staging.stage_rewrite`. Its answer was whether to write the page at once."""
-    staging.stage_rewrite(crawl, new)
-    return False
 
 
 def decide(crawl: Crawl, is_complete: bool, is_cancelled: bool = False) -> None:

@@ -9,7 +9,7 @@ from crawls.changes import consumers, record_changes, staging, versions
 from crawls.database import by_key, chunks
 from crawls.models import Change, Crawl, Page, Record, RecordChange, Visit
 from crawls.web.compare import likeness
-from crawls.web.outcomes import FAILURES, Outcome
+from crawls.web.outcomes import FAILURES, GONE_STATUSES, Outcome
 from crawls.web.why import Why
 
 Kind, State = Change.Kind, Change.State
@@ -91,7 +91,7 @@ class Judge:
         if not self.record_removals.exists():
             return
         visit = crawl.visits.filter(key=OuterRef("page_key"))
-        in_doubt = Q(Exists(visit.filter(outcome__in=FAILURES).exclude(status__in=staging.GONE_STATUSES)))
+        in_doubt = Q(Exists(visit.filter(outcome__in=FAILURES).exclude(status__in=GONE_STATUSES)))
         # A page that gave no rows, or was not reached, counts for one crawl only. The list may have grown shorter.
         if previous := crawl.site.crawls.filter(pk__lt=crawl.pk, is_partial=False).order_by("pk").last():
             in_doubt |= Q(Exists(visit), last_seen__gte=previous.created_at)

@@ -18,14 +18,13 @@ from crawls.options import Options
 from crawls.web import urls
 from crawls.web.compare import likeness
 from crawls.web.net.signing_in import SIGN_IN
-from crawls.web.outcomes import FAILURES, Outcome
+from crawls.web.outcomes import FAILURES, GONE_STATUSES, Outcome
 from crawls.web.read.text import split_menus
 from crawls.web.scrape import record_keys
 from crawls.wording import labels
 
 Kind, State = Change.Kind, Change.State
 
-GONE_STATUSES = (404, 410)
 GONE = Q(status__in=GONE_STATUSES) | Q(
     outcome__in=[
         *(Outcome.NOINDEX, Outcome.ROBOTS, Outcome.REDIRECTED, Outcome.DUPLICATE),

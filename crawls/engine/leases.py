@@ -81,17 +81,21 @@ class Leases:
 
 
 def _turn(lane: Lane, wait: float) -> Turn:
+    """`wait` is the seconds until the host may be asked, and negative if that time has passed."""
     host = lane.host
     robots = Robots(host.robots_txt) if host.robots_at else None
     # A slowdown is forgotten once the host has been left alone for a while.
-    return Turn(lane, Pace(wait, host.slowdown if wait > -60 else 0), robots, host.robots_at)
+    slowdown = host.slowdown if wait > -60 else 0
+    return Turn(lane, Pace(wait, slowdown), robots, host.robots_at)
 
 
 def free_the_dead() -> None:
     """End the leases of this machine's dead processes, rather than wait for them to run out."""
     for holder in set(Host.objects.filter(holder__startswith=f"{_MACHINE} ").values_list("holder", flat=True)):
+        _machine, process_id, _token = holder.rsplit(" ", 2)
         try:
-            os.kill(int(holder.split()[-2]), 0)
+            # Signal 0 only asks whether the process is there.
+            os.kill(int(process_id), 0)
         except ProcessLookupError:
             Host.objects.filter(holder=holder).update(holder="", lease_until=Now())
         except PermissionError:

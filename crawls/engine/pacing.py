@@ -28,7 +28,9 @@ class Pace:
 
     @property
     def next_at(self) -> float:
-        return max(self._held_until, self._sent_at + self.gap + _MARGIN if self.gap else 0)
+        if not self.gap:
+            return self._held_until
+        return max(self._held_until, self._sent_at + self.gap + _MARGIN)
 
     def sent(self) -> None:
         self._sent_at = time.monotonic()
@@ -43,8 +45,12 @@ class Pace:
 
     def failed(self, started: float, status: int | None) -> None:
         """A request that began at `started` got a 429, a 5xx, or no answer."""
-        self.failures_in_a_row = 0 if status == 429 else self.failures_in_a_row + 1
-        self.failures_since_success += status != 429
+        if status == 429:
+            # The host is alive, and only wants a slower pace.
+            self.failures_in_a_row = 0
+        else:
+            self.failures_in_a_row += 1
+            self.failures_since_success += 1
         self._error_share = self._error_share * 0.9 + 0.1
         told = status in (429, 503)
         # Requests that were already under way say nothing about the new pace.

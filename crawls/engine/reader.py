@@ -1,36 +1,29 @@
-"""One request and what is read from its answer, for a crawl's threads and for previews alike."""
+"""The read step: one `Fetched` goes in, and one `Reading` comes out. Only a child process parses anything."""
 
 import json
-from collections.abc import Callable
-from functools import partial
-from typing import Any
 
 from django.conf import settings
 
+from crawls.engine.fetcher import Fetched
 from crawls.hooks import Hooks
 from crawls.models import Site
 from crawls.options import Options
-from crawls.storage.following import essence
-from crawls.web import ids, links, read_step, urls
-from crawls.web.links import LinkPolicy
-from crawls.web.net import addresses
-from crawls.web.net.cookies import Cookies
-from crawls.web.net.fetch import MB, REDIRECTS, USER_AGENT, Client, Fetcher, Request, Response
-from crawls.web.net.rendering import Renderer
-from crawls.web.net.signing_in import SIGN_OUT, SignIn
-from crawls.web.outcomes import NoPage, Outcome
-from crawls.web.read import documents, extract, memos, sitemaps
+from crawls.web import file_types, ids, links, read_step, urls
+from crawls.web.links import Link, LinkPolicy
+from crawls.web.net.messages import REDIRECTS, Response
+from crawls.web.net.signing_in import SIGN_OUT
+from crawls.web.outcomes import GONE_STATUSES, NoPage, Outcome
+from crawls.web.read import memos
+from crawls.web.read_step import ReadJob
 from crawls.web.reasons import joined
 from crawls.web.sandbox.pool import Limits
-from crawls.web.scope import Scope
 from crawls.web.scrape import rules
-from crawls.web.scrape.fields import answer as read_answer
-from crawls.web.types import Lookup, Memo, Reading, Source
+from crawls.web.trail import Trail, WalkStep
+from crawls.web.types import Memo, Reading, Source
 from crawls.web.why import Why
 
-Trail = dict[str, Any]
-
-_SHAPE_READING = (
+# With another value of one of these options, a page that has not changed must still be read again.
+_OPTIONS_THAT_SHAPE_A_READING = (
     "rules",
     "ignore_changes",
     "max_url_length",
@@ -50,164 +43,118 @@ def is_transient(status: int) -> bool:
     return status in (408, 429) or status >= 500
 
 
-def client_for(site: Site, options: Options) -> Client:
-    own = Scope(options.scope, site.start_urls)
-    in_clear = any(url.startswith("http:") for url in site.start_urls)
-    return Client(
-        guard=addresses.Guard(frozenset(site.private_servers), settings.WEBCRAWL_ALLOWED_NETWORKS),
-        timeout=options.timeout,
-        connections=options.threads,
-        user_agent=options.user_agent or USER_AGENT,
-        proxies=options.proxy,
-        ca_pem=options.ca_file,
-        insecure=options.insecure,
-        old_tls=options.old_tls,
-        headers=options.header,
-        cookies=options.cookie,
-        auth=options.auth,
-        is_own=lambda url: own.has_host(url) and (in_clear or url.startswith("https:")),
-    )
-
-
 def limits_for(source: Source, options: Options) -> Limits:
-    if documents.is_one(source.body[:1024]):
+    if file_types.is_document(source.body, source.content_type):
         return Limits(options.document_seconds, options.document_memory)
     return Limits(options.extract_seconds, options.extract_memory)
 
 
-def _validator(response: Response, name: str, longest: int) -> str:
-    value = response.headers.get(name, "")
-    return value if len(value) <= longest and value.isprintable() else ""
-
-
-class Reader:
+class PageReader:
     """Safe to share between threads. Its methods raise NoPage."""
 
-    def __init__(self, site: Site, options: Options, cookies: Cookies | None = None) -> None:
-        self.options = options
-        self.fetcher = Fetcher(client_for(site, options), cookies)
-        self.hooks = Hooks()
+    def __init__(self, site: Site, options: Options) -> None:
         self.rules = rules.load(options.rules)
+        self.policy = _link_policy(options)
         self.limits = Limits(options.extract_seconds, options.extract_memory)
-        self.policy = LinkPolicy(
-            options.allow,
-            (*options.deny, *[SIGN_OUT] * bool(options.login_url)),
-            options.ignored_params,
-            options.max_url_length,
-            options.max_links,
-            options.follow_traps,
-            options.render,
-            options.ignore_robots,
-        )
-        self.sign_in = self._renderer = None
-        if options.login_url:
-            self.sign_in = SignIn(self.fetcher, options.login_url, options.login_field, options.login_check)
-        if options.render:
-            self._renderer = Renderer(self.fetcher, settings.WEBCRAWL_BROWSER, options.timeout, options.wait_for)
-        self._settings = repr(
-            [self.policy.allow, self.policy.deny, sorted(options.ignored_params), settings.WEBCRAWL_HOOKS]
-            + [json.dumps(getattr(options, name), sort_keys=True) for name in _SHAPE_READING]
-            + [_RECORDS_VERSION] * bool(options.rules)
-        )
-        self._templates = [url for url in site.start_urls if ids.is_template(url)]
+        self._options = options
+        self._hooks = Hooks()
+        self._settings = _settings_as_text(options, self.policy)
+        self._id_templates = [url for url in site.start_urls if ids.is_template(url)]
 
-    def close(self) -> None:
-        if self._renderer:
-            self._renderer.close()
-        self.fetcher.close()
+    def read(self, fetched: Fetched) -> Reading:
+        target, response = fetched.target, fetched.response
+        if target.memo and fetched.is_unchanged:
+            return self._hooks.amend(memos.recall(target.memo), target.url, self.judge)
+        if target.trail.walk:
+            self._check_id(target.trail.walk, response)
+        if response.status in REDIRECTS:
+            return self._redirect(response)
+        _check_status(response)
+        source = self._source(fetched)
+        job = ReadJob(source, self.policy, self.rules, target.trail, self._memo(fetched))
+        limits = self.limits if target.trail.lookup else limits_for(source, self._options)
+        return self._hooks.amend(limits.run(read_step.read_page, job), target.url, self.judge)
 
-    def judge(self, url: str) -> links.Link:
+    def judge(self, url: str) -> Link:
+        """For a URL that came from no page. It runs in a child, as the user's patterns always do."""
         return self.limits.run(links.judge, url, self.policy)
 
     def reading_key(self, trail: Trail) -> int:
-        return urls.digest(self._settings + json.dumps(essence(trail), sort_keys=True))
+        return urls.digest(self._settings + json.dumps(trail.reading_inputs, sort_keys=True))
 
     def usable(self, memo: Memo | None, trail: Trail) -> Memo | None:
         """With other options or rules, an unchanged page has to be read again."""
         return memo if memo and memo.reading_key == self.reading_key(trail) else None
 
-    def fetch(
-        self,
-        url: str,
-        trail: Trail,
-        is_start: bool,
-        memo: Memo | None = None,
-        on_sent: Callable[[], None] = lambda: None,
-    ) -> Response:
-        conditions = {"If-None-Match": memo.etag, "If-Modified-Since": memo.last_modified} if memo else {}
-        request = Request(url, headers={name: value for name, value in conditions.items() if value})
-        if "lookup" in trail:
-            lookup = Lookup(*trail["lookup"])
-            headers = {"Content-Type": lookup.content_type} if lookup.body else {}
-            request = Request(url, lookup.method, headers, lookup.body.encode())
-
-        def wanted(kind: str) -> bool:
-            if "lookup" in trail or (self.rules and "json" in kind.lower()):
-                return True
-            return extract.is_sitemap_type(kind) if is_start or "sitemap" in trail else extract.is_page_type(kind)
-
-        most = sitemaps.MAX_BYTES if "sitemap" in trail else int(self.options.max_size * MB)
-        limits: dict[str, Any] = {"wanted": wanted, "document_bytes": int(self.options.max_document_size * MB)}
-        send = partial(self.fetcher.send, self.hooks.keeping("request", request), most, on_sent=on_sent, **limits)
-        return self.sign_in.fetch(url, send) if self.sign_in else send()
-
-    def read(self, url: str, trail: Trail, is_start: bool, response: Response, memo: Memo | None = None) -> Reading:
-        if memo and response.status == 304:
-            return self.hooks.amend(memos.recall(memo), url, self.judge)
-        response = self.hooks.keeping("response", response)
-        is_html = extract.media_type(response.headers.get("content-type", "")) in extract.HTML_TYPES
-        if self._renderer and is_html and response.status == 200 and not trail.keys() & {"lookup", "sitemap"}:
-            response = self._renderer.render(url, response)
-            # Scripts can change a page whose HTML has not.
-            response.headers.discard("etag")
-            response.headers.discard("last-modified")
-        status, headers = response.status, response.headers
-        if "walk" in trail:
-            self._check_id(trail, response)
-        if status in REDIRECTS:
-            if (location := response.location) is None:
-                raise NoPage(Outcome.BAD_REDIRECT, Why.REDIRECTS_NOWHERE(status=status))
-            return Reading(
-                Outcome.REDIRECTED, Why.REDIRECTS(status=status, url=location), redirect=self.judge(location)
-            )
-        if not 200 <= status < 300:
-            phrase = response.phrase[:60].rstrip()
-            answer = Why.ANSWERED_WITH_PHRASE(status=status, phrase=phrase) if phrase else Why.ANSWERED(status=status)
-            reason = joined(answer, _ADVICE.get(status, ""))
-            raise NoPage(Outcome.HTTP_ERROR, reason, is_transient(status))
-        if status in (204, 205):
-            raise NoPage(Outcome.NOT_A_PAGE, Why.ANSWERED_NOTHING(status=status))
-        source = Source(
-            url,
-            response.body,
-            headers.get("content-type", ""),
-            tuple(headers.getlist("x-robots-tag")),
-            headers.get("refresh", ""),
-            headers.get("content-language", ""),
-            may_be_sitemap=is_start or "sitemap" in trail,
-            miss_text=self.options.miss_text if "walk" in trail else "",
-            ignored_parts=self.options.ignore_changes,
-            disposition=headers.get("content-disposition", ""),
-            link_text=trail.get("label", ""),
-        )
-        memo = Memo(
-            _validator(response, "etag", 200), _validator(response, "last-modified", 60), self.reading_key(trail)
-        )
-        return self.hooks.amend(self._extract(source, trail, memo), url, self.judge)
-
-    def _extract(self, source: Source, trail: Trail, memo: Memo) -> Reading:
-        if "lookup" in trail:
-            lookup = Lookup(*trail["lookup"])
-            fields = [field for field in self.rules[lookup.rule].fields if field.name in lookup.fields]
-            return self.limits.run(read_answer, source, fields)
-        reading = limits_for(source, self.options).run(read_step.read, source, self.policy, self.rules, trail, memo)
-        if "sitemap" in trail and reading.outcome != Outcome.SITEMAP:
-            raise NoPage(Outcome.NOT_A_PAGE, Why.NOT_A_SITEMAP())
-        return reading
-
-    def _check_id(self, trail: Trail, response: Response) -> None:
-        index, number = trail["walk"]
-        if response.status in (404, 410):
+    def _check_id(self, step: WalkStep, response: Response) -> None:
+        if response.status in GONE_STATUSES:
             raise NoPage(Outcome.NO_SUCH_ID, Why.ANSWERED(status=response.status))
-        if response.location and ids.is_home(response.location, self._templates[index], number):
+        if response.location and ids.is_home(response.location, self._id_templates[step.number], step.id):
             raise NoPage(Outcome.NO_SUCH_ID, Why.REDIRECTS_HOME(url=response.location))
+
+    def _redirect(self, response: Response) -> Reading:
+        location = response.location
+        if location is None:
+            raise NoPage(Outcome.BAD_REDIRECT, Why.REDIRECTS_NOWHERE(status=response.status))
+        reason = Why.REDIRECTS(status=response.status, url=location)
+        return Reading(Outcome.REDIRECTED, reason, redirect=self.judge(location))
+
+    def _source(self, fetched: Fetched) -> Source:
+        target, headers = fetched.target, fetched.response.headers
+        return Source(
+            url=target.url,
+            body=fetched.response.body,
+            content_type=headers.get("content-type", ""),
+            robots_headers=tuple(headers.getlist("x-robots-tag")),
+            refresh_header=headers.get("refresh", ""),
+            language_header=headers.get("content-language", ""),
+            may_be_sitemap=target.may_be_sitemap,
+            miss_text=self._options.miss_text if target.trail.walk else "",
+            ignored_parts=self._options.ignore_changes,
+            disposition=headers.get("content-disposition", ""),
+            link_text=target.trail.label,
+        )
+
+    def _memo(self, fetched: Fetched) -> Memo:
+        return Memo(
+            etag=_storable_header(fetched.response, "etag", longest=200),
+            last_modified=_storable_header(fetched.response, "last-modified", longest=60),
+            reading_key=self.reading_key(fetched.target.trail),
+        )
+
+
+def _link_policy(options: Options) -> LinkPolicy:
+    return LinkPolicy(
+        allow=options.allow,
+        deny=(*options.deny, SIGN_OUT) if options.login_url else tuple(options.deny),
+        ignored_params=options.ignored_params,
+        max_url_length=options.max_url_length,
+        max_links=options.max_links,
+        follow_traps=options.follow_traps,
+        routes=options.render,
+        ignore_robots=options.ignore_robots,
+    )
+
+
+def _settings_as_text(options: Options, policy: LinkPolicy) -> str:
+    """Its hash is stored with every page. If its form changes, every page is downloaded once more."""
+    parts: list[object] = [policy.allow, policy.deny, sorted(options.ignored_params), settings.WEBCRAWL_HOOKS]
+    parts += [json.dumps(getattr(options, name), sort_keys=True) for name in _OPTIONS_THAT_SHAPE_A_READING]
+    if options.rules:
+        parts.append(_RECORDS_VERSION)
+    return repr(parts)
+
+
+def _check_status(response: Response) -> None:
+    status = response.status
+    if status in (204, 205):
+        raise NoPage(Outcome.NOT_A_PAGE, Why.ANSWERED_NOTHING(status=status))
+    if not 200 <= status < 300:
+        phrase = response.phrase[:60].rstrip()
+        answer = Why.ANSWERED_WITH_PHRASE(status=status, phrase=phrase) if phrase else Why.ANSWERED(status=status)
+        raise NoPage(Outcome.HTTP_ERROR, joined(answer, _ADVICE.get(status, "")), is_transient(status))
+
+
+def _storable_header(response: Response, name: str, longest: int) -> str:
+    value = response.headers.get(name, "")
+    return value if len(value) <= longest and value.isprintable() else ""

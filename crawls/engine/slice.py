@@ -19,11 +19,12 @@ from crawls.engine import wake
 from crawls.engine.batch import Batches, Stored, saved_cookies
 from crawls.engine.dispatcher import BATCH_ROWS, Dispatcher
 from crawls.engine.leases import FREE, LeaseLost, Leases, free_the_dead, ready_lanes
-from crawls.engine.turns import Result, Turn
+from crawls.engine.turns import Turn
 from crawls.engine.visitor import Visitor
-from crawls.models import Crawl, Lane, Page, vault
+from crawls.models import Crawl, Lane, Page, Visit, vault
 from crawls.models.reason_codes import reason_columns
 from crawls.storage.frontier import due_visits
+from crawls.storage.results import Result
 from crawls.web.net.cookies import Cookies
 from crawls.web.outcomes import Outcome
 from crawls.web.reasons import Reason
@@ -65,36 +66,46 @@ def run_slice(
 
 class _Slice:
     def __init__(self, crawl: Crawl, stop: threading.Event, on_pages: Callable[[], None], shared: bool) -> None:
-        self.crawl, self.stop, self.on_pages, self.shared = crawl, stop, on_pages, shared
+        self.crawl = crawl
+        self.stop = stop
+        self.on_pages = on_pages
+        self.shared = shared
         self.options = crawl.options()
         cookies = Cookies(saved_cookies(crawl))
         self.leases = Leases(crawl.pk)
         self.dispatcher = Dispatcher(self.options.threads)
         self.visitor = Visitor(crawl, self.options, cookies, self.dispatcher)
         self.batches = Batches(crawl, self.options, self.leases, cookies)
-        self.began = self.looked_round = time.monotonic()
-        self.steps_back = False
+        self.began = time.monotonic()
+        self.leases_reviewed_at = self.began
+        # Whether another crawl has asked for one of this slice's hosts.
+        self.yields_its_hosts = False
+        # Pages of a walk that go into the next batch again. See `Stored.early`.
         self.early: list[Result] = []
 
     def run(self) -> bool:
-        dispatcher = self.dispatcher
         try:
             self._lease_more()
-            if not dispatcher.turns:
+            if not self.dispatcher.turns:
                 return False
             self._store([])
-            for _ in range(self.options.threads + self.options.threads // 4 + 1):
-                # Daemons, so that a dripping server cannot keep a stopped process alive.
-                threading.Thread(target=self.visitor.work, daemon=True).start()
+            self._start_threads()
             while self.crawl.state in Crawl.ACTIVE and not self.stop.is_set() and patiently(self._tend, self.stop):
-                self._store(dispatcher.collect(FLUSH_SECONDS))
+                self._store(self.dispatcher.collect(FLUSH_SECONDS))
             self._wind_down()
         finally:
-            dispatcher.close()
-            self.visitor.reader.close()
+            self.dispatcher.close()
+            self.visitor.close()
             self.leases.release_all()
         self._apply_changes()
         return True
+
+    def _start_threads(self) -> None:
+        # These make requests while others wait for their pages to be read.
+        spare = self.options.threads // 4 + 1
+        for _ in range(self.options.threads + spare):
+            # Daemons, so that a dripping server cannot keep a stopped process alive.
+            threading.Thread(target=self.visitor.work, daemon=True).start()
 
     def _apply_changes(self) -> None:
         """An ended crawl's approved changes. Whatever is left at a stop, the next sweep applies."""
@@ -113,47 +124,46 @@ class _Slice:
             self._store(self.dispatcher.collect(0.1))
         if self.crawl.is_open:
             self._store([])
-        if self.steps_back:
+        if self.yields_its_hosts:
             # Long enough for the other crawl to take the host before this one asks again.
             Lane.objects.filter(pk__in=[turn.lane.pk for turn in self.dispatcher.turns]).update(ready_at=after(1.5))
 
     def _store(self, results: list[Result]) -> None:
-        results, self.early = [*results, *self.early], []
+        results = [*results, *self.early]
+        self.early = []
         try:
             stored = patiently(partial(self._transact, results), self.stop)
         except DatabaseError as error:
             if outage(error) or not results or _was_refused(results[0]):
                 raise
-            # Find the page that the database will not take, and let it fail alone.
-            if len(results) == 1:
-                results = [
-                    replace(results[0], reading=Reading(Outcome.ERROR, Why.DATABASE_REFUSED(detail=str(error)[:200])))
-                ]
-            for result in results:
-                self._store([result])
+            self._store_one_by_one(results, error)
             return
         self.batches.committed(stored)
         self.crawl = stored.crawl
-        dispatcher = self.dispatcher
-        with dispatcher.lock:
-            self.early = list(stored.early)
-            done = {result.visit.pk for result in results} - {result.visit.pk for result in self.early}
-            dispatcher.turns = [turn for turn in dispatcher.turns if turn not in stored.ended]
-            for turn in dispatcher.turns:
-                turn.in_hand -= done
-            if self.options.max_pages is not None:
-                dispatcher.allowance = self.options.max_pages - stored.crawl.stored - dispatcher.unstored
+        self.early = list(stored.early)
+        done = {result.visit.pk for result in results} - {result.visit.pk for result in self.early}
+        page_limit = self.options.max_pages or math.inf
+        self.dispatcher.remove(stored.ended)
+        self.dispatcher.stored(done, pages_left=page_limit - stored.crawl.stored)
         if stored.ended:
             # Their threads are free for other hosts now.
-            self.looked_round = -math.inf
+            self.leases_reviewed_at = -math.inf
         if stored.pages_changed or not stored.crawl.is_open:
             self.on_pages()
+
+    def _store_one_by_one(self, results: list[Result], error: DatabaseError) -> None:
+        """Find the page that the database will not take, and let it fail alone."""
+        if len(results) == 1:
+            refusal = Reading(Outcome.ERROR, Why.DATABASE_REFUSED(detail=str(error)[:200]))
+            results = [replace(results[0], reading=refusal)]
+        for result in results:
+            self._store([result])
 
     def _transact(self, results: list[Result]) -> Stored:
         renewed = time.monotonic()
         _limit_idling()
         stored = atomically(partial(self.batches.store, results, self.dispatcher.turns))
-        self.dispatcher.leased_until = renewed + settings.WEBCRAWL_LEASE_SECONDS
+        self.dispatcher.leased_until(renewed + settings.WEBCRAWL_LEASE_SECONDS)
         return stored
 
     def _tend(self) -> bool:
@@ -162,8 +172,8 @@ class _Slice:
         for turn in dispatcher.turns:
             self._refill(turn)
         dispatcher.wake()
-        if time.monotonic() - self.looked_round > FLUSH_SECONDS or not dispatcher.turns:
-            self.looked_round = time.monotonic()
+        if time.monotonic() - self.leases_reviewed_at > FLUSH_SECONDS or not dispatcher.turns:
+            self.leases_reviewed_at = time.monotonic()
             self._give_back_waiting()
             if time.monotonic() - self.began > SHORTEST_TURN and self._makes_way():
                 return False
@@ -173,28 +183,27 @@ class _Slice:
 
     def _refill(self, turn: Turn) -> None:
         # Visits in hand cannot be overtaken, so priorities need a short queue.
-        ahead = 0 if any("priority" in rule for rule in self.options.rules) else 2 * BATCH_ROWS
-        wanted = max(ahead // len(self.dispatcher.turns), 2 * self.options.threads)
-        if len(turn.waiting) < wanted / 2:
-            visits = list(due_visits(turn.lane, turn.in_hand)[: wanted - len(turn.waiting)])
-            known = Page.objects.filter(site=self.crawl.site_id, key__in=[visit.key for visit in visits])
-            turn.memos |= {
-                key: Memo(*rest) for key, *rest in known.exclude(reading_key=0).values_list("key", *Memo._fields)
-            }
-            with self.dispatcher.lock:
-                turn.waiting.extend(visits)
-                turn.in_hand.update(visit.pk for visit in visits)
+        has_priorities = any("priority" in rule for rule in self.options.rules)
+        for_all_hosts = 0 if has_priorities else 2 * BATCH_ROWS
+        wanted = max(for_all_hosts // len(self.dispatcher.turns), 2 * self.options.threads)
+        waiting = self.dispatcher.count_waiting(turn)
+        if waiting < wanted / 2:
+            visits = list(due_visits(turn.lane, without=self.dispatcher.in_hand(turn))[: wanted - waiting])
+            self.dispatcher.supply(turn, visits, self._memos_for(visits))
+
+    def _memos_for(self, visits: list[Visit]) -> dict[int, Memo]:
+        pages = Page.objects.filter(site=self.crawl.site_id, key__in=[visit.key for visit in visits])
+        rows = pages.exclude(reading_key=0).values_list("key", *Memo._fields)
+        return {key: Memo(*columns) for key, *columns in rows}
 
     def _lease_more(self) -> None:
         """Take only the hosts that the threads can serve, and leave the rest to other workers."""
         dispatcher = self.dispatcher
-        with dispatcher.lock:
-            busy = round(sum(turn.load for turn in dispatcher.turns))
-            room = min(self.options.threads - busy, MOST_HOSTS - len(dispatcher.turns))
-        for turn in self.leases.acquire(room, dispatcher.turns) if room > 0 else ():
-            with dispatcher.lock:
-                dispatcher.turns = [*dispatcher.turns, turn]
-            self._refill(turn)
+        room = min(dispatcher.spare_threads(), MOST_HOSTS - len(dispatcher.turns))
+        if room > 0:
+            for turn in self.leases.acquire(room, dispatcher.turns):
+                dispatcher.add(turn)
+                self._refill(turn)
         dispatcher.wake()
 
     def _call_for_help(self) -> None:
@@ -204,24 +213,24 @@ class _Slice:
 
     def _give_back_waiting(self) -> None:
         for turn in self.dispatcher.turns:
-            with self.dispatcher.lock:
-                idle = not turn.active and len(turn.in_hand) == len(turn.waiting) and not turn.given_up
-                wait = turn.pace.next_at - time.monotonic() if turn.waiting else 0
-            if idle and not turn.waiting:
-                retry_at = turn.lane.visits.aggregate(at=Min("retry_at"))["at"]
-                wait = (retry_at - timezone.now()).total_seconds() if retry_at else 0
-            if idle and wait > LONGEST_WAIT:
+            wait = self._time_to_next_visit(turn) if self.dispatcher.is_idle(turn) else 0
+            if wait > LONGEST_WAIT:
                 self._store([])
-                with self.dispatcher.lock:
-                    self.dispatcher.turns = [other for other in self.dispatcher.turns if other is not turn]
+                self.dispatcher.remove([turn])
                 Lane.objects.filter(pk=turn.lane.pk).update(ready_at=after(wait - 1))
                 self.leases.release([turn])
+
+    def _time_to_next_visit(self, turn: Turn) -> float:
+        if self.dispatcher.count_waiting(turn):
+            return turn.pace.next_at - time.monotonic()
+        retry_at = turn.lane.visits.aggregate(at=Min("retry_at"))["at"]
+        return (retry_at - timezone.now()).total_seconds() if retry_at else 0
 
     def _makes_way(self) -> bool:
         hosts = [turn.lane.host_id for turn in self.dispatcher.turns]
         others = ready_lanes().exclude(crawl=self.crawl.pk)
         if others.filter(host__in=hosts, asked_at__gt=after(-2 * wake.SWEEP_SECONDS)).exists():
-            self.steps_back = True
+            self.yields_its_hosts = True
             return True
         # A wake-up call that nobody has answered for a second means that every worker is busy.
         return self.shared and others.filter(FREE | Q(host__in=hosts), crawl__woken_at__lt=after(-1)).exists()

@@ -1,4 +1,4 @@
-"""What the threads of a slice and its main loop hand to each other."""
+"""One host's turn in a slice: its pace, its robots.txt, and the visits that are in hand for it."""
 
 import math
 import time
@@ -10,30 +10,16 @@ from crawls.engine.pacing import Pace
 from crawls.models import Lane, Visit
 from crawls.web.net.robots import Robots
 from crawls.web.outcomes import NoPage
-from crawls.web.types import Memo, Reading
+from crawls.web.types import Memo
 from crawls.web.why import Why
-
-
-@dataclass(frozen=True)
-class Result:
-    """How one try at a visit went."""
-
-    visit: Visit
-    reading: Reading
-    status: int | None = None
-    fetched: bool = True
-    retry_in: float | None = None
-    seconds: float = 0
-
-    @property
-    def size(self) -> int:
-        content = self.reading.content
-        return (content.size if content else 0) + 200 * len(self.reading.links) + len(self.reading.unstored_text)
 
 
 @dataclass(eq=False)
 class Turn:
-    """A lane whose host this slice has leased."""
+    """A lane whose host this slice has leased.
+
+    Only the dispatcher changes the fields from `checked` to `seconds`, and it holds its lock while it does.
+    """
 
     lane: Lane
     pace: Pace
@@ -58,6 +44,10 @@ class Turn:
     seconds: float = math.inf
     # The note and the count of failed checks, as last stored.
     saved: tuple[str, int] | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.waiting and not self.active
 
     @property
     def requests(self) -> int:

@@ -1,171 +1,141 @@
-"""What a thread does: check a host, or try one visit. It never touches the database."""
+"""What a thread does: take a visit, fetch it, have it read, and hand in the result. It never touches the database."""
 
 import logging
 import time
-from datetime import datetime, timedelta
 from functools import partial
-
-from django.utils import timezone
 
 from crawls.engine import pacing
 from crawls.engine.dispatcher import Dispatcher
-from crawls.engine.reader import Reader, is_transient
-from crawls.engine.turns import Result, Turn
+from crawls.engine.fetcher import PageFetcher, Target
+from crawls.engine.host_check import FAILURES_BEFORE_CHECK, HostCheck
+from crawls.engine.reader import PageReader, is_transient
+from crawls.engine.turns import Turn
+from crawls.hooks import Hooks
 from crawls.models import Crawl, Visit
 from crawls.options import Options
+from crawls.storage.results import Result
 from crawls.web import urls
-from crawls.web.net import addresses, robots
+from crawls.web.net import robots
 from crawls.web.net.cookies import Cookies
-from crawls.web.net.fetch import Response
+from crawls.web.net.messages import Response
 from crawls.web.outcomes import FAILURES, NoPage, Outcome
 from crawls.web.reasons import joined
-from crawls.web.types import Memo, Reading
+from crawls.web.trail import Trail
+from crawls.web.types import Reading
 from crawls.web.why import Why
 
 log = logging.getLogger(__name__)
 
-ROBOTS_LIFETIME = timedelta(days=1)
-FAILURES_BEFORE_CHECK = 8
 # For a host that serves robots.txt and nothing else.
 MOST_FAILURES = 100
-# A host that has answered in this crawl may only be restarting, so it gets more checks before it is given up.
-EXTRA_CHECKS = 2
 
 
 class Visitor:
     def __init__(self, crawl: Crawl, options: Options, cookies: Cookies, dispatcher: Dispatcher) -> None:
-        self.options = options
-        self.reader = Reader(crawl.site, options, cookies)
-        self.dispatcher = dispatcher
-        self.crawl_began = crawl.created_at
+        self._options = options
+        self._dispatcher = dispatcher
+        self._fetcher = PageFetcher(crawl.site, options, cookies)
+        self._reader = PageReader(crawl.site, options)
+        self._host_check = HostCheck(options, self._fetcher.network, dispatcher, crawl.created_at)
+        self._hooks = Hooks()
+
+    def close(self) -> None:
+        self._fetcher.close()
 
     def work(self) -> None:
-        while job := self.dispatcher.take():
+        while job := self._dispatcher.take():
             turn, visit = job
+            is_host_check = turn.checking
             result = None
-            checking = turn.checking
             try:
-                if checking:
-                    self._check(turn, visit)
+                if is_host_check:
+                    self._host_check.run(turn, visit.url)
                 else:
                     result = self._try(turn, visit)
             except Exception as error:
                 log.exception("Unexpected error at %s", visit.url)
                 reason = Why.UNEXPECTED_ERROR(error=type(error).__name__)
-                if checking:
-                    turn.given_up = NoPage(Outcome.ERROR, reason)
+                if is_host_check:
+                    self._dispatcher.give_up(turn, NoPage(Outcome.ERROR, reason))
                 else:
                     result = Result(visit, Reading(Outcome.ERROR, reason))
-            self.dispatcher.finish(turn, visit, result)
-
-    def _is_fresh(self, robots_at: datetime | None) -> bool:
-        # Someone who edits robots.txt and crawls again expects the edit to count.
-        return robots_at is not None and robots_at > max(self.crawl_began, timezone.now() - ROBOTS_LIFETIME)
-
-    def _check(self, turn: Turn, visit: Visit) -> None:
-        """Learn the host's rules and pace, or whether it is still there."""
-        options, pace, lane = self.options, turn.pace, turn.lane
-        delay = options.delay
-        if delay is None:
-            delay = 0 if addresses.is_private_host(visit.url) else pacing.PUBLIC_DELAY
-        pace.delay = max(pace.delay, delay)
-        in_doubt = lane.failed_checks or pace.failures_in_a_row >= FAILURES_BEFORE_CHECK
-        needs_rules = options.sitemaps or not options.ignore_robots
-        if (in_doubt or (needs_rules and not self._is_fresh(turn.robots_at))) and not self._download(turn, visit):
-            return
-        asked = turn.robots.delay if turn.robots and not options.ignore_robots else 0
-        with self.dispatcher.lock:
-            pace.delay, pace.failures_in_a_row, lane.failed_checks = max(delay, asked), 0, 0
-            lane.note = Why.CRAWL_DELAY(seconds=asked) if asked > delay else ""
-            turn.checked = True
-
-    def _download(self, turn: Turn, visit: Visit) -> bool:
-        """Fetch robots.txt. False means that no visit may start yet."""
-        pace, lane = turn.pace, turn.lane
-
-        def heard(response: Response) -> None:
-            pace.sent()
-            pace.hold(pacing.retry_after(response.headers.get("retry-after", "")))
-            if response.location and pace.gap:
-                time.sleep(min(pace.next_at - time.monotonic(), self.options.timeout))
-
-        was_up = pace.failures_in_a_row > 0 or (turn.robots_at is not None and turn.robots_at > self.crawl_began)
-        try:
-            text = robots.download(self.reader.fetcher, visit.url, heard)
-        except NoPage as failure:
-            if failure.outcome == Outcome.ROBOTS_UNAVAILABLE and self.options.ignore_robots and not was_up:
-                return True
-            lane.failed_checks += 1
-            if failure.transient and lane.failed_checks <= self.options.retries + (EXTRA_CHECKS if was_up else 0):
-                pace.hold(pacing.backoff(lane.failed_checks))
-                lane.note = joined(failure.reason, Why.TRYING_AGAIN())
-            elif was_up:
-                turn.given_up = NoPage(Outcome.HOST_DOWN, joined(Why.HOST_STOPPED(host=lane.host.name), failure.reason))
-            elif failure.outcome == Outcome.TIMEOUT:
-                turn.given_up = NoPage(Outcome.TIMEOUT, joined(Why.ROBOTS_TIMED_OUT(), failure.reason))
-            else:
-                turn.given_up = failure
-            return False
-        turn.robots, turn.robots_at = robots.Robots(text), timezone.now()
-        return True
+            self._dispatcher.finish(turn, visit, result)
 
     def _try(self, turn: Turn, visit: Visit) -> Result:
-        trail = visit.trail or {}
-        if "sitemap" in trail and visit.url == robots.url_for(visit.url):
-            return Result(visit, self._named_sitemaps(turn, visit), fetched=False)
-        if turn.robots and not self.options.ignore_robots:
-            if not self._is_fresh(turn.robots_at):
-                turn.checked = False
-            if not turn.robots.allows(visit.url):
-                reason = Why.ROBOTS_FORBID()
-                return Result(visit, Reading(Outcome.ROBOTS, reason), fetched=False)
-        status, memo = None, self.reader.usable(turn.memos.pop(visit.key, None), trail)
+        trail = Trail.load(visit.trail)
+        memo = self._reader.usable(self._dispatcher.take_memo(turn, visit), trail)
+        target = Target(visit.url, trail, is_start=visit.depth == 0, memo=memo)
+        status = None
         try:
-            # No link led here, so nothing has held it against the patterns yet.
-            if "unlinked" in trail and (link := self.reader.judge(visit.url)).outcome == Outcome.EXCLUDED:
-                return Result(visit, Reading(Outcome.EXCLUDED, link.reason), fetched=False)
+            if reading := self._without_fetching(turn, target):
+                return Result(visit, reading, fetched=False)
             began = time.monotonic()
-            response = self._fetch(turn, visit, memo)
-            status, seconds = response.status, time.monotonic() - began
-            self.dispatcher.answered(turn, visit)
-            reading = self.reader.read(visit.url, trail, visit.depth == 0, response, memo)
-            return Result(visit, reading, status, seconds=seconds)
+            response = self._request(turn, visit, target)
+            seconds = time.monotonic() - began
+            status = response.status
+            fetched = self._fetcher.complete(target, response)
+            reading = self._reader.read(fetched)
         except NoPage as failure:
-            if failure.outcome == Outcome.SIGN_IN_FAILED:
-                turn.given_up = failure
-            tries = visit.attempts + 1
-            retry_in = pacing.backoff(tries) if failure.transient and tries <= self.options.retries else None
-            if retry_in is None and failure.outcome in FAILURES:
-                self.reader.hooks.failed(visit.url, failure.outcome, failure.reason)
-            return Result(visit, Reading(failure.outcome, failure.reason), status, retry_in=retry_in)
+            return self._failed(turn, visit, failure, status)
+        return Result(visit, reading, status, seconds=seconds)
 
-    def _fetch(self, turn: Turn, visit: Visit, memo: Memo | None) -> Response:
-        started, on_sent = time.monotonic(), partial(self.dispatcher.sent, turn, visit)
+    def _without_fetching(self, turn: Turn, target: Target) -> Reading | None:
+        """How the visit ends, if that is known without a request."""
+        if target.trail.sitemap and target.url == robots.url_for(target.url):
+            return self._named_sitemaps(turn, target.url)
+        if turn.robots and not self._options.ignore_robots:
+            if not self._host_check.has_fresh_robots(turn):
+                self._dispatcher.check_host_again(turn)
+            if not turn.robots.allows(target.url):
+                return Reading(Outcome.ROBOTS, Why.ROBOTS_FORBID())
+        if target.trail.unlinked:
+            # No link led here, so nothing has held it against the patterns yet.
+            link = self._reader.judge(target.url)
+            if link.outcome == Outcome.EXCLUDED:
+                return Reading(Outcome.EXCLUDED, link.reason)
+        return None
+
+    def _named_sitemaps(self, turn: Turn, robots_url: str) -> Reading:
+        named = turn.robots.sitemaps if turn.robots else []
+        found = filter(None, (urls.resolve(robots_url, href) for href in named or ["/sitemap.xml"]))
+        reason = Why.NAMES_SITEMAPS() if named else Why.NAMES_NO_SITEMAP()
+        return Reading(Outcome.SITEMAP, reason, sitemaps=[self._reader.judge(url) for url in found])
+
+    def _request(self, turn: Turn, visit: Visit, target: Target) -> Response:
+        """Make the request, and let the host's pace follow from how it went."""
+        started = time.monotonic()
         try:
-            response = self.reader.fetch(visit.url, visit.trail or {}, visit.depth == 0, memo, on_sent)
+            response = self._fetcher.request(target, on_sent=partial(self._dispatcher.sent, turn, visit))
         except NoPage as failure:
-            self._adjust(turn, started, failure.reason if failure.transient else "")
+            if failure.transient:
+                self._dispatcher.request_failed(turn, started, status=None, wait=0)
+                self._doubt_host(turn, failure.reason)
+            else:
+                self._dispatcher.request_succeeded(turn)
             raise
-        problem = Why.ANSWERED(status=response.status) if is_transient(response.status) else ""
-        self._adjust(turn, started, problem, response)
+        if is_transient(response.status):
+            wait = pacing.retry_after(response.headers.get("retry-after", ""))
+            self._dispatcher.request_failed(turn, started, response.status, wait)
+            self._doubt_host(turn, Why.ANSWERED(status=response.status))
+        else:
+            self._dispatcher.request_succeeded(turn)
+        self._dispatcher.answered(turn, visit)
         return response
 
-    def _adjust(self, turn: Turn, started: float, problem: str, response: Response | None = None) -> None:
-        with self.dispatcher.lock:
-            if not problem:
-                turn.pace.succeeded()
-                return
-            turn.pace.failed(started, response.status if response else None)
-            if response:
-                turn.pace.hold(pacing.retry_after(response.headers.get("retry-after", "")))
-            if turn.pace.failures_since_success >= MOST_FAILURES:
-                reason = joined(Why.ALL_REQUESTS_FAILED(host=turn.lane.host.name, count=MOST_FAILURES), problem)
-                turn.given_up = NoPage(Outcome.HOST_DOWN, reason)
-            elif turn.pace.failures_in_a_row >= FAILURES_BEFORE_CHECK:
-                turn.checked = False
+    def _doubt_host(self, turn: Turn, last_failure: str) -> None:
+        if turn.pace.failures_since_success >= MOST_FAILURES:
+            reason = joined(Why.ALL_REQUESTS_FAILED(host=turn.lane.host.name, count=MOST_FAILURES), last_failure)
+            self._dispatcher.give_up(turn, NoPage(Outcome.HOST_DOWN, reason))
+        elif turn.pace.failures_in_a_row >= FAILURES_BEFORE_CHECK:
+            self._dispatcher.check_host_again(turn)
 
-    def _named_sitemaps(self, turn: Turn, visit: Visit) -> Reading:
-        named = turn.robots.sitemaps if turn.robots else []
-        found = filter(None, (urls.resolve(visit.url, href) for href in named or ["/sitemap.xml"]))
-        reason = Why.NAMES_SITEMAPS() if named else Why.NAMES_NO_SITEMAP()
-        return Reading(Outcome.SITEMAP, reason, sitemaps=[self.reader.judge(url) for url in found])
+    def _failed(self, turn: Turn, visit: Visit, failure: NoPage, status: int | None) -> Result:
+        if failure.outcome == Outcome.SIGN_IN_FAILED:
+            self._dispatcher.give_up(turn, failure)
+        reading = Reading(failure.outcome, failure.reason)
+        tries = visit.attempts + 1
+        if failure.transient and tries <= self._options.retries:
+            return Result(visit, reading, status, retry_in=pacing.backoff(tries))
+        if failure.outcome in FAILURES:
+            self._hooks.failed(visit.url, failure.outcome, failure.reason)
+        return Result(visit, reading, status)

@@ -10,8 +10,7 @@ from typing import Any, BinaryIO
 from crawls.importing import exported
 from crawls.importing.exported import Origin
 from crawls.models import Record
-from crawls.web import urls
-from crawls.web.read import documents, extract
+from crawls.web import file_types, urls
 from crawls.web.read.documents import Document
 from crawls.web.types import Source
 
@@ -57,7 +56,11 @@ def _warc(file: BinaryIO) -> Iterator[Entry | str]:
                 continue
             url = urls.resolve("http://invalid./", record.rec_headers.get_header("WARC-Target-URI", "").strip("<>"))
             kind = headers.get_header("content-type", "")
-            if not url or url.endswith("/robots.txt") or not (extract.is_page_type(kind) or documents.may_be(kind)):
+            if (
+                not url
+                or url.endswith("/robots.txt")
+                or not (file_types.is_page_type(kind) or file_types.may_be_document(kind))
+            ):
                 continue
             body = record.content_stream().read(MAX_BYTES + 1)
             record.raw_stream.read(MAX_BYTES)
@@ -130,7 +133,7 @@ def _entry(row: dict[str, Any]) -> Entry:
         raise ValueError("both are empty")
     site, depth = str(row.get("site") or "")[:200], min(max(int(row.get("depth") or 0), 0), 10**6)
     if not html:
-        kind = kind if kind in (documents.PDF, documents.DOCX, documents.XLSX, documents.PPTX) else "text/plain"
+        kind = kind if kind in [each.media_type for each in file_types.DOCUMENTS] else "text/plain"
         headings, leaves = (row.get("headings") or "").splitlines(), [int(each) for each in row.get("leaves") or ()]
         document = Document(kind, str(row.get("title") or ""), row["puredata"].replace("\0", ""), headings, leaves)
         return Entry(Source(url, row["puredata"].encode()), site, depth, document)

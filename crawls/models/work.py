@@ -1,5 +1,7 @@
 """The frontier, and who is working on it."""
 
+import struct
+from collections.abc import Sequence
 from datetime import timedelta
 
 from django.db import models
@@ -89,7 +91,10 @@ class Visit(models.Model):
 
 
 class Links(models.Model):
-    """The keys that a visit led to, packed, so that a shorter path can lower depths without fetching again."""
+    """The keys that a visit led to, packed, so that a shorter path can lower depths without fetching again.
+
+    Each column is a run of keys, as signed little-endian numbers of 8 bytes.
+    """
 
     visit = models.OneToOneField(Visit, models.DO_NOTHING, primary_key=True, db_constraint=False, related_name="+")
     deeper = models.BinaryField()
@@ -98,6 +103,14 @@ class Links(models.Model):
 
     def __str__(self) -> str:
         return f"links of {self.visit_id}"
+
+    @staticmethod
+    def pack(keys: Sequence[int]) -> bytes:
+        return struct.pack(f"<{len(keys)}q", *keys)
+
+    @staticmethod
+    def unpack(packed: bytes | memoryview) -> tuple[int, ...]:
+        return struct.unpack(f"<{len(packed) // 8}q", packed)
 
 
 class WorkerQuerySet(models.QuerySet["Worker"]):

@@ -1,6 +1,5 @@
 """The tables of a site's report, from its latest whole crawl."""
 
-import struct
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -25,18 +24,17 @@ class Table(NamedTuple):
 def _broken(crawl: Crawl) -> Iterator[Row]:
     """One row for each page that holds a broken link."""
     failed = {visit.key: visit for visit in crawl.visits.filter(outcome__in=FAILURES).order_by("pk")}
+    if not failed:
+        return
     holders = defaultdict(list)
-    for row in (
-        by_key(Links.objects.filter(visit__crawl=crawl), "visit__url", "deeper", "level", step=1000) if failed else ()
-    ):
-        packed = bytes(row["deeper"]) + bytes(row["level"])
-        for key in failed.keys() & struct.unpack(f"<{len(packed) // 8}q", packed):
+    for row in by_key(Links.objects.filter(visit__crawl=crawl), "visit__url", "deeper", "level", step=1000):
+        linked = Links.unpack(row["deeper"]) + Links.unpack(row["level"])
+        for key in failed.keys() & linked:
             holders[key].append(row["visit__url"])
     for key, visit in failed.items():
         problem = visit.reason or str(labels.OUTCOMES[visit.outcome])
-        yield from (
-            {"url": visit.url, "problem": problem, "linked_from": url} for url in holders[key] or [visit.referrer]
-        )
+        for holder in holders[key] or [visit.referrer]:
+            yield {"url": visit.url, "problem": problem, "linked_from": holder}
 
 
 def _with_targets(outcome: Outcome) -> Callable[[Crawl], Iterator[Row]]:
@@ -50,14 +48,13 @@ def _with_targets(outcome: Outcome) -> Callable[[Crawl], Iterator[Row]]:
 
 
 def _slowest(crawl: Crawl) -> Iterator[Row]:
-    yield from map(
-        dict,
-        crawl.visits.filter(milliseconds__gt=0).order_by("-milliseconds").values("url", "milliseconds")[:_MOST_RANKED],
-    )
+    visits = crawl.visits.filter(milliseconds__gt=0).order_by("-milliseconds")
+    yield from map(dict, visits.values("url", "milliseconds")[:_MOST_RANKED])
 
 
 def _largest(crawl: Crawl) -> Iterator[Row]:
-    yield from map(dict, crawl.site.pages.order_by("-size").values("url", "size")[:_MOST_RANKED])
+    pages = crawl.site.pages.order_by("-size")
+    yield from map(dict, pages.values("url", "size")[:_MOST_RANKED])
 
 
 _URL = {"url": _("URL")}

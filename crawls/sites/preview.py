@@ -4,7 +4,8 @@ from dataclasses import dataclass, field, replace
 
 from django.utils.translation import gettext as _
 
-from crawls.engine.reader import Reader
+from crawls.engine.fetcher import PageFetcher, Target
+from crawls.engine.reader import PageReader
 from crawls.models import Site
 from crawls.options import Options
 from crawls.web import ids, urls
@@ -12,6 +13,7 @@ from crawls.web.links import Link
 from crawls.web.net import robots
 from crawls.web.outcomes import NoPage, Outcome
 from crawls.web.scope import Scope
+from crawls.web.trail import Answers, Trail
 from crawls.web.types import Found, Reading
 from crawls.web.why import Why
 
@@ -30,19 +32,21 @@ class Trial:
 
 class Probe:
     def __init__(self, site: Site, options: Options) -> None:
-        self.site, self.options = site, options
-        self.reader = Reader(site, replace(options, timeout=min(options.timeout, MOST_SECONDS)))
+        self.site = site
+        self.options = options
+        self._fetcher = PageFetcher(site, replace(options, timeout=min(options.timeout, MOST_SECONDS)))
+        self._reader = PageReader(site, options)
         self._robots: dict[str, robots.Robots] = {}
 
     def __enter__(self) -> "Probe":
         return self
 
     def __exit__(self, *exc_info: object) -> None:
-        self.reader.close()
+        self._fetcher.close()
 
     def _robots_for(self, url: str) -> robots.Robots:
         if (host := urls.host_of(url)) not in self._robots:
-            self._robots[host] = robots.Robots(robots.download(self.reader.fetcher, url, lambda response: None))
+            self._robots[host] = robots.Robots(robots.download(self._fetcher.network, url, lambda response: None))
         return self._robots[host]
 
     def _ask_robots(self, trial: Trial) -> None:
@@ -53,16 +57,18 @@ class Probe:
         rules = self._robots_for(trial.url)
         trial.robots = _("Allows it") + (f" (Crawl-delay: {rules.delay:g})" if rules.delay else "")
         if not rules.allows(trial.url):
-            trial.robots = (robots.forbidding_line(rules.text, trial.url) or (0, "Disallow"))[1]
+            _number, trial.robots = robots.forbidding_line(rules.text, trial.url) or (0, "Disallow")
             raise NoPage(Outcome.ROBOTS, _("The site's robots.txt forbids it."))
 
     def try_url(self, url: str, trail: dict[str, object] | None = None) -> Trial:
-        trial = Trial(ids.filled(url, ids.id_range(self.options.ids)[0]))
+        """`trail` is as `Trail.dump` gives it."""
+        first_id, _last = ids.id_range(self.options.ids)
+        trial = Trial(ids.filled(url, first_id))
         try:
             for _hop in range(min(self.options.max_redirects, 10) + 1):
                 self._ask_robots(trial)
-                response = self.reader.fetch(trial.url, trail or {}, True)
-                trial.reading = reading = self.reader.read(trial.url, trail or {}, True, response)
+                fetched = self._fetcher.fetch(Target(trial.url, Trail.load(trail), is_start=True))
+                trial.reading = reading = self._reader.read(fetched)
                 if reading.outcome != Outcome.REDIRECTED or not reading.redirect:
                     break
                 trial.url = reading.redirect.url
@@ -79,8 +85,8 @@ class Probe:
         for number, (record, lookup) in enumerate(wanted):
             reading = Reading(Outcome.READ, Why.WOULD_FETCH(url=lookup.url))
             if number < MOST_LOOKUPS:
-                reading = self.try_url(lookup.url, {"lookup": list(lookup)}).reading
-            answers = reading.answers or {"values": {}, "problems": dict.fromkeys(lookup.fields, reading.reason)}
+                reading = self.try_url(lookup.url, Trail(lookup=lookup).dump()).reading
+            answers = reading.answers or Answers(values={}, problems=dict.fromkeys(lookup.fields, reading.reason))
             record.values.update(answers["values"])
             record.problems.update(answers["problems"])
         return records

@@ -10,9 +10,10 @@ from crawls.models import Crawl, Page, Record
 from crawls.options import Options
 from crawls.storage import diagnosis, records, walks
 from crawls.storage.frontier import Frontier
-from crawls.web.outcomes import FAILURES, Outcome
+from crawls.web.outcomes import FAILURES, GONE_STATUSES, Outcome
 from crawls.web.reasons import joined
 from crawls.web.scope import Scope
+from crawls.web.trail import Carried, Trail, load_carried
 from crawls.web.why import Why
 from crawls.wording.labels import QUEUED
 
@@ -50,7 +51,7 @@ def _found_any(crawl: Crawl) -> bool:
 
 
 def _has_seen_the_site(crawl: Crawl) -> bool:
-    unreachable = not _found_any(crawl) and crawl.failed and not crawl.visits.filter(status__in=(404, 410)).exists()
+    unreachable = not _found_any(crawl) and crawl.failed and not crawl.visits.filter(status__in=GONE_STATUSES).exists()
     return not (crawl.is_partial or unreachable or crawl.counts.keys() & _CUT_SHORT)
 
 
@@ -72,17 +73,13 @@ def _check_unstored(frontier: Frontier, options: Options) -> bool:
     for chunk in chunks(list(one_of_each_page), 100):
         for key, url, values in Record.objects.filter(pk__in=chunk).values_list("page_key", "url", "values"):
             if url not in scope:
-                frontier.add(key, url, 1, outcome=Outcome.OUT_OF_SCOPE, reason=_outside(options))
+                frontier.add(key, url, 1, outcome=Outcome.OUT_OF_SCOPE, reason=Why.OUT_OF_SCOPE(scope=options.scope))
             # Its depth is not known, so it may only lie beyond this crawl's.
             elif Outcome.TOO_DEEP not in crawl.counts:
-                carried = {name: [value, 1] for name, value in values.items() if name in carried_names}
-                frontier.add(key, url, options.depth or 1, trail={"unlinked": True, "carried": carried})
+                carried = {name: Carried(value, distance=1) for name, value in values.items() if name in carried_names}
+                frontier.add(key, url, options.depth or 1, trail=Trail(unlinked=True, carried=carried).dump())
             has_added |= key in frontier.visits
     return has_added
-
-
-def _outside(options: Options) -> str:
-    return Why.OUT_OF_SCOPE(scope=options.scope)
 
 
 def _check_unlinked(frontier: Frontier, options: Options) -> bool:
@@ -98,8 +95,11 @@ def _check_unlinked(frontier: Frontier, options: Options) -> bool:
     scope = Scope(options.scope, [*crawl.site.start_urls, *crawl.moved_to])
     for pk, key, url, depth, carried in rows:
         crawl.checked_to = pk
-        verdict = (QUEUED, "") if url in scope else (Outcome.OUT_OF_SCOPE, _outside(options))
-        frontier.add(key, url, max(1, depth), "", {"unlinked": True, "carried": carried or {}}, *verdict)
+        outcome, reason = (
+            (QUEUED, "") if url in scope else (Outcome.OUT_OF_SCOPE, Why.OUT_OF_SCOPE(scope=options.scope))
+        )
+        trail = Trail(unlinked=True, carried=load_carried(carried))
+        frontier.add(key, url, max(1, depth), trail=trail.dump(), outcome=outcome, reason=reason)
     return bool(rows)
 
 
@@ -113,16 +113,24 @@ def _refetch_moved(frontier: Frontier) -> bool:
     # `PageWriter` takes no page for a duplicate of one that is gone, so none is fetched a third time.
     keys = list(crawl.site.pages.filter(key__in=gone).values_list("key", flat=True)[:500])
     for visit in frontier.adopt(duplicates.filter(target__in=keys)):
-        frontier.change(visit, outcome=QUEUED, reason="", target=None)
+        frontier.queue_again(visit)
     return bool(keys)
 
 
 def close(crawl: Crawl, state: Crawl.State, message: str) -> None:
     records.fill(Frontier(crawl), crawl.waits.values_list("key", flat=True))
     is_cancelled = state == Crawl.State.CANCELLED
-    applying.decide(crawl, not is_cancelled and not crawl.counts.keys() & _CUT_SHORT, is_cancelled)
-    crawl.state, crawl.message, crawl.finished_at, crawl.cookies = state, message, timezone.now(), ""
+    is_complete = not is_cancelled and not crawl.counts.keys() & _CUT_SHORT
+    applying.decide(crawl, is_complete, is_cancelled)
+    crawl.state = state
+    crawl.message = message
+    crawl.finished_at = timezone.now()
+    crawl.cookies = ""
     crawl.save()
+    _mark_old_crawls_for_pruning(crawl)
+
+
+def _mark_old_crawls_for_pruning(crawl: Crawl) -> None:
     whole = crawl.site.crawls.filter(is_partial=False).order_by("-pk").values_list("pk", flat=True)
     for newest_old in whole[settings.WEBCRAWL_KEEP_CRAWLS : settings.WEBCRAWL_KEEP_CRAWLS + 1]:
         crawl.site.crawls.filter(pk__lte=newest_old, pruning="").update(pruning=Crawl.PRUNING_DUE)

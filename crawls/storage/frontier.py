@@ -17,6 +17,7 @@ from crawls.models import Crawl, Host, Lane, Visit
 from crawls.models.reason_codes import reason_columns
 from crawls.web import urls
 from crawls.web.outcomes import PAGES, Outcome
+from crawls.web.trail import Trail
 from crawls.wording.labels import QUEUED
 
 _CHANGING = [
@@ -80,25 +81,33 @@ class Frontier:
         outcome: str = QUEUED,
         reason: str = "",
     ) -> None:
-        visit = Visit(crawl_id=self.crawl.pk, key=key, url=url, depth=depth, referrer=referrer, trail=trail or None)
+        """`trail` is as `Trail.dump` gives it."""
+        visit = Visit(crawl_id=self.crawl.pk, key=key, url=url, depth=depth, referrer=referrer)
         self.visits[key] = self._new[key] = visit
         self._count(visit, 1)
-        self.change(visit, outcome=outcome, reason=reason)
+        self.change(visit, outcome=outcome, reason=reason, trail=trail or None)
 
     def change(self, visit: Visit, **values: Any) -> None:
         """Giving an `outcome` ends the visit or, if it is QUEUED, opens it."""
         self._count(visit, -1)
         for name, value in values.items():
             setattr(visit, name, value)
-        visit.rank = -(visit.trail or {}).get("priority", 0)
+        if "trail" in values:
+            visit.rank = -Trail.load(visit.trail).priority
         self._count(visit, 1)
         if values.get("outcome"):
             self.crawl.last_seq += 1
-            visit.lane_id, visit.retry_at, visit.seq = None, None, self.crawl.last_seq
+            visit.seq = self.crawl.last_seq
+            visit.lane_id = visit.retry_at = None
         elif "outcome" in values:
-            visit.lane_id, visit.seq = self._lane_for(visit.url), None
+            visit.seq = None
+            visit.lane_id = self._lane_for(visit.url)
         if visit.key not in self._new:
             self._changed[visit.key] = visit
+
+    def queue_again(self, visit: Visit, **values: Any) -> None:
+        """Open an ended visit, and forget why it ended."""
+        self.change(visit, outcome=QUEUED, reason="", target=None, **values)
 
     def _count(self, visit: Visit, step: int) -> None:
         self._counts[visit.outcome] += step
@@ -120,6 +129,7 @@ class Frontier:
             visits = Visit.objects.filter(lane=lane)
             ids = visits.aggregate(first=Min("pk"), last=Max("pk"))
             if ids["first"]:
+                # Each gets its own place in the order, by its id. Gaps do no harm.
                 seq = F("pk") + (self.crawl.last_seq + 1 - ids["first"])
                 ended = visits.update(
                     outcome=outcome, lane=None, retry_at=None, seq=seq, **reason_columns("reason", reason)
@@ -139,5 +149,7 @@ class Frontier:
 
     def save(self) -> None:
         self.flush()
-        self.crawl.counts, self.crawl.depths = dict(+self._counts), dict(+self._depths)
+        # The plus drops the counts that have fallen to nothing.
+        self.crawl.counts = dict(+self._counts)
+        self.crawl.depths = dict(+self._depths)
         self.crawl.save()

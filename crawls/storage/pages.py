@@ -1,4 +1,4 @@
-"""Writing a batch's pages: each one once, with a note for the index. A change of text is staged instead."""
+"""Writing a batch's pages, each one once, and announcing them. A change of text is staged instead."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
@@ -7,11 +7,12 @@ from typing import NamedTuple
 from django.db.models import Q
 from django.utils import timezone
 
-from crawls.changes import applying, consumers, staging
+from crawls.changes import applying, consumers, staging, versions
 from crawls.database import write_rows
 from crawls.models import Change, Page, Visit
 from crawls.storage.frontier import Frontier
 from crawls.web.outcomes import PAGES, Outcome
+from crawls.web.trail import Trail, dump_carried
 from crawls.web.types import Content, Reading
 from crawls.web.why import Why
 from crawls.wording.labels import QUEUED
@@ -20,7 +21,7 @@ _FIELDS = [field.name for field in Page._meta.fields if field.name != "id"]
 _AS_READ = [name for name in _FIELDS if name in Content.__annotations__ and name != "headings"]
 
 
-class _Held(NamedTuple):
+class _Known(NamedTuple):
     """What comparing pages needs to know of one."""
 
     key: int
@@ -47,11 +48,11 @@ class PageWriter:
         self._frontier = frontier
         self._max_packet = max_packet
         self._pages = Page.objects.filter(site=frontier.crawl.site_id)
-        self._held: dict[int, _Held] = {}
+        self._known: dict[int, _Known] = {}
         self._by_digest: dict[int, set[int]] = {}
         self._to_write: dict[int, Page] = {}
-        self._to_index: set[int] = set()
-        self._evicted: list[tuple[_Held, str]] = []
+        self._to_announce: set[int] = set()
+        self._evicted: list[tuple[_Known, str]] = []
         self._outdated: list[int] = []
         contents = [reading.content for _, reading in fetched if reading.content]
         # Three queries, because one with OR would not use the indexes.
@@ -60,37 +61,39 @@ class PageWriter:
             Q(digest__in=[content.digest for content in contents]),
             Q(canonical_digest__in=[content.canonical_digest for content in contents]),
         ):
-            for row in self._pages.filter(condition).values_list(*_Held._fields):
-                self._hold(_Held(*row))
+            for row in self._pages.filter(condition).values_list(*_Known._fields):
+                self._remember(_Known(*row))
         self._leaving = self._find_leaving({visit.key for visit, _ in fetched})
         # By digest, the key and URL of each page that this crawl would give that content.
         self._staged: dict[int, tuple[int, str]] = {}
-        self._load_staged([reading.content for visit, reading in fetched if visit.key not in self._held])
+        self._load_staged([reading.content for visit, reading in fetched if visit.key not in self._known])
 
     def _find_leaving(self, fetched: set[int]) -> set[int]:
         """The pages whose content is on its way out. No other page is a duplicate of what they no longer say."""
-        crawl, others = self._frontier.crawl, list(self._held.keys() - fetched)
+        crawl, others = self._frontier.crawl, list(self._known.keys() - fetched)
         changing = staging.unapplied(crawl.site_id)[0].filter(key__in=others).values_list("key", flat=True)
         gone = crawl.visits.filter(staging.GONE, key__in=others).values_list("key", flat=True)
         return {*changing, *gone}
 
     def _load_staged(self, contents: Sequence[Content | None]) -> None:
-        staged = self._frontier.crawl.changes.filter(state=Change.State.PENDING, kind=Change.Kind.CHANGED)
         # A first crawl stages nothing, and should not pay for these lookups in every batch.
-        for column in ("digest", "canonical_digest") if self._frontier.has_staged_pages else ():
+        if not self._frontier.has_staged_pages:
+            return
+        staged = self._frontier.crawl.changes.filter(state=Change.State.PENDING, kind=Change.Kind.CHANGED)
+        for column in ("digest", "canonical_digest"):
             digests = [getattr(content, column) for content in contents if content]
             for digest, key, url in staged.filter(**{f"{column}__in": digests}).values_list(column, "key", "url"):
                 self._staged[digest] = key, url
 
-    def _hold(self, page: _Held) -> None:
-        self._held[page.key] = page
+    def _remember(self, page: _Known) -> None:
+        self._known[page.key] = page
         for digest in (page.digest, page.canonical_digest):
             self._by_digest.setdefault(digest, set()).add(page.key)
 
     def keep(self, visit: Visit) -> None:
         """The server says that the page is as it was. If it has gone from here meanwhile, it is fetched again."""
-        old = self._held.get(visit.key)
-        self._frontier.change(visit, outcome=self._outcome(old, False) if old else QUEUED, reason="")
+        old = self._known.get(visit.key)
+        self._frontier.change(visit, outcome=self._new_or_unchanged(old) if old else QUEUED, reason="")
         if old and old.depth != visit.depth:
             self._pages.filter(key=visit.key).update(depth=visit.depth)
 
@@ -98,15 +101,16 @@ class PageWriter:
         """End the visit as new, changed, unchanged or a duplicate. An import says when the page was as it is read."""
         frontier, content = self._frontier, reading.content
         assert content
-        old = self._held.get(visit.key)
+        old = self._known.get(visit.key)
         page = _page(frontier.crawl.site_id, visit, content, reading, old)
         if as_of:
-            page.changed_at, page.first_seen = as_of, min(as_of, page.first_seen)
+            page.changed_at = as_of
+            page.first_seen = min(as_of, page.first_seen)
         if _escaped_size(page, self._max_packet) > self._max_packet:
             reason = Why.TOO_LARGE_FOR_DATABASE(size=content.size, limit=self._max_packet)
             frontier.change(visit, outcome=Outcome.TOO_LARGE, reason=reason)
             return
-        new = _Held(*(getattr(page, name) for name in _Held._fields))
+        new = _Known(*(getattr(page, name) for name in _Known._fields))
         differs = bool(old and old.text_digest != new.text_digest)
         is_change = bool(old and differs and old.watched_digest != new.watched_digest and not self._is_new(old))
         rivals = sorted(self._duplicates_of(new), key=lambda rival: rival.rank)
@@ -122,19 +126,21 @@ class PageWriter:
             self._evict(new.key, rivals[0])
             self._mark_duplicate(visit, rivals[0].key, rivals[0].url)
             return
-        frontier.change(visit, outcome=self._outcome(old, is_change), reason="")
+        frontier.change(visit, outcome=self._new_or_unchanged(old), reason="")
         self._displace(rivals, new)
-        self._hold(new)
+        self._remember(new)
         if old:
             page.changed_at = old.changed_at
-        if old and (old.html_digest, old.digest, differs) == (new.html_digest, new.digest, False):
-            small = {name: getattr(page, name) for name in ("depth", "watched_digest", *applying.FOR_REUSE)}
+        is_same_throughout = old and not differs and (old.html_digest, old.digest) == (new.html_digest, new.digest)
+        if is_same_throughout:
+            small = {name: getattr(page, name) for name in ("depth", "watched_digest", *versions.FOR_REUSE)}
             self._pages.filter(key=new.key).update(**small)
         else:
             self._to_write[new.key] = page
-            self._to_index |= {new.key} if differs or not old else set()
+            if differs or not old:
+                self._to_announce.add(new.key)
 
-    def _stage(self, visit: Visit, page: Page, new: _Held, rivals: list[_Held]) -> None:
+    def _stage(self, visit: Visit, page: Page, new: _Known, rivals: list[_Known]) -> None:
         """The old page stays as it is, and searchable, until the crawl ends."""
         self._leaving.add(new.key)
         if keeper := next((each for each in rivals if each.rank < new.rank or not self._is_new(each)), None):
@@ -146,7 +152,7 @@ class PageWriter:
         staging.stage_rewrite(self._frontier.crawl, page)
         self._staged |= dict.fromkeys((new.digest, new.canonical_digest), (new.key, new.url))
 
-    def _displace(self, rivals: list[_Held], keeper: _Held) -> None:
+    def _displace(self, rivals: list[_Known], keeper: _Known) -> None:
         self._frontier.load(rival.key for rival in rivals)
         for rival in rivals:
             self._evict(rival.key, keeper)
@@ -154,33 +160,31 @@ class PageWriter:
             if (beaten := self._frontier.visits.get(rival.key)) and beaten.outcome in PAGES:
                 self._mark_duplicate(beaten, keeper.key, keeper.url)
 
-    def _is_new(self, old: _Held | None) -> bool:
+    def _is_new(self, old: _Known | None) -> bool:
         return old is None or old.first_seen >= self._frontier.crawl.began_at
 
-    def _outcome(self, old: _Held | None, is_change: bool) -> Outcome:
-        return Outcome.STORED if self._is_new(old) else Outcome.CHANGED if is_change else Outcome.UNCHANGED
+    def _new_or_unchanged(self, old: _Known | None) -> Outcome:
+        return Outcome.STORED if self._is_new(old) else Outcome.UNCHANGED
 
-    def _duplicates_of(self, page: _Held) -> Iterator[_Held]:
+    def _duplicates_of(self, page: _Known) -> Iterator[_Known]:
         for key in self._by_digest.get(page.digest, set()) | self._by_digest.get(page.canonical_digest, set()):
-            other = self._held.get(key)
-            if (
-                other
-                and key != page.key
-                and key not in self._leaving
-                and (other.digest == page.digest or other.canonical_digest == page.canonical_digest)
-            ):
+            other = self._known.get(key)
+            if other is None or key == page.key or key in self._leaving:
+                continue
+            # A page stays listed under the digests that it had earlier in this batch.
+            if other.digest == page.digest or other.canonical_digest == page.canonical_digest:
                 yield other
 
     def _mark_duplicate(self, visit: Visit, key: int, url: str) -> None:
         self._frontier.change(visit, outcome=Outcome.DUPLICATE, reason=Why.SAME_CONTENT(url=url), target=key)
 
-    def _evict(self, key: int, keeper: _Held) -> None:
+    def _evict(self, key: int, keeper: _Known) -> None:
         self._to_write.pop(key, None)
-        if (old := self._held.pop(key, None)) and old.id:
+        if (old := self._known.pop(key, None)) and old.id:
             self._evicted.append((old, Why.SAME_CONTENT(url=keeper.url)))
 
     def save(self) -> bool:
-        """True if the index has work."""
+        """True if the consumers of changes have work."""
         self._refetch_duplicates()
         for old, reason in self._evicted:
             if self._is_new(old):
@@ -193,9 +197,9 @@ class PageWriter:
             write_rows(group, _FIELDS, at_once=True)
         for group in self._groups(page for page in self._to_write.values() if page.pk):
             write_rows(group, ["id", *_FIELDS], _FIELDS, at_once=True)
-        written = self._pages.filter(key__in=self._to_index).values_list("pk", flat=True)
+        written = self._pages.filter(key__in=self._to_announce).values_list("pk", flat=True)
         consumers.announce(written)
-        return bool(self._to_index or self._evicted)
+        return bool(self._to_announce or self._evicted)
 
     def _refetch_duplicates(self) -> None:
         """A visit that matched a page's old content must be stored after all, now that the page has changed."""
@@ -205,7 +209,7 @@ class PageWriter:
         frontier.adopt(frontier.crawl.visits.filter(outcome=Outcome.DUPLICATE, target__in=self._outdated))
         for visit in frontier.visits.values():
             if visit.outcome == Outcome.DUPLICATE and visit.target in self._outdated and visit.attempts < 3:
-                frontier.change(visit, outcome=QUEUED, reason="", target=None)
+                frontier.queue_again(visit)
 
     def _groups(self, pages: Iterable[Page]) -> Iterator[list[Page]]:
         """As many pages as one statement can carry."""
@@ -230,7 +234,7 @@ def _escaped_size(page: Page, limit: int) -> int:
     return page.size + rest + sum(page.html.count(char) + page.puredata.count(char) for char in "\"'\\\n\r\x1a")
 
 
-def _page(site_id: int, visit: Visit, content: Content, reading: Reading, old: _Held | None) -> Page:
+def _page(site_id: int, visit: Visit, content: Content, reading: Reading, old: _Known | None) -> Page:
     now = timezone.now()
     return Page(
         id=old.id if old else None,
@@ -240,7 +244,7 @@ def _page(site_id: int, visit: Visit, content: Content, reading: Reading, old: _
         depth=visit.depth,
         first_seen=old.first_seen if old else now,
         changed_at=now,
-        carried=(visit.trail or {}).get("carried"),
+        carried=dump_carried(Trail.load(visit.trail).carried) or None,
         headings="\n".join(content.headings),
         **reading.memo._asdict(),
         **{name: getattr(content, name) for name in _AS_READ},

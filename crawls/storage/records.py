@@ -6,7 +6,6 @@ from typing import Any
 from django.utils import timezone
 
 from crawls.changes import record_changes
-from crawls.changes.record_changes import MAX_HISTORY as MAX_HISTORY
 from crawls.database import chunks
 from crawls.models import Crawl, Record, Visit, Wait
 from crawls.storage import record_matching
@@ -17,7 +16,8 @@ from crawls.web.compare import likeness
 from crawls.web.outcomes import Outcome
 from crawls.web.reasons import joined
 from crawls.web.scrape.record_keys import ID_FIELDS
-from crawls.web.types import Found, Lookup, Reading
+from crawls.web.trail import Answers, Lookup, Trail
+from crawls.web.types import Found, Reading
 from crawls.web.why import Why
 from crawls.wording import labels
 
@@ -110,8 +110,12 @@ def _take_record(crawl: Crawl, draft: Draft, found: Found, visit: Visit, digest:
         values = {name: value for name, value in values.items() if name in taken}
     else:
         kept = waiting | (others - own)
-        record.kind, record.key, record.url = found.kind, found.key, visit.url
-        record.page_key, record.page_digest, record.last_seen = visit.key, digest, timezone.now()
+        record.kind = found.kind
+        record.key = found.key
+        record.url = visit.url
+        record.page_key = visit.key
+        record.page_digest = digest
+        record.last_seen = timezone.now()
     record_changes.set_values(record, {name: value for name, value in record.values.items() if name in kept} | values)
     unasked = dict.fromkeys(waiting - record.values.keys(), Why.REQUEST_NOT_MADE())
     record.problems = {name: why for name, why in record.problems.items() if name in kept} | unasked | found.problems
@@ -133,25 +137,34 @@ def _declared_fields(crawl: Crawl, found: Found) -> tuple[set[str], set[str]]:
     own: set[str] = set()
     others: set[str] = set()
     for number, rule in enumerate(_rules(crawl)):
-        if rule.get("record") == found.kind:
-            (own if number == found.rule else others).update(field["name"] for field in rule.get("fields", ()))
+        if rule.get("record") != found.kind:
+            continue
+        names = {field["name"] for field in rule.get("fields", ())}
+        if number == found.rule:
+            own |= names
+        else:
+            others |= names
     # Without an id, a record comes from one page alone.
     return own, others if found.has_id else set()
 
 
 def _request(frontier: Frontier, waits: list[tuple[Visit, int, Lookup]]) -> set[int]:
-    keys = [urls.digest(f"lookup {lookup!r}") for _, _, lookup in waits]
+    """Queue the second requests. Each wait is a page's visit, the key of one of its records, and a request."""
+    keys = {_key_of(lookup) for _visit, _record_key, lookup in waits}
     frontier.load(keys)
-    for key, (visit, _, lookup) in zip(keys, waits, strict=True):
+    rows = []
+    for visit, record_key, lookup in waits:
+        key = _key_of(lookup)
         if key not in frontier.visits:
-            trail = {"lookup": list(lookup), "priority": _LOOKUP_PRIORITY}
-            frontier.add(key, lookup.url, visit.depth, visit.url, trail)
-    crawl = frontier.crawl
-    rows = (
-        Wait(crawl=crawl, key=key, page_key=v.key, record_key=r) for key, (v, r, _) in zip(keys, waits, strict=True)
-    )
+            trail = Trail(lookup=lookup, priority=_LOOKUP_PRIORITY)
+            frontier.add(key, lookup.url, visit.depth, visit.url, trail.dump())
+        rows.append(Wait(crawl=frontier.crawl, key=key, page_key=visit.key, record_key=record_key))
     Wait.objects.bulk_create(rows, batch_size=500)
-    return set(keys)
+    return keys
+
+
+def _key_of(lookup: Lookup) -> int:
+    return urls.digest(f"lookup {lookup!r}")
 
 
 def fill(frontier: Frontier, keys: Iterable[int]) -> None:
@@ -159,7 +172,7 @@ def fill(frontier: Frontier, keys: Iterable[int]) -> None:
     crawl, keys = frontier.crawl, set(keys)
     frontier.load(keys)
     # Those that ended before a retry have been given already.
-    ended = [key for key in keys if (frontier.visits[key].seq or 0) > crawl.decided_seq or _answers(frontier, key)]
+    ended = [key for key in keys if (frontier.visits[key].seq or 0) > crawl.decided_seq or _is_answered(frontier, key)]
     for chunk in chunks(ended, 200):
         waits = list(Wait.objects.filter(crawl=crawl, key__in=chunk))
         drafts = Drafts(crawl)
@@ -171,32 +184,40 @@ def fill(frontier: Frontier, keys: Iterable[int]) -> None:
                 drafts.edited(draft)
         drafts.save()
         # The others stay, so that a retry of the failures reaches their records.
-        Wait.objects.filter(crawl=crawl, key__in=[key for key in chunk if _answers(frontier, key)]).delete()
+        Wait.objects.filter(crawl=crawl, key__in=[key for key in chunk if _is_answered(frontier, key)]).delete()
 
 
-def _answers(frontier: Frontier, key: int) -> bool:
+def _is_answered(frontier: Frontier, key: int) -> bool:
     visit = frontier.visits[key]
-    return bool(visit.outcome) and "answers" in (visit.trail or {})
+    return bool(visit.outcome) and Trail.load(visit.trail).answers is not None
+
+
+def _lookup_of(visit: Visit) -> Lookup:
+    lookup = Trail.load(visit.trail).lookup
+    assert lookup, "a record waits only for a second request"
+    return lookup
 
 
 def _waiting_draft(crawl: Crawl, drafts: Drafts, wait: Wait, visit: Visit) -> Draft | None:
-    rule = _rules(crawl)[Lookup(*(visit.trail or {})["lookup"]).rule]
+    rule = _rules(crawl)[_lookup_of(visit).rule]
     namesakes = [draft for draft in drafts.having("key", wait.record_key) if not draft.is_gone]
     on_the_page = [draft for draft in namesakes if draft.record.page_key == wait.page_key]
     # A record with an id may have been seen on a better page since.
     of_the_kind = [draft for draft in namesakes if draft.record.kind == rule.get("record")]
-    return next(iter(on_the_page or (of_the_kind if len(of_the_kind) == 1 else ())), None)
+    if on_the_page:
+        return on_the_page[0]
+    return of_the_kind[0] if len(of_the_kind) == 1 else None
 
 
 def _answer(record: Record, visit: Visit) -> None:
     """A field that the answer does not give keeps its known value, and says that it was not refreshed."""
-    trail = visit.trail or {}
-    names = Lookup(*trail["lookup"]).fields
-    failed = dict.fromkeys(names, joined(f"{labels.in_english(visit.outcome)}:", visit.reason))
-    answers = trail.get("answers") or {"values": {}, "problems": failed}
-    problems = {
-        name: joined(Why.NOT_REFRESHED(), why) if name in record.values else why
-        for name, why in answers["problems"].items()
-    }
+    names = _lookup_of(visit).fields
+    answers = Trail.load(visit.trail).answers
+    if answers is None:
+        failure = joined(f"{labels.in_english(visit.outcome)}:", visit.reason)
+        answers = Answers(values={}, problems=dict.fromkeys(names, failure))
+    problems = {}
+    for name, problem in answers["problems"].items():
+        problems[name] = joined(Why.NOT_REFRESHED(), problem) if name in record.values else problem
     record_changes.set_values(record, record.values | answers["values"])
     record.problems = {name: why for name, why in record.problems.items() if name not in names} | problems

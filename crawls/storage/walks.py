@@ -3,113 +3,173 @@
 Threads fetch ahead, but a page is stored only once a one-by-one walk is sure to have reached it.
 """
 
+from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from crawls.models import Visit
 from crawls.options import Options
 from crawls.storage.frontier import Frontier
 from crawls.web import ids, urls
-from crawls.web.outcomes import FAILURES, Outcome
+from crawls.web.outcomes import FAILURES, GONE_STATUSES, Outcome
+from crawls.web.trail import Trail, WalkStep
 from crawls.web.why import Why
-from crawls.wording.labels import QUEUED
+
+# Version 1 had the same fields, and no "version" key.
+VERSION = 2
+AT_THE_END, IN_AN_OUTAGE = "end", "outage"
 
 _MISSES = {Outcome.NO_SUCH_ID, Outcome.DUPLICATE, Outcome.NOT_A_PAGE}
 _ERRORS = (FAILURES - {Outcome.TOO_LARGE, Outcome.TOO_COMPLEX}) | {Outcome.ROBOTS}
 _AHEAD_IN_A_RANGE = 1000
 
 
+@dataclass
+class Walk:
+    """The state of one walk. `Crawl.walks` has a list of these, as `dump` gives them."""
+
+    template: str
+    # The first id that has no visit yet.
+    next: int
+    # All ids up to this one are known to be hits, misses or errors.
+    decided: int
+    # Both are counted in a row.
+    misses: int = 0
+    errors: int = 0
+    # Empty while it goes on.
+    ended: str = ""
+    # The key of the visit at which the redirects of the last decided id ended.
+    landing: int | None = None
+
+    def dump(self) -> dict[str, Any]:
+        return {"version": VERSION, **asdict(self)}
+
+    @classmethod
+    def load(cls, stored: dict[str, Any]) -> "Walk":
+        """From any version. Unknown fields are ignored."""
+        return cls(**{field.name: stored[field.name] for field in fields(cls) if field.name in stored})
+
+
 def begin(template: str, options: Options) -> dict[str, Any]:
-    """A walk's state. All ids up to `decided` are known to be hits, misses or errors."""
-    first = ids.id_range(options.ids)[0]
-    return {"template": template, "next": first, "decided": first - 1, "misses": 0, "errors": 0, "ended": ""}
+    first, _last = ids.id_range(options.ids)
+    return Walk(template, next=first, decided=first - 1).dump()
 
 
 def reopen(walk: dict[str, Any]) -> None:
-    if walk["ended"] == "outage":
-        walk.update(ended="", errors=0)
+    state = Walk.load(walk)
+    if state.ended == IN_AN_OUTAGE:
+        state.ended = ""
+        state.errors = 0
+        walk.update(state.dump())
 
 
 def problem(walks: list[dict[str, Any]]) -> str:
     """Why a crawl that has run out of visits did not reach the end of its ids."""
-    for walk in walks:
-        if walk["ended"] != "end":
-            return Why.WALK_FAILED(id=walk["decided"])
+    for walk in map(Walk.load, walks):
+        if walk.ended != AT_THE_END:
+            return Why.WALK_FAILED(id=walk.decided)
     return ""
 
 
 class Walks:
+    """A crawl's walks, for one transaction. `go_on` writes them back to the crawl."""
+
     def __init__(self, frontier: Frontier, options: Options) -> None:
         self._frontier = frontier
         self._options = options
-        self._last = ids.id_range(options.ids)[1]
+        _first, self._last = ids.id_range(options.ids)
+        self._walks = [Walk.load(stored) for stored in frontier.crawl.walks]
 
     def is_early(self, visit: Visit) -> bool:
-        if "walk" not in (visit.trail or {}) or self._last is not None:
+        """Whether the walk might still end before this visit's id."""
+        step = Trail.load(visit.trail).walk
+        if step is None or self._last is not None:
             return False
-        index, number = (visit.trail or {})["walk"]
-        walk = self._frontier.crawl.walks[index]
+        walk = self._walks[step.number]
         self._decide(walk)
-        return bool(number > walk["decided"] + self._options.max_misses - max(walk["misses"], walk["errors"]))
+        misses_left = self._options.max_misses - max(walk.misses, walk.errors)
+        return step.id > walk.decided + misses_left
 
     def go_on(self) -> None:
-        for index, walk in enumerate(self._frontier.crawl.walks):
+        for number, walk in enumerate(self._walks):
             self._decide(walk)
-            if walk["ended"]:
+            if walk.ended:
                 self._drop_the_rest(walk)
-                continue
-            ahead = walk["decided"] + self._options.max_misses + 2 * self._options.threads
-            end = ahead if self._last is None else min(self._last, walk["decided"] + _AHEAD_IN_A_RANGE)
-            numbers = range(walk["next"], end + 1)
-            self._frontier.load(self._key(walk, number) for number in numbers)
-            for number in numbers:
-                self._queue(walk, number, {"walk": [index, number]})
-                walk["next"] = number + 1
+            else:
+                self._queue_ahead(number, walk)
+        self._frontier.crawl.walks = [walk.dump() for walk in self._walks]
 
-    def _key(self, walk: dict[str, Any], number: int) -> int:
-        return urls.request_key(ids.filled(walk["template"], number), self._options.ignored_params)
-
-    def _queue(self, walk: dict[str, Any], number: int, trail: dict[str, Any]) -> None:
-        key = self._key(walk, number)
-        if (visit := self._frontier.visits.get(key)) is None:
-            self._frontier.add(key, ids.filled(walk["template"], number), 0, trail=trail)
+    def _queue_ahead(self, number: int, walk: Walk) -> None:
+        frontier = self._frontier
+        if self._last is None:
+            furthest = walk.decided + self._options.max_misses + 2 * self._options.threads
         else:
-            # A link led here first, and its answer was not judged as an id's.
-            self._frontier.change(visit, depth=0, trail=trail, outcome=QUEUED, reason="", attempts=0, target=None)
+            furthest = min(self._last, walk.decided + _AHEAD_IN_A_RANGE)
+        keys = {page_id: self._key(walk, page_id) for page_id in range(walk.next, furthest + 1)}
+        frontier.load(keys.values())
+        for page_id, key in keys.items():
+            trail = Trail(walk=WalkStep(number, page_id)).dump()
+            if visit := frontier.visits.get(key):
+                # A link led here first, and its answer was not judged as an id's.
+                frontier.queue_again(visit, depth=0, trail=trail, attempts=0)
+            else:
+                frontier.add(key, ids.filled(walk.template, page_id), 0, trail=trail)
+            walk.next = page_id + 1
 
-    def _landing(self, walk: dict[str, Any], number: int) -> Visit | None:
+    def _key(self, walk: Walk, page_id: int) -> int:
+        return urls.request_key(ids.filled(walk.template, page_id), self._options.ignored_params)
+
+    def _landing(self, walk: Walk, page_id: int) -> Visit | None:
         """The visit at which an id's redirects end."""
-        key: int | None = self._key(walk, number)
+        key: int | None = self._key(walk, page_id)
         for _ in range(self._options.max_redirects + 2):
-            self._frontier.load([key] if key else [])
-            visit = self._frontier.visits.get(key or 0)
+            if key is None:
+                return None
+            self._frontier.load([key])
+            visit = self._frontier.visits.get(key)
             if visit is None or visit.outcome != Outcome.REDIRECTED:
                 break
             key = visit.target
         return visit
 
-    def _decide(self, walk: dict[str, Any]) -> None:
-        while not walk["ended"] and (number := walk["decided"] + 1) < walk["next"]:
-            visit = self._landing(walk, number)
+    def _decide(self, walk: Walk) -> None:
+        """Go through the ids in order, as far as their visits have ended."""
+        while not walk.ended and walk.decided + 1 < walk.next:
+            page_id = walk.decided + 1
+            visit = self._landing(walk, page_id)
             if visit is None:
                 return
+            trail = Trail.load(visit.trail)
+            belongs_to_another_id = trail.walk is not None and trail.walk.id != page_id
             # Where several ids lead, none of them is.
-            shared = visit.key == walk.get("landing") or (visit.trail or {}).get("walk", [0, number])[1] != number
-            if not visit.outcome and not shared:
+            is_shared = belongs_to_another_id or visit.key == walk.landing
+            if not visit.outcome and not is_shared:
                 return
-            if visit.outcome in _ERRORS and visit.status not in (404, 410):
-                walk["misses"], walk["errors"] = 0, walk["errors"] + 1
-            elif shared or visit.outcome in _MISSES or visit.status in (404, 410):
-                walk["misses"] += 1
-            else:
-                walk["misses"] = walk["errors"] = 0
-            walk["decided"], walk["landing"] = number, visit.key
-            if number == self._last or (self._last is None and walk["misses"] >= self._options.max_misses):
-                walk["ended"] = "end"
-            elif self._last is None and walk["errors"] >= self._options.max_misses:
-                walk["ended"] = "outage"
+            _count(walk, visit, is_shared)
+            walk.decided = page_id
+            walk.landing = visit.key
+            walk.ended = self._ending(walk)
 
-    def _drop_the_rest(self, walk: dict[str, Any]) -> None:
-        for number in range(walk["decided"] + 1, walk["next"]):
-            if (visit := self._landing(walk, number)) and not visit.outcome and "walk" in (visit.trail or {}):
-                self._frontier.change(visit, outcome=Outcome.PAST_THE_WALK, reason=Why.WALK_ENDED(id=walk["decided"]))
-        walk["next"] = walk["decided"] + 1
+    def _ending(self, walk: Walk) -> str:
+        if self._last is not None:
+            return AT_THE_END if walk.decided == self._last else ""
+        if walk.misses >= self._options.max_misses:
+            return AT_THE_END
+        return IN_AN_OUTAGE if walk.errors >= self._options.max_misses else ""
+
+    def _drop_the_rest(self, walk: Walk) -> None:
+        for page_id in range(walk.decided + 1, walk.next):
+            visit = self._landing(walk, page_id)
+            if visit and not visit.outcome and Trail.load(visit.trail).walk:
+                self._frontier.change(visit, outcome=Outcome.PAST_THE_WALK, reason=Why.WALK_ENDED(id=walk.decided))
+        walk.next = walk.decided + 1
+
+
+def _count(walk: Walk, visit: Visit, is_shared: bool) -> None:
+    is_gone = visit.status in GONE_STATUSES
+    if visit.outcome in _ERRORS and not is_gone:
+        walk.misses = 0
+        walk.errors += 1
+    elif is_shared or is_gone or visit.outcome in _MISSES:
+        walk.misses += 1
+    else:
+        walk.misses = walk.errors = 0

@@ -15,7 +15,6 @@ from crawls.sites.edits import Edit
 from crawls.sites.preview import Probe
 from crawls.views.access import for_crawlers, site_or_404
 from crawls.views.crawls import start_and_watch
-from crawls.views.site_files import upload as upload
 from crawls.web import urls
 from crawls.wording import labels
 

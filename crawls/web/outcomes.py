@@ -64,6 +64,8 @@ FAILURES = frozenset(
         Outcome.ERROR,
     }
 )
+# The HTTP errors that say that there is no such page, rather than that something went wrong.
+GONE_STATUSES = (404, 410)
 
 
 class NoPage(Exception):

@@ -1,14 +1,49 @@
-"""The job that a child does for one answer."""
+"""The read step, as a child process does it: one `ReadJob` goes in, and one `Reading` comes out."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
+from crawls.web import file_types
 from crawls.web.links import LinkPolicy
-from crawls.web.read import extract, memos
-from crawls.web.scrape import apply
+from crawls.web.outcomes import NoPage, Outcome
+from crawls.web.read import content, extract, memos
+from crawls.web.scrape import apply, fields
+from crawls.web.scrape.fields import Scraper
 from crawls.web.scrape.rules import Rule
+from crawls.web.trail import EMPTY, Trail
 from crawls.web.types import Memo, Reading, Source
+from crawls.web.why import Why
 
 
-def read(source: Source, policy: LinkPolicy, rules: Sequence[Rule], trail: dict[str, Any], memo: Memo) -> Reading:
-    return memos.noted(apply.read(source, policy, rules, trail) if rules else extract.read(source, policy), memo)
+class ReadJob(NamedTuple):
+    source: Source
+    policy: LinkPolicy
+    rules: Sequence[Rule] = ()
+    trail: Trail = EMPTY
+    # What the server gave for asking whether the page has changed.
+    memo: Memo = Memo()
+
+
+def read_page(job: ReadJob) -> Reading:
+    """Raises NoPage."""
+    source = job.source
+    if lookup := job.trail.lookup:
+        wanted = [field for field in job.rules[lookup.rule].fields if field.name in lookup.fields]
+        return fields.answer(source, wanted)
+    if job.rules and not file_types.is_document(source.body, source.content_type):
+        reading = _read_under_rules(job)
+    else:
+        reading = extract.read(source, job.policy)
+    if job.trail.sitemap and reading.outcome != Outcome.SITEMAP:
+        raise NoPage(Outcome.NOT_A_PAGE, Why.NOT_A_SITEMAP())
+    return memos.noted(reading, job.memo)
+
+
+def _read_under_rules(job: ReadJob) -> Reading:
+    scraper = Scraper(job.source)
+    if scraper.is_json:
+        content.check_miss(job.source, scraper.text)
+        reading = Reading(Outcome.READ, Why.IS_JSON())
+    else:
+        reading = extract.read(job.source, job.policy)
+    return apply.rules_to(reading, scraper, job.rules, job.trail, job.policy)

@@ -7,10 +7,10 @@ look at one URL, or at the run of links that led to it: its trail.
 import re
 from collections import Counter
 from datetime import date
-from typing import Any
 
 from crawls.web import urls
 from crawls.web.reasons import joined
+from crawls.web.trail import EMPTY, Trail
 from crawls.web.why import Why
 
 MAX_REPEATS = 3
@@ -41,8 +41,12 @@ def in_url(url: str) -> str:
         segments = Counter(segment for segment in path.split("/") if segment and not segment.isdigit())
         if segments and max(segments.values()) > MAX_REPEATS:
             return joined(Why.PATH_REPEATS(), LIFT)
-    if query and (max(Counter(query.split("&")).values()) > MAX_REPEATS or "%252525" in query or query.count("?") > 3):
-        return joined(Why.QUERY_REPEATS(), LIFT)
+    if query:
+        repeats_a_pair = max(Counter(query.split("&")).values()) > MAX_REPEATS
+        # A link that passes its own page's address on escapes it once more each time.
+        holds_itself = "%252525" in query or query.count("?") > 3
+        if repeats_a_pair or holds_itself:
+            return joined(Why.QUERY_REPEATS(), LIFT)
     return ""
 
 
@@ -51,40 +55,50 @@ def skeleton(content: str) -> int:
     return urls.digest(_DATES.sub("", content)) if len(content) < _SKELETON_CHARS else 0
 
 
-class Step:
-    """Follows the trail of one fetched page on to its links."""
+class TrapCheck:
+    """Carries the signs of a trap from one fetched page on to its links."""
 
-    def __init__(self, url: str, trail: dict[str, Any], skeleton: int, digest: int) -> None:
+    def __init__(self, url: str, trail: Trail, skeleton: int, digest: int) -> None:
         self._shape = _NUMBERS.sub("0", url)
         self._path, self._params = _split(url)
-        self._refinements: int = trail.get("refinements", 0)
-        self._marks = {"skeleton": skeleton, "digest": digest}
+        self._refinements = trail.refinements
         self._spent = 0
-        if skeleton and trail.get("skeleton") == skeleton:
-            dated = _YEAR.search(url) or _CALENDAR.search(url)
-            step = _IDENTICAL_STEP if trail["digest"] == digest else _CALENDAR_STEP if dated else _NUMBERS_STEP
-            self._spent = trail["spent"] + step
+        if skeleton and skeleton == trail.skeleton:
+            self._spent = trail.spent + _cost_of_step(url, is_identical=digest == trail.digest)
+        self._in_the_run = Trail(skeleton=skeleton, digest=digest, spent=self._spent)
 
-    def to(self, url: str) -> tuple[dict[str, Any], str]:
+    def follow(self, url: str) -> tuple[Trail, str]:
         """The link's trail, and why it is cut, or ""."""
-        trail: dict[str, Any] = {}
-        if self._marks["skeleton"] and _NUMBERS.sub("0", url) == self._shape:
-            year = _YEAR.search(url) if self._spent >= _CALENDAR_STEP else None
-            if self._spent >= PATIENCE or (year and int(year[1] or year[2]) > date.today().year + MAX_YEARS_AHEAD):
-                return {}, joined(Why.SAYS_NOTHING_NEW(), LIFT)
-            trail = {**self._marks, "spent": self._spent}
+        trail = EMPTY
+        if self._in_the_run.skeleton and _NUMBERS.sub("0", url) == self._shape:
+            if self._spent >= PATIENCE or (self._spent >= _CALENDAR_STEP and _is_far_ahead(url)):
+                return EMPTY, joined(Why.SAYS_NOTHING_NEW(), LIFT)
+            trail = self._in_the_run
         if "?" in url and url.startswith(self._path + "?"):
-            params = _split(url)[1]
-            refinements = self._refinements
-            if len(params) > len(self._params) and set(params) >= set(self._params):
-                refinements += 1
-            elif len(params) != len(self._params):
-                refinements -= 1
+            refinements = self._refinements + self._change_in_refinements(url)
             if refinements > MAX_REFINEMENTS:
-                return {}, joined(Why.QUERY_GROWS(), LIFT)
+                return EMPTY, joined(Why.QUERY_GROWS(), LIFT)
             if refinements > 0:
-                trail["refinements"] = refinements
+                trail = trail._replace(refinements=refinements)
         return trail, ""
+
+    def _change_in_refinements(self, url: str) -> int:
+        _path, params = _split(url)
+        if len(params) == len(self._params):
+            return 0
+        only_adds = len(params) > len(self._params) and set(params) >= set(self._params)
+        return 1 if only_adds else -1
+
+
+def _cost_of_step(url: str, is_identical: bool) -> int:
+    if is_identical:
+        return _IDENTICAL_STEP
+    return _CALENDAR_STEP if _YEAR.search(url) or _CALENDAR.search(url) else _NUMBERS_STEP
+
+
+def _is_far_ahead(url: str) -> bool:
+    year = _YEAR.search(url)
+    return year is not None and int(year[1] or year[2]) > date.today().year + MAX_YEARS_AHEAD
 
 
 def _split(url: str) -> tuple[str, list[str]]:

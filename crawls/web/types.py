@@ -1,4 +1,4 @@
-"""What goes into a child process, and what comes back."""
+"""What the steps hand to each other. A `Source` is what was fetched, and a `Reading` is what was read from it."""
 
 from dataclasses import dataclass, field
 from datetime import date
@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from crawls.web.links import Link
 from crawls.web.outcomes import Outcome
+from crawls.web.trail import Answers, Lookup
 
 
 class Source(NamedTuple):
@@ -35,13 +36,17 @@ class Content:
     menus: list[tuple[int, int]]
     size: int  # of html and puredata, in UTF-8
     html_digest: int
+    # Of what the index holds.
     text_digest: int
+    # Of the text without the parts that the site ignores. Only if it differs does the page count as changed.
     watched_digest: int
     # Pages are duplicates if either of these two is equal.
     digest: int
     canonical_digest: int
     is_canonical: bool
+    # See `traps.skeleton`.
     skeleton: int
+    # Where in the text each page of a PDF starts.
     leaves: list[int] = field(default_factory=list)
 
 
@@ -52,18 +57,8 @@ class Memo(NamedTuple):
     last_modified: str = ""
     # A hash of the options, rule and carried values that the page was read with.
     reading_key: int = 0
+    # The page's links and records, as `memos` packs them.
     memo: bytes = b""
-
-
-class Lookup(NamedTuple):
-    """A second request, and the fields of a rule that its answer fills."""
-
-    url: str
-    method: str
-    body: str
-    content_type: str
-    rule: int
-    fields: tuple[str, ...]
 
 
 class Found(NamedTuple):
@@ -94,7 +89,7 @@ class Reading:
     rule: int | None = None
     records: list[Found] | None = None
     records_digest: int = 0
-    # For a second request: its fields' "values" and "problems".
-    answers: dict[str, Any] | None = None
+    # For a second request.
+    answers: Answers | None = None
     # With rules, the text of a page that gives records and has no `content`.
     unstored_text: str = ""

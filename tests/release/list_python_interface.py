@@ -1,4 +1,4 @@
-"""Prints the public modules, classes, functions and methods of the code on PYTHONPATH.
+"""Prints the public modules, classes, functions, methods and constants of the code on PYTHONPATH.
 
 A module has a line, and what it defines is indented below it. `name=...` is an argument that may be left out.
 """
@@ -22,6 +22,14 @@ def public_definitions(node):
     """From the source, because a module's namespace also holds what it imports."""
     definitions = (each for each in node.body if isinstance(each, ast.FunctionDef | ast.ClassDef))
     return [each for each in definitions if not each.name.startswith("_")]
+
+
+def constants(source):
+    assignments = (each for each in source.body if isinstance(each, ast.Assign | ast.AnnAssign))
+    names = (node for each in assignments for node in ast.walk(each) if isinstance(node, ast.Name))
+    assigned = (node.id for node in names if isinstance(node.ctx, ast.Store))
+    # A single letter is a type variable.
+    return [name for name in assigned if name.isupper() and len(name) > 1 and not name.startswith("_")]
 
 
 def lines(owner, node, prefix=""):
@@ -61,7 +69,8 @@ def main():
         name = ".".join(path.relative_to(checkout).with_suffix("").parts).removesuffix(".__init__")
         if "._" not in name:
             print(name)
-            for line in lines(importlib.import_module(name), ast.parse(path.read_bytes())):
+            source = ast.parse(path.read_bytes())
+            for line in (*constants(source), *lines(importlib.import_module(name), source)):
                 print(f"  {line}")
 
 

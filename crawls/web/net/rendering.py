@@ -13,7 +13,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from crawls.web import urls
-from crawls.web.net.fetch import MB, Fetcher, Request, Response
+from crawls.web.net.fetch import Fetcher
+from crawls.web.net.messages import MB, Request, Response
 from crawls.web.outcomes import NoPage, Outcome
 from crawls.web.why import Why
 
@@ -73,7 +74,10 @@ class Renderer:
     """Playwright objects belong to one thread, so a few threads of its own each run a browser."""
 
     def __init__(self, fetcher: Fetcher, setting: str, seconds: float, wait_for: str) -> None:
-        self._fetcher, self._setting, self._seconds, self._wait_for = fetcher, setting, seconds, wait_for
+        self._fetcher = fetcher
+        self._setting = setting
+        self._seconds = seconds
+        self._wait_for = wait_for
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._threads: list[threading.Thread] = []
         self._lock = threading.Lock()
@@ -100,6 +104,7 @@ class Renderer:
             thread.join(3)
 
     def _work(self, path: str) -> None:
+        # It is an extra.
         from playwright.sync_api import sync_playwright
 
         with sync_playwright() as playwright:
@@ -136,12 +141,16 @@ class Renderer:
         tab.goto(job.url, wait_until="domcontentloaded")
         if self._wait_for:
             tab.wait_for_selector(self._wait_for, state="attached")
-        began, seen, calm = time.monotonic(), None, 0
-        while calm < 2 and not job.moved_to and time.monotonic() - began < min(5, self._seconds / 2):
+        began = time.monotonic()
+        seen = None
+        calm_checks = 0
+        while calm_checks < 2 and not job.moved_to and time.monotonic() - began < min(5, self._seconds / 2):
             tab.wait_for_timeout(75)
             size, timers = tab.evaluate("[document.documentElement.outerHTML.length, timersDue]")
-            is_still = (size, job.requests) == seen and (not timers or time.monotonic() - began > 2.5)
-            seen, calm = (size, job.requests), calm + 1 if is_still else 0
+            waits_for_timers = timers and time.monotonic() - began <= 2.5
+            is_still = (size, job.requests) == seen and not waits_for_timers
+            calm_checks = calm_checks + 1 if is_still else 0
+            seen = (size, job.requests)
         headers = job.page.headers.copy()
         if job.moved_to:
             headers["location"] = job.moved_to

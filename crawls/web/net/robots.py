@@ -5,7 +5,8 @@ from collections.abc import Callable
 from protego import Protego
 
 from crawls.web import PRODUCT, urls
-from crawls.web.net.fetch import Fetcher, Request, Response
+from crawls.web.net.fetch import Fetcher
+from crawls.web.net.messages import Request, Response
 from crawls.web.outcomes import NoPage, Outcome
 from crawls.web.why import Why
 
@@ -33,7 +34,7 @@ class Robots:
 
 
 def url_for(url: str) -> str:
-    return url[: url.index("/", 8)] + "/robots.txt"
+    return urls.origin_of(url) + "/robots.txt"
 
 
 def download(fetcher: Fetcher, url: str, on_answer: Callable[[Response], None]) -> str:

@@ -8,7 +8,8 @@ from urllib.parse import urlencode
 from w3lib.encoding import html_to_unicode
 
 from crawls.web import urls
-from crawls.web.net.fetch import MB, Fetcher, Request, Response
+from crawls.web.net.fetch import Fetcher
+from crawls.web.net.messages import MB, Request, Response
 from crawls.web.outcomes import NoPage, Outcome
 from crawls.web.sandbox.pool import Limits
 from crawls.web.why import Why
@@ -20,6 +21,7 @@ PASSWORD = re.compile(r"""type\s*=\s*["']?password""", re.I)
 
 def filled_form(page: Response, given: dict[str, str]) -> Request | None:
     """The request that sending the page's sign-in form would make, if it has one. This runs in a child."""
+    # It is slow to load, and few sites have a sign-in.
     from bs4 import BeautifulSoup
 
     encoding, html = html_to_unicode(page.headers.get("content-type"), page.body, url=page.url)
@@ -27,10 +29,10 @@ def filled_form(page: Response, given: dict[str, str]) -> Request | None:
     inputs = soup.find_all("input", attrs={"name": list(given), "type": re.compile("password", re.I)})
     form = next(filter(None, (each.find_parent("form") for each in inputs)), None)
     if form is None:
-        if others := [
-            str(each.get("name")) for each in soup.select("form:has([type=password i]) input:not([type=hidden i])")
-        ]:
-            raise NoPage(Outcome.SIGN_IN_FAILED, Why.OTHER_SIGN_IN_FIELDS(names=", ".join(others)[:200]))
+        shown = soup.select("form:has([type=password i]) input:not([type=hidden i])")
+        if shown:
+            names = ", ".join(str(each.get("name")) for each in shown)
+            raise NoPage(Outcome.SIGN_IN_FAILED, Why.OTHER_SIGN_IN_FIELDS(names=names[:200]))
         return None
     kept = "input[name]:not([type=checkbox i], [type=radio i], [type=submit i], [type=button i]), input[name][checked]"
     controls = [*form.select(kept), *form.select("[type=submit i][name], button[name]:not([type])")[:1]]
@@ -39,7 +41,7 @@ def filled_form(page: Response, given: dict[str, str]) -> Request | None:
         if chosen := menu.select_one("option[selected]") or menu.select_one("option"):
             values[str(menu["name"])] = str(chosen.get("value", chosen.text))
     action = urls.resolve(page.url, str(form.get("action", "")), encoding) or page.url
-    origin = page.url[: page.url.index("/", 8)]
+    origin = urls.origin_of(page.url)
     headers = {"Content-Type": "application/x-www-form-urlencoded", "Referer": page.url, "Origin": origin}
     return Request(action, "POST", headers, urlencode(values | given, encoding=encoding, errors="replace").encode())
 
@@ -49,7 +51,9 @@ class SignIn:
 
     def __init__(self, fetcher: Fetcher, url: str, fields: tuple[str, ...], check: str) -> None:
         self.refusal: NoPage | None = None
-        self._fetcher, self._url, self._check = fetcher, url, check
+        self._fetcher = fetcher
+        self._url = url
+        self._check = check
         self._given = {name.strip(): value for name, _, value in (each.partition("=") for each in fields)}
         self._lock = threading.Lock()
         # How many times it has signed in. An earlier slice's cookies count as once.
@@ -67,9 +71,10 @@ class SignIn:
 
     def _is_signed_out(self, response: Response) -> bool:
         if to := response.location:
-            return bool(
-                SIGN_IN.search(_path(to)) and not SIGN_IN.search(_path(response.url))
-            ) or to == self._url != _path(to)
+            turns_to_a_sign_in = SIGN_IN.search(_path(to)) and not SIGN_IN.search(_path(response.url))
+            # On some sites only the query tells the sign-in page from the others.
+            is_the_sign_in_page = to == self._url and "?" in to
+            return bool(turns_to_a_sign_in) or is_the_sign_in_page
         return response.status == 401 or self._shows_form(response)
 
     def _shows_form(self, response: Response) -> bool:

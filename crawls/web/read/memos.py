@@ -1,37 +1,81 @@
-"""What was read from a page beside its content, kept so that a 304 answer can stand in for the page."""
+"""A page's links and records, packed, so that a 304 answer can stand in for the page."""
 
 import json
 import zlib
-from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
+from crawls.web import reasons, trail
 from crawls.web.links import Link, Via
 from crawls.web.outcomes import Outcome
-from crawls.web.types import Found, Lookup, Memo, Reading
+from crawls.web.trail import named_fields
+from crawls.web.types import Found, Memo, Reading
+
+# Version 1 had no "version" key, and lists where this one has named fields.
+VERSION = 2
+_PARTS = ("links", "redirect", "records", "records_digest")
 
 
 def noted(reading: Reading, memo: Memo) -> Reading:
+    """The reading with its memo, if the server gave a way to ask whether the page has changed."""
     if not reading.content or not (memo.etag or memo.last_modified):
         return reading
-    parts = [reading.links, reading.redirect, reading.records, reading.records_digest]
-    return replace(reading, memo=memo._replace(memo=zlib.compress(json.dumps(parts).encode(), 1)))
+    parts = {
+        "version": VERSION,
+        "links": [_dump_link(link) for link in reading.links],
+        "redirect": _dump_link(reading.redirect) if reading.redirect else None,
+        "records": None if reading.records is None else [_dump_record(record) for record in reading.records],
+        "records_digest": reading.records_digest,
+    }
+    packed = zlib.compress(json.dumps(parts).encode(), 1)
+    return replace(reading, memo=memo._replace(memo=packed))
 
 
 def recall(memo: Memo) -> Reading:
-    links, redirect, records, digest = json.loads(zlib.decompress(memo.memo))
-    if records is not None:
-        found = (Found(*each) for each in records)
-        records = [each._replace(lookups=[_lookup(*lookup) for lookup in each.lookups]) for each in found]
+    """From any version. Unknown fields are ignored."""
+    parts = named_fields(_PARTS, json.loads(zlib.decompress(memo.memo)))
     return Reading(
         Outcome.UNCHANGED,
-        links=[
-            Link(key, url, outcome, reason, via and Via(*via), label) for key, url, outcome, reason, via, label in links
-        ],
-        redirect=redirect and Link(*redirect),
-        records=records,
-        records_digest=digest,
+        links=[_load_link(link) for link in parts["links"]],
+        redirect=_load_link(parts["redirect"]) if parts["redirect"] else None,
+        records=None if parts["records"] is None else [_load_record(record) for record in parts["records"]],
+        records_digest=parts["records_digest"],
     )
 
 
-def _lookup(url: str, method: str, body: str, kind: str, rule: int, fields: Sequence[str]) -> Lookup:
-    return Lookup(url, method, body, kind, rule, tuple(fields))
+def _dump_link(link: Link) -> dict[str, Any]:
+    stored: dict[str, Any] = {"key": link.key, "url": link.url}
+    if link.outcome:
+        stored["outcome"] = link.outcome
+        stored["reason"] = reasons.dump(link.reason)
+    if link.via:
+        stored["via"] = link.via._asdict() | {"carried": trail.dump_carried(link.via.carried)}
+    if link.label:
+        stored["label"] = link.label
+    return stored
+
+
+def _load_link(stored: Any) -> Link:
+    if isinstance(stored, dict) and len(stored) == 2:
+        # Nearly all are of this kind, and a second crawl loads hundreds for each page.
+        return Link(stored["key"], stored["url"])
+    fields = named_fields(Link._fields, stored)
+    if fields.get("reason"):
+        fields["reason"] = reasons.load(fields["reason"])
+    if fields.get("via"):
+        via = Via(**named_fields(Via._fields, fields["via"]))
+        fields["via"] = via._replace(carried=trail.load_carried(via.carried))
+    return Link(**fields)
+
+
+def _dump_record(record: Found) -> dict[str, Any]:
+    problems = trail.dump_problems(record.problems)
+    lookups = [lookup._asdict() for lookup in record.lookups]
+    return record._asdict() | {"problems": problems, "lookups": lookups}
+
+
+def _load_record(stored: Any) -> Found:
+    record = Found(**named_fields(Found._fields, stored))
+    problems = trail.load_problems(record.problems)
+    lookups = [trail.load_lookup(lookup) for lookup in record.lookups]
+    return record._replace(problems=problems, lookups=lookups)

@@ -1,4 +1,4 @@
-"""A site's rules, as `crawls.rule_checks` has approved them."""
+"""A site's rules, as `crawls.options.rule_checks` has approved them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -52,7 +52,11 @@ class Rule:
 
 
 def load(saved: Iterable[dict[str, Any]]) -> tuple[Rule, ...]:
-    return tuple(replace(Rule(**rule), fields=tuple(Field(**f) for f in rule.get("fields", ()))) for rule in saved)
+    rules = []
+    for rule in saved:
+        fields = tuple(Field(**field) for field in rule.get("fields", ()))
+        rules.append(replace(Rule(**rule), fields=fields))
+    return tuple(rules)
 
 
 def for_url(rules: Iterable[Rule], url: str) -> int | None:
@@ -60,8 +64,11 @@ def for_url(rules: Iterable[Rule], url: str) -> int | None:
 
     A rule that picks links by their place alone says nothing about such a URL, unless it leads to more of the same.
     """
-    fitting = (rule.matches(url) and (rule.allow or rule.pagination or not rule.looks_at_markup) for rule in rules)
-    return next((number for number, fits in enumerate(fitting) if fits), None)
+    for number, rule in enumerate(rules):
+        picks_by_place_alone = rule.looks_at_markup and not rule.allow
+        if rule.matches(url) and (rule.pagination or not picks_by_place_alone):
+            return number
+    return None
 
 
 def is_xpath(selector: str) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 import tantivy
 
 from crawls.web import urls
-from crawls.web.read.documents import DOCX, PDF, PPTX, XLSX
+from crawls.web.file_types import DOCX, PDF, PPTX, XLSX
 from crawls.web.read.text import split_menus
 from search.query import analysis
 from search.query.folding import fold

@@ -10,7 +10,7 @@ from itertools import pairwise
 import pytest
 from django.utils import timezone
 
-from crawls.engine import pacing, visitor
+from crawls.engine import host_check, pacing
 from crawls.models import Host
 from crawls.reports import crawl_report
 from crawls.web.net import addresses
@@ -53,7 +53,7 @@ def test_the_crawl_begins_once_robots_is_back(serve):
 
 
 def test_robots_is_read_again_when_it_has_grown_old(serve, monkeypatch):
-    monkeypatch.setattr(visitor, "ROBOTS_LIFETIME", timedelta(seconds=0.5))
+    monkeypatch.setattr(host_check, "ROBOTS_LIFETIME", timedelta(seconds=0.5))
     routes = {"/": Reply(page("", "/a"), wait=0.6), "/a": page("a", "/b"), "/b": page("b")}
     done = crawl(serve(routes | {"/robots.txt": in_turn("", "User-agent: *\nDisallow: /b")}).url)
     assert outcomes(done)["/b"] == "robots"

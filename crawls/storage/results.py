@@ -1,0 +1,142 @@
+"""The store step: some `Result`s go in, and become outcomes, pages, new visits and records."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from django.utils import timezone
+
+from crawls.changes import staging
+from crawls.models import Visit
+from crawls.options import Options
+from crawls.storage import records
+from crawls.storage.following import Follower
+from crawls.storage.frontier import Frontier
+from crawls.storage.pages import PageWriter
+from crawls.storage.walks import Walks
+from crawls.web.outcomes import FAILURES, GONE_STATUSES, Outcome
+from crawls.web.trail import Trail
+from crawls.web.types import Reading
+
+# With these, a walk takes something from the page, and so must be sure to have reached its id.
+_TAKEN = (Outcome.STORED, Outcome.UNCHANGED, Outcome.READ, Outcome.NOINDEX)
+
+
+@dataclass(frozen=True)
+class Result:
+    """How one try at a visit went."""
+
+    visit: Visit
+    reading: Reading
+    status: int | None = None
+    fetched: bool = True
+    retry_in: float | None = None
+    seconds: float = 0
+
+    @property
+    def size(self) -> int:
+        """Roughly how many bytes it adds to a batch."""
+        content = self.reading.content
+        return (content.size if content else 0) + 200 * len(self.reading.links) + len(self.reading.unstored_text)
+
+
+@dataclass(frozen=True)
+class Written:
+    pages_changed: bool = False
+    # Pages of a walk that cannot be stored until earlier ids are decided.
+    early: Sequence[Result] = ()
+
+
+class ResultWriter:
+    """For one transaction. Writing a result twice is harmless."""
+
+    def __init__(
+        self, frontier: Frontier, options: Options, start_urls: Sequence[str], known: dict[int, int], max_packet: int
+    ) -> None:
+        """`known` is as for `Follower`."""
+        self._frontier = frontier
+        self._options = options
+        self._start_urls = start_urls
+        self._known = known
+        self._max_packet = max_packet
+        self._walks = Walks(frontier, options)
+
+    @property
+    def has_reached_page_limit(self) -> bool:
+        return self._options.max_pages is not None and self._frontier.stored >= self._options.max_pages
+
+    def write(self, results: Sequence[Result]) -> Written:
+        written = self._write(self._current(results)) if results else Written()
+        self._walks.go_on()
+        return written
+
+    def _current(self, results: Sequence[Result]) -> list[tuple[Visit, Result]]:
+        """Each result that still counts, with its visit as it is now. A shorter path may have lowered its depth."""
+        frontier = self._frontier
+        frontier.load(result.visit.key for result in results)
+        by_walk_and_id = sorted(results, key=lambda result: Trail.load(result.visit.trail).walk or ())
+        pairs = [(frontier.visits[result.visit.key], result) for result in by_walk_and_id]
+        return [(visit, result) for visit, result in pairs if _is_current(visit, result)]
+
+    def _write(self, current: list[tuple[Visit, Result]]) -> Written:
+        frontier = self._frontier
+        staging.supersede(frontier.crawl.site_id, [visit.key for visit, each in current if _tells_of_the_page(each)])
+        with_pages = [(visit, each.reading) for visit, each in current if _has_page(each.reading)]
+        pages = PageWriter(frontier, with_pages, self._max_packet)
+        early = []
+        ended: list[tuple[Visit, Reading]] = []
+        for visit, result in current:
+            if self.has_reached_page_limit:
+                break
+            reading = result.reading
+            if reading.outcome in _TAKEN and self._walks.is_early(visit):
+                early.append(result)
+                continue
+            self._note_attempt(visit, result)
+            if result.retry_in is None:
+                self._end_visit(visit, reading, pages)
+                ended.append((visit, replace(reading, links=[]) if frontier.crawl.is_partial else reading))
+        pages_changed = pages.save()
+        Follower(frontier, self._options, self._start_urls, self._known).follow(ended)
+        answered = {visit.key for visit, _ in ended if Trail.load(visit.trail).lookup}
+        asked_for = records.save(frontier, ended)
+        records.fill(frontier, answered | asked_for)
+        return Written(pages_changed, early)
+
+    def _note_attempt(self, visit: Visit, result: Result) -> None:
+        self._frontier.change(
+            visit,
+            attempts=visit.attempts + 1 if result.fetched else visit.attempts,
+            status=result.status,
+            reason=result.reading.reason,
+            milliseconds=round(1000 * result.seconds),
+        )
+        if result.retry_in is not None:
+            self._frontier.change(visit, retry_at=timezone.now() + timedelta(seconds=result.retry_in))
+
+    def _end_visit(self, visit: Visit, reading: Reading, pages: PageWriter) -> None:
+        if reading.content:
+            pages.put(visit, reading)
+        elif reading.outcome == Outcome.UNCHANGED:
+            pages.keep(visit)
+        else:
+            self._frontier.change(visit, outcome=reading.outcome)
+        if reading.answers:
+            trail = Trail.load(visit.trail)._replace(answers=reading.answers)
+            self._frontier.change(visit, trail=trail.dump())
+
+
+def _is_current(visit: Visit, result: Result) -> bool:
+    """False if it has been stored already, or must be read again under another rule or with other values."""
+    if visit.outcome or visit.attempts != result.visit.attempts:
+        return False
+    return Trail.load(visit.trail).reading_inputs == Trail.load(result.visit.trail).reading_inputs
+
+
+def _tells_of_the_page(result: Result) -> bool:
+    """A failure says nothing new of a page, unless it says that there is none."""
+    return result.reading.outcome not in FAILURES or result.status in GONE_STATUSES
+
+
+def _has_page(reading: Reading) -> bool:
+    return reading.content is not None or reading.outcome == Outcome.UNCHANGED

@@ -1,0 +1,42 @@
+"""How much of an answer's body is downloaded, whatever the scheme."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from crawls.web import file_types
+from crawls.web.net.messages import MB
+from crawls.web.outcomes import NoPage, Outcome
+from crawls.web.why import Why
+
+
+@dataclass(frozen=True)
+class BodyLimits:
+    max_bytes: int
+    # Whether a body with this Content-Type is of any use.
+    wanted: Callable[[str], bool]
+    # Whether a body over the limit is shortened, rather than refused.
+    cut: bool
+    # A document may be this large, whatever type it is said to have. With 0, documents are nothing special.
+    document_bytes: int
+
+    def download(self, chunks: Iterator[bytes], content_type: str, length: int | None) -> bytes:
+        """`length` is what the server announced. Raises NoPage as soon as it is clear that the body is of no use."""
+        head = b""
+        is_document = False
+        if self.document_bytes and (self.wanted(content_type) or file_types.may_be_document(content_type)):
+            head = next(chunks, b"")
+            is_document = file_types.is_document(head, content_type)
+        if not is_document and not self.wanted(content_type):
+            raise NoPage(Outcome.NOT_A_PAGE, Why.UNWANTED_TYPE(media_type=content_type[:100]))
+
+        limit = self.document_bytes if is_document else self.max_bytes
+        is_announced_too_large = (length or 0) > limit and not self.cut
+        parts = [head]
+        size = len(head)
+        while size <= limit and not is_announced_too_large and (chunk := next(chunks, None)) is not None:
+            parts.append(chunk)
+            size += len(chunk)
+        if is_announced_too_large or (size > limit and not self.cut):
+            flag = "--max-document-size" if is_document else "--max-size"
+            raise NoPage(Outcome.TOO_LARGE, Why.BODY_TOO_LARGE(megabytes=limit / MB, flag=flag))
+        return b"".join(parts)[:limit]

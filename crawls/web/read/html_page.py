@@ -1,0 +1,97 @@
+"""Reading an HTML page. It is parsed once, and its links, facts and text all come from that tree."""
+
+import re
+from itertools import chain
+
+from selectolax.lexbor import LexborHTMLParser
+
+from crawls.web import links, urls
+from crawls.web.links import Link, LinkPolicy
+from crawls.web.outcomes import Outcome
+from crawls.web.read import content, directives, metadata, page_links, text
+from crawls.web.read.content import MetaTags, Seen
+from crawls.web.types import Reading, Source
+from crawls.web.why import Why
+
+_SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|noscript|select|video|audio|canvas)\b([^<>]*)/>")
+_CDATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>", re.S)
+
+
+def read(source: Source, html: str, media_type: str, encoding: str, policy: LinkPolicy) -> Reading:
+    tree = text.parse(html if media_type == "text/html" else _xhtml_as_html(html))
+    meta = _meta_tags(tree)
+    asked = set() if policy.ignore_robots else _robots_directives(source, meta)
+    nofollow = "nofollow" in asked
+    base, canonical = _base_and_canonical(tree, source.url, encoding)
+    found = [] if nofollow else _links(tree, meta, base, encoding, policy)
+    redirect = _refresh(source, meta, base, encoding, policy)
+    if "noindex" in asked:
+        return Reading(Outcome.NOINDEX, Why.NOINDEX(), links=found, redirect=redirect, nofollow=nofollow)
+
+    title = metadata.own_title(tree)
+    published = metadata.declared_date(tree, html, meta)
+    watched = _text_without(source.ignored_parts, tree) if source.ignored_parts else None
+    # This comes last, because it takes the tree apart.
+    visible = text.visible_text(tree)
+    if redirect and not visible.whole:
+        return Reading(Outcome.REDIRECTED, Why.REFRESHES(url=redirect.url), links=found, redirect=redirect)
+    seen = Seen("text/html", html, visible, title, meta, published, canonical, watched)
+    page = content.of(source, seen, policy)
+    return Reading(Outcome.STORED, content=page, links=found, redirect=redirect, nofollow=nofollow, encoding=encoding)
+
+
+def _xhtml_as_html(xhtml: str) -> str:
+    """To an HTML parser, `<script/>` never ends and CDATA is a comment."""
+    closed = _SELF_CLOSED.sub(r"<\1\2></\1>", xhtml)
+    return _CDATA.sub(lambda match: match[1].replace("&", "&amp;").replace("<", "&lt;"), closed)
+
+
+def _meta_tags(tree: LexborHTMLParser) -> MetaTags:
+    """The `lang` of the page counts as its content-language."""
+    meta = metadata.meta_tags(tree)
+    if tree.root is not None:
+        language = tree.root.attrs.get("lang") or tree.root.attrs.get("xml:lang")
+        if language:
+            meta["content-language"] = [language]
+    return meta
+
+
+def _robots_directives(source: Source, meta: MetaTags) -> set[str]:
+    return directives.parse(chain(source.robots_headers, meta.get("robots", ()), meta.get("webcrawl", ())))
+
+
+def _base_and_canonical(tree: LexborHTMLParser, url: str, encoding: str) -> tuple[str, str]:
+    first_hrefs: dict[str | None, str] = {}
+    for node in tree.css("base[href],link[rel~=canonical i]"):
+        first_hrefs.setdefault(node.tag, node.attrs.sget("href"))
+    base = canonical = url
+    if "base" in first_hrefs:
+        base = urls.resolve(url, first_hrefs["base"], encoding) or url
+    if "link" in first_hrefs:
+        canonical = urls.resolve(base, first_hrefs["link"], encoding) or url
+    return base, canonical
+
+
+def _links(tree: LexborHTMLParser, meta: MetaTags, base: str, encoding: str, policy: LinkPolicy) -> list[Link]:
+    without_scripts = map(page_links.refresh_target, meta.get("noscript-refresh", ()))
+    found = links.resolve_all(base, chain(page_links.hrefs(tree), without_scripts), encoding, policy)
+    return page_links.labelled(found, tree, base, encoding)
+
+
+def _refresh(source: Source, meta: MetaTags, base: str, encoding: str, policy: LinkPolicy) -> Link | None:
+    """Where the page moves on to by itself. One that only reloads goes nowhere."""
+    targets = map(page_links.refresh_target, [source.refresh_header, *meta.get("refresh", ())])
+    for link in links.resolve_all(base, targets, encoding, policy):
+        if link.key != urls.request_key(source.url, policy.ignored_params):
+            return link
+    return None
+
+
+def _text_without(selectors: tuple[str, ...], tree: LexborHTMLParser) -> str:
+    # Chosen in the tree itself: a copy forgets that on a page with no doctype, class names match in any case.
+    ignored = {node.mem_id for node in tree.css(",".join(selectors)) if node.tag not in ("html", "body")}
+    copy = tree.clone()
+    for node, its_copy in zip(tree.css("*"), copy.css("*"), strict=True):
+        if node.mem_id in ignored:
+            its_copy.decompose(recursive=False)
+    return text.visible_text(copy).whole
