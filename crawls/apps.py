@@ -7,6 +7,7 @@ class CrawlsConfig(AppConfig):
     verbose_name = _("Crawls")
 
     def ready(self) -> None:
+        # Django loads this file before the settings and the apps are ready.
         from crawls import hooks
 
         # A misspelt hook stops start-up, rather than every crawl.

@@ -1,4 +1,4 @@
-"""Living with a database that deadlocks, restarts and fills up."""
+"""Working with the database: many rows at a time, and through deadlocks, restarts and a full disk."""
 
 import logging
 import random
@@ -20,7 +20,11 @@ log = logging.getLogger(__name__)
 
 # Between two transactions of a long job. SQLite gives its one lock to whoever asks first, so others need a gap.
 GAP_SECONDS = 0.05
+# With the escaping that can double it, a statement stays under 1 MB, the smallest max_allowed_packet in use.
+STATEMENT_BYTES = 400_000
+_MOST_ROWS = 500
 
+# MySQL's error numbers.
 _CONFLICTS = {1205, 1213}
 _FULL = {3, 1021, 1030, 1114, 1180}
 _LOST = {1040, 1053, 1158, 1159, 1160, 1161, 1290, 1317, 1927, 2002, 2003, 2005, 2006, 2013, 2026, 2055, 4031}
@@ -36,6 +40,12 @@ def by_key(rows: QuerySet[Any], *names: str, step: int = 200) -> Iterator[dict[s
     while found := list(rows.filter(pk__gt=last).order_by("pk").values("pk", *names)[:step]):
         last = found[-1]["pk"]
         yield from ({name: row[name] for name in names} for row in found)
+
+
+def count_deleted(rows: QuerySet[Any]) -> int:
+    """Delete the rows, and say how many there were."""
+    count, _by_model = rows.delete()
+    return count
 
 
 def after(seconds: float) -> Any:
@@ -60,29 +70,48 @@ def upsert_options(unique: list[str], changing: list[str]) -> dict[str, Any]:
 def write_rows(
     rows: Sequence[Model], names: Sequence[str], changing: Sequence[str] = (), at_once: bool = False
 ) -> None:
-    """Insert rows or, with `changing`, update them by id, without the work that `bulk_create` does for each value."""
+    """Insert rows or, with `changing`, update them by id, without the work that `bulk_create` does for each value.
+
+    With `at_once`, the caller has made sure that the rows fit into one statement.
+    """
     if not rows:
         return
-    meta, quote = rows[0]._meta, connection.ops.quote_name
+    meta = rows[0]._meta
+    quote = connection.ops.quote_name
     by_name = {field.name: field for field in meta.fields}
-    fields, changed = [by_name[name] for name in names], [str(by_name[name].column) for name in changing]
-    conflict = connection.ops.on_conflict_suffix_sql(fields, OnConflict.UPDATE, changed, ["id"]) if changing else ""
+    fields = [by_name[name] for name in names]
     columns = ", ".join(quote(str(field.column)) for field in fields)
-    values = [list(each) for each in map(attrgetter(*(field.attname for field in fields)), rows)]
+    slots = f"({', '.join(['%s'] * len(fields))})"
+    on_conflict = ""
+    if changing:
+        changed_columns = [str(by_name[name].column) for name in changing]
+        on_conflict = connection.ops.on_conflict_suffix_sql(fields, OnConflict.UPDATE, changed_columns, ["id"])
+    values = _database_values(rows, fields)
+    with connection.cursor() as cursor:
+        for chunk in chunks(values, _MOST_ROWS if at_once else _rows_that_fit(values)):
+            all_slots = ", ".join([slots] * len(chunk))
+            sql = f"INSERT INTO {quote(meta.db_table)} ({columns}) VALUES {all_slots} {on_conflict}"
+            cursor.execute(sql, [value for row in chunk for value in row])
+
+
+def _database_values(rows: Sequence[Model], fields: Sequence[Any]) -> list[list[Any]]:
+    values_of = attrgetter(*(field.attname for field in fields))
+    values = [list(values_of(row)) for row in rows]
     for number, field in enumerate(fields):
         if isinstance(field, JSONField | DateField):
-            for each in values:
-                each[number] = field.get_db_prep_save(each[number], connection) if each[number] is not None else None
+            for row in values:
+                if row[number] is not None:
+                    row[number] = field.get_db_prep_save(row[number], connection)
         elif isinstance(field, BinaryField):
-            for each in values:
-                each[number] = bytes(each[number])
-    longest = max(sum([len(value) for value in each if isinstance(value, str | bytes)]) for each in values)
-    slots = f"({', '.join(['%s'] * len(fields))})"
-    with connection.cursor() as cursor:
-        # Each statement stays under 1 MB, the smallest max_allowed_packet in use.
-        for chunk in chunks(values, 500 if at_once else min(500, 400_000 // (longest + 200) or 1)):
-            sql = f"INSERT INTO {quote(meta.db_table)} ({columns}) VALUES {', '.join([slots] * len(chunk))} {conflict}"
-            cursor.execute(sql, [value for each in chunk for value in each])
+            for row in values:
+                row[number] = bytes(row[number])
+    return values
+
+
+def _rows_that_fit(values: list[list[Any]]) -> int:
+    longest = max(sum([len(value) for value in row if isinstance(value, str | bytes)]) for row in values)
+    fitting = STATEMENT_BYTES // (longest + 200)
+    return max(1, min(fitting, _MOST_ROWS))
 
 
 def _code(error: Exception) -> object:

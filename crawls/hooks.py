@@ -56,6 +56,7 @@ class Hooks:
         return value
 
     def keeping(self, stage: str, value: Any) -> Any:
+        """As `through`, but raises NoPage if a hook drops the value."""
         if (kept := self.through(stage, value)) is None:
             raise NoPage(Outcome.EXCLUDED, Why.HOOK_DROPPED(stage=stage))
         return kept
@@ -68,13 +69,16 @@ class Hooks:
                 log.exception("A failure hook failed")
 
     def amend(self, reading: Reading, url: str, judge: Callable[[str], Link]) -> Reading:
+        """The reading as the link and record hooks leave it."""
         if "link" in self._functions:
             reading = replace(reading, links=[self._link(link, url, judge) for link in reading.links])
         if "record" in self._functions and reading.records:
-            changed = ((each, self.through("record", dict(each.values), each.kind, url)) for each in reading.records)
-            reading = replace(
-                reading, records=[each._replace(values=_as_json(new)) for each, new in changed if new is not None]
-            )
+            kept = []
+            for record in reading.records:
+                values = self.through("record", dict(record.values), record.kind, url)
+                if values is not None:
+                    kept.append(record._replace(values=_as_json(values)))
+            reading = replace(reading, records=kept)
         return reading
 
     def _link(self, link: Link, page: str, judge: Callable[[str], Link]) -> Link:
@@ -88,6 +92,5 @@ class Hooks:
 
 def _as_json(values: dict[str, Any]) -> Any:
     """Whatever a hook made, in a form that the batch's transaction can store."""
-    return json.loads(
-        json.dumps({name: value for name, value in values.items() if value is not None}, default=str, allow_nan=False)
-    )
+    filled = {name: value for name, value in values.items() if value is not None}
+    return json.loads(json.dumps(filled, default=str, allow_nan=False))

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from crawls.views import changes, crawls, records, rules, site_files
+from crawls.views import changes, crawls, records, reports, rules, site_files
 
 urlpatterns = [
     path("sites/", crawls.site_list, name="sites"),
@@ -14,7 +14,7 @@ urlpatterns = [
     path("records/<int:pk>/", records.record, name="record"),
     path("sites/<int:pk>/fetch/", crawls.fetch_now, name="fetch-now"),
     path("sites/<int:pk>/held/", changes.settle, name="settle"),
-    path("sites/<int:pk>/report/", changes.report_page, name="report"),
+    path("sites/<int:pk>/report/", reports.report_page, name="report"),
     path("changes/<int:pk>/", changes.change_page, name="change"),
     path("record-changes/<int:pk>/restore/", changes.restore_record, name="restore-record"),
     path("crawls/<int:pk>/changes/", changes.of_crawl, name="changes"),

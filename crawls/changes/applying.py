@@ -77,7 +77,9 @@ def settle(site: Site, accept: bool, crawl_id: int | None = None, decided_seq: i
         if not holds_them and decided_seq is not None:
             raise Stale(_("These changes are no longer held, so nothing was done."))
     for changes in staging.unapplied(site.pk):
-        held = changes.filter(state=State.HELD, **({} if crawl_id is None else {"crawl": crawl_id}))
+        held = changes.filter(state=State.HELD)
+        if crawl_id is not None:
+            held = held.filter(crawl=crawl_id)
         if accept:
             held.update(state=State.APPROVED)
         else:
@@ -109,34 +111,50 @@ def apply_some(site_id: int | None = None) -> bool:
 
 def _apply(change: Change) -> None:
     old = Page.objects.filter(site=change.site_id, key=change.key).first()
-    if old is None or change.kind == Kind.NEW:
-        if old is None and change.kind == Kind.NEW and not _twin_of(page := unpack(change.content)):
+    if change.kind == Kind.NEW:
+        page = unpack(change.content)
+        if old is None and not _twin_of(page):
             _put(page)
         # A crawl's new pages are listed by their visits.
         change.delete()
+    elif old is None:
+        change.delete()
     elif change.kind == Kind.REMOVED:
         remove(change, old)
-    elif twin := _twin_of(new := unpack(change.content)):
+    else:
+        _replace(change, old, unpack(change.content))
+
+
+def _replace(change: Change, old: Page, new: Page) -> None:
+    if twin := _twin_of(new):
         change.reason = Why.SAME_CONTENT(url=twin.url)
         remove(change, old)
-    else:
-        # A shorter path may have turned up after the page was read.
-        depth = Visit.objects.filter(crawl=change.crawl_id, key=change.key).values_list("depth", flat=True).first()
-        new.pk, new.depth = old.pk, new.depth if depth is None else depth
-        _note_applied(change, old, Kind.CHANGED)
-        _put(new)
+        return
+    # A shorter path may have turned up after the page was read.
+    depth = Visit.objects.filter(crawl=change.crawl_id, key=change.key).values_list("depth", flat=True).first()
+    if depth is not None:
+        new.depth = depth
+    new.pk = old.pk
+    _note_applied(change, old, Kind.CHANGED)
+    _put(new)
 
 
 def _twin_of(page: Page) -> Page | None:
     """Another page with this content, which is not about to lose it."""
-    is_changing = Exists(staging.unapplied(page.site_id)[0].filter(key=OuterRef("key")))
+    is_changing = Exists(staging.unapplied(page.site_id).of_pages.filter(key=OuterRef("key")))
     twins = Page.objects.filter(~is_changing, site=page.site_id, digest=page.digest).exclude(key=page.key)
+    # Not `first`, whose ordering would keep the database from using the index of digests.
     return next(iter(twins.only("url")[:1]), None)
 
 
 def _note_applied(change: Change, old: Page, kind: str) -> None:
-    change.site_id, change.url, change.title, change.content = old.site_id, old.url, old.title, pack(old)
-    change.kind, change.state, change.at = kind, State.APPLIED, timezone.now()
+    change.site_id = old.site_id
+    change.url = old.url
+    change.title = old.title
+    change.content = pack(old)
+    change.kind = kind
+    change.state = State.APPLIED
+    change.at = timezone.now()
     change.save()
 
 
@@ -149,7 +167,8 @@ def _put(page: Page) -> None:
 def restore(change: Change) -> bool:
     """Put a page back as it was before this change, with its records. False if a removed URL has a page again."""
     Site.objects.only("pk").lock(change.site_id)
-    page, live = unpack(change.content), Page.objects.filter(site=change.site_id, key=change.key).first()
+    page = unpack(change.content)
+    live = Page.objects.filter(site=change.site_id, key=change.key).first()
     if live and change.kind == Kind.REMOVED:
         return False
     staging.supersede(change.site_id, [change.key])

@@ -102,7 +102,8 @@ class Judge:
         _delete_but(self.record_removals.filter(~self._page_is_gone(), record_kind__in=kinds), moved)
 
     def _hold_sameness(self, total: int) -> str:
-        crawl, least = self.crawl, 2 if total == 2 else _SAME_TEXT_PAGES
+        crawl = self.crawl
+        least = 2 if total == 2 else _SAME_TEXT_PAGES
         # Pages that said the same before, as the shells of script-built pages do, count as one.
         page_groups = _sizes(crawl.site.changes.filter(self.waiting), "group", "digest_before", least)
         record_groups = _sizes(crawl.site.record_changes.filter(self.waiting), "group", "page_key", least)

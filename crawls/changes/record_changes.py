@@ -36,7 +36,8 @@ def is_same(one: Any, other: Any) -> bool:
 
 def set_values(record: Record, values: dict[str, Any]) -> None:
     parts = (part for value in values.values() for part in (value if isinstance(value, list) else [value]))
-    record.values, record.text = values, "\n".join(map(str, parts))
+    record.values = values
+    record.text = "\n".join(map(str, parts))
 
 
 def write(records: Sequence[Record]) -> None:
@@ -52,7 +53,9 @@ def carry_on(earlier: Record, later: Record, at: datetime) -> Record:
         if not is_same(value, later.values.get(name))
     ]
     history = [*earlier.history, *replaced, *later.history]
-    later.pk, later.first_seen, later.history = earlier.pk, earlier.first_seen, history[-MAX_HISTORY:]
+    later.pk = earlier.pk
+    later.first_seen = earlier.first_seen
+    later.history = history[-MAX_HISTORY:]
     return later
 
 
@@ -116,16 +119,18 @@ def _successors(removals: Sequence[RecordChange]) -> dict[int, int]:
 
 
 def apply_some(site_id: int) -> bool:
-    """False when none are left. Removals come last, so that they find where tsuccessor records have moved to."""
+    """False when none are left. Removals come last, so that they find where their records have moved to."""
     approved = RecordChange.objects.filter(site=site_id, state=State.APPROVED)
-    batches = [list(approved.filter(kind=kind)[:_AT_ONCE]) for kind in (Kind.CHANGED, Kind.NEW)]
-    _apply_edits(batches[0])
-    _apply_arrivals(site_id, batches[1])
-    if max(map(len, batches)) == _AT_ONCE:
+    edits = list(approved.filter(kind=Kind.CHANGED)[:_AT_ONCE])
+    arrivals = list(approved.filter(kind=Kind.NEW)[:_AT_ONCE])
+    _apply_edits(edits)
+    _apply_arrivals(site_id, arrivals)
+    may_have_more = _AT_ONCE in (len(edits), len(arrivals))
+    if may_have_more:
         return True
     removals = list(approved.filter(kind=Kind.REMOVED)[:_AT_ONCE])
     _apply_removals(removals)
-    return any([*batches, removals])
+    return bool(edits or arrivals or removals)
 
 
 def _apply_edits(changes: list[RecordChange]) -> None:
@@ -159,7 +164,9 @@ def _apply_removals(changes: list[RecordChange]) -> None:
     gone = live.keys() - successors.keys()
     for change in changes:
         if change.record_id in gone:
-            change.key, change.content = live[change.record_id].key, versions.pack(live[change.record_id])
+            record = live[change.record_id]
+            change.key = record.key
+            change.content = versions.pack(record)
     Record.objects.filter(pk__in=[*gone, *arrived]).delete()
     write(
         [carry_on(live[pk], arrived[successor], arrived[successor].first_seen) for pk, successor in successors.items()]
@@ -186,7 +193,8 @@ def undo(change: RecordChange) -> bool:
     """Bring back the record that an applied change removed, or the values that it replaced. False if it cannot be."""
     live = Record.objects.filter(pk=change.record_id, site=change.site_id).first()
     if change.kind == Kind.REMOVED:
-        write(back := removed(change.site_id, [change.record_id]))
+        back = removed(change.site_id, [change.record_id])
+        write(back)
         return bool(back)
     if live:
         earlier = versions.unpack(Record, change.content)

@@ -1,17 +1,17 @@
 """Noting what a crawl would rewrite or remove, and dropping such notes once something newer is known.
 
-Nothing here touches a stored page. `holding` judges the notes when the crawl ends, and `changes` applies them.
+Nothing here touches a stored page. `holding` judges the notes when the crawl ends, and `applying` applies them.
 The caller holds the site's lock.
 """
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from crawls.changes import versions
-from crawls.database import chunks
+from crawls.database import chunks, count_deleted
 from crawls.models import Change, Crawl, Page, Record, RecordChange, Visit
 from crawls.models.reason_codes import reason_columns
 from crawls.options import Options
@@ -35,9 +35,22 @@ _MOST_HOPS = 20
 _ARTICLE_CHARS = 200
 
 
-def unapplied(site_id: int) -> tuple[QuerySet[Change], QuerySet[RecordChange]]:
+class Unapplied(NamedTuple):
+    of_pages: QuerySet[Change]
+    of_records: QuerySet[RecordChange]
+
+
+class _Gone(NamedTuple):
+    """A visit that found no page at its URL."""
+
+    visit: Visit
+    # Where its redirects end, if it was redirected.
+    landing: Visit | None
+
+
+def unapplied(site_id: int) -> Unapplied:
     only = {"site": site_id, "state__in": Change.UNAPPLIED}
-    return Change.objects.filter(**only), RecordChange.objects.filter(**only)
+    return Unapplied(Change.objects.filter(**only), RecordChange.objects.filter(**only))
 
 
 def pending_record_changes(crawl: Crawl) -> QuerySet[RecordChange]:
@@ -50,7 +63,8 @@ def supersede(site_id: int, keys: Iterable[int]) -> None:
     of_pages, of_records = unapplied(site_id)
     dropped = 0
     for chunk in chunks(list(keys)):
-        dropped += of_pages.filter(key__in=chunk).delete()[0] + of_records.filter(page_key__in=chunk).delete()[0]
+        dropped += count_deleted(of_pages.filter(key__in=chunk))
+        dropped += count_deleted(of_records.filter(page_key__in=chunk))
     if dropped:
         release_crawls(site_id)
 
@@ -66,15 +80,19 @@ def release_crawls(site_id: int) -> None:
 
 def stage_rewrite(crawl: Crawl, new: Page) -> None:
     change = _replacement(crawl, Page.objects.get(pk=new.pk), new)
-    change.kind, change.title, change.content = Kind.CHANGED, new.title, versions.pack(new, without=["id"])
-    change.digest, change.canonical_digest = new.digest, new.canonical_digest
+    change.kind = Kind.CHANGED
+    change.title = new.title
+    change.content = versions.pack(new, without=["id"])
+    change.digest = new.digest
+    change.canonical_digest = new.canonical_digest
     change.save()
 
 
 def stage_copy(crawl: Crawl, new: Page, reason: str) -> None:
     """The page has become a copy of another, so it would be removed."""
     change = _replacement(crawl, Page.objects.get(pk=new.pk), new)
-    change.kind, change.reason = Kind.REMOVED, reason
+    change.kind = Kind.REMOVED
+    change.reason = reason
     change.save()
 
 
@@ -86,7 +104,8 @@ def _replacement(crawl: Crawl, old: Page, new: Page) -> Change:
     """A change with the signs by which `holding` knows a maintenance page."""
     change = Change(site_id=crawl.site_id, crawl=crawl, key=old.key, url=old.url, title=old.title)
     before, after = main_text(old), main_text(new)
-    change.digest_before, change.likeness = urls.digest(before), likeness.loose(after)
+    change.digest_before = urls.digest(before)
+    change.likeness = likeness.loose(after)
     # New prices and counters are no sign of anything.
     if change.likeness != likeness.loose(before):
         change.group = likeness.strict(after, f"{old.title}\n{before}", old.url)
@@ -115,14 +134,14 @@ def stage_removals(crawl: Crawl) -> None:
     _stage_record_removals(crawl, _with_landings(gone.filter(has_records).exclude(outcome=Outcome.READ)))
 
 
-def _with_landings(visits: QuerySet[Visit]) -> list[tuple[Visit, Visit | None]]:
+def _with_landings(visits: QuerySet[Visit]) -> list[_Gone]:
     """Each visit, and where its redirects end. Those that end in a failure or at a sign-in page are left out."""
-    found: list[tuple[Visit, Visit | None]] = []
+    found: list[_Gone] = []
     for visit in visits.defer("trail", "referrer"):
         if visit.outcome != Outcome.REDIRECTED:
-            found.append((visit, None))
+            found.append(_Gone(visit, None))
         elif landing := _landing(visit):
-            found.append((visit, landing))
+            found.append(_Gone(visit, landing))
     return found
 
 
@@ -137,7 +156,7 @@ def _landing(visit: Visit) -> Visit | None:
     return visit
 
 
-def _stage_page_removals(crawl: Crawl, gone: list[tuple[Visit, Visit | None]]) -> None:
+def _stage_page_removals(crawl: Crawl, gone: list[_Gone]) -> None:
     arrivals = Counter(landing.key for _, landing in gone if landing)
     for chunk in chunks(gone, 100):
         new_keys = {
@@ -152,8 +171,12 @@ def _stage_page_removals(crawl: Crawl, gone: list[tuple[Visit, Visit | None]]) -
             if new and new.key != old.key and new.digest != old.digest:
                 change = _replacement(crawl, Page.objects.get(pk=old.pk), Page.objects.get(pk=new.pk))
             if landing and arrivals[landing.key] > 1:
-                change.group, change.digest_before = landing.key, visit.key
-            change.kind, change.digest, change.reason = Kind.REMOVED, old.digest, _reason(visit)
+                # Pages that all lead to one page count as showing the same, whatever each said before.
+                change.group = landing.key
+                change.digest_before = visit.key
+            change.kind = Kind.REMOVED
+            change.digest = old.digest
+            change.reason = _reason(visit)
             rows.append(change)
         Change.objects.bulk_create(rows)
 
@@ -166,7 +189,7 @@ def _key_at_new_address(crawl: Crawl, visit: Visit) -> int:
     return urls.request_key(moved, Options.load(crawl.saved_options).ignored_params)
 
 
-def _stage_record_removals(crawl: Crawl, gone: list[tuple[Visit, Visit | None]]) -> None:
+def _stage_record_removals(crawl: Crawl, gone: list[_Gone]) -> None:
     # Such a record was seen on another page, or is staged for removal already.
     is_staged = Exists(pending_record_changes(crawl).filter(record_id=OuterRef("pk")))
     arrivals = Counter(landing.key for _, landing in gone if landing)
@@ -200,8 +223,11 @@ def _group_of_replacement(record: Record, text: str) -> int:
 def landings(crawl: Crawl, keys: Iterable[int]) -> set[int]:
     """The keys of the URLs at which these ones' redirects end."""
     redirected = crawl.visits.filter(outcome=Outcome.REDIRECTED)
-    pairs = (pair for chunk in chunks(list(keys)) for pair in _with_landings(redirected.filter(key__in=chunk)))
-    return {landing.key for _, landing in pairs if landing}
+    found: set[int] = set()
+    for chunk in chunks(list(keys)):
+        gone = _with_landings(redirected.filter(key__in=chunk))
+        found.update(each.landing.key for each in gone if each.landing)
+    return found
 
 
 def record_change(crawl: Crawl, record: Record, kind: str, **more: Any) -> RecordChange:

@@ -28,7 +28,8 @@ def pack(row: Model, without: Collection[str] = ()) -> bytes:
 def unpack(model: type[Row], content: bytes | memoryview) -> Row:
     """Fields that the version lacks get their defaults, and those that the model no longer has are ignored."""
     values = json.loads(zlib.decompress(content))
-    return model(**{f.attname: f.to_python(values[f.attname]) for f in model._meta.fields if f.attname in values})
+    known = [field for field in model._meta.fields if field.attname in values]
+    return model(**{field.attname: field.to_python(values[field.attname]) for field in known})
 
 
 def _in_iso_form(value: date) -> str:

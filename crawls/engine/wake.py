@@ -42,7 +42,8 @@ def waiting_crawls(last: int | None = None) -> None:
     """Wake each crawl with a lane that is free, or held by another crawl that it must ask. `last` goes last."""
     rivals = Lane.objects.filter(host=OuterRef("host"), crawl__state__in=Crawl.ACTIVE).exclude(pk=OuterRef("pk"))
     lanes = ready_lanes().filter(FREE | Exists(rivals)).order_by(F("crawl__woken_at").asc(nulls_first=True), "crawl")
-    for crawl_id in sorted(dict.fromkeys(lanes.values_list("crawl", flat=True)), key=lambda pk: pk == last):
+    crawl_ids = dict.fromkeys(lanes.values_list("crawl", flat=True))
+    for crawl_id in sorted(crawl_ids, key=lambda pk: pk == last):
         crawl(crawl_id)
 
 

@@ -37,8 +37,10 @@ def depths(crawl: Crawl) -> list[Count]:
 
 def changes(crawl: Crawl) -> dict[str, int]:
     done = crawl.changes.filter(state__in=[Change.State.APPLIED, Change.State.APPROVED])
-    return {"new": crawl.counts.get(Outcome.STORED, 0)} | {
-        kind: done.filter(kind=kind).count() for kind in (Change.Kind.CHANGED.value, Change.Kind.REMOVED.value)
+    return {
+        "new": crawl.counts.get(Outcome.STORED, 0),
+        "changed": done.filter(kind=Change.Kind.CHANGED).count(),
+        "removed": done.filter(kind=Change.Kind.REMOVED).count(),
     }
 
 
@@ -79,6 +81,6 @@ def is_unattended(crawl: Crawl) -> bool:
     if crawl.state not in Crawl.ACTIVE or Worker.objects.alive().filter(crawls=True).exists():
         return False
     # The `crawl` command is no Celery worker, but it shows in the leases.
-    return not crawl.lanes.filter(host__lease_until__gt=after(-2)).exclude(host__holder="").exists() and not (
-        crawl.lanes.filter(ready_at__gt=Now()).exists()
-    )
+    is_leased = crawl.lanes.filter(host__lease_until__gt=after(-2)).exclude(host__holder="").exists()
+    is_waiting_for_a_host = crawl.lanes.filter(ready_at__gt=Now()).exists()
+    return not is_leased and not is_waiting_for_a_host

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from crawls import control
 from crawls.changes import applying
+from crawls.database import count_deleted
 from crawls.engine import wake
 from crawls.models import Change, Crawl, Links, Page, RecordChange, Site, Visit
 from crawls.models.reason_codes import reason_columns
@@ -60,25 +61,36 @@ def purge_some() -> bool:
     if applying.apply_some():
         return True
     if crawl := _spent_crawls().first():
-        ids = list(Visit.objects.filter(crawl=crawl).values_list("pk", flat=True)[:_ROWS])
-        Links.objects.filter(pk__in=ids).delete()
-        Visit.objects.filter(pk__in=ids).delete()
-        if not ids and (crawl.deleting or crawl.pruning == Crawl.PRUNED):
-            for staged in (crawl.changes, crawl.record_changes):
-                staged.filter(state__in=Change.UNAPPLIED).delete()
-            crawl.delete()
-        elif not ids:
-            Crawl.objects.filter(pk=crawl.pk).update(pruning=Crawl.PRUNED)
+        _purge_some_of_crawl(crawl)
     elif site := Site.objects.filter(deleting=True).first():
-        ids = list(Page.objects.filter(site=site).values_list("pk", flat=True)[:_ROWS])
-        applying.delete_pages(ids)
-        rest = (site.records.all(), site.changes.all(), site.record_changes.all())
-        if not ids and not any(map(_delete_some, rest)):
-            site.delete()
+        _purge_some_of_site(site)
     else:
         return any(map(_delete_some, _old_changes()))
     return True
 
 
+def _purge_some_of_crawl(crawl: Crawl) -> None:
+    visit_ids = list(Visit.objects.filter(crawl=crawl).values_list("pk", flat=True)[:_ROWS])
+    if visit_ids:
+        Links.objects.filter(pk__in=visit_ids).delete()
+        Visit.objects.filter(pk__in=visit_ids).delete()
+    elif crawl.deleting or crawl.pruning == Crawl.PRUNED:
+        for staged in (crawl.changes, crawl.record_changes):
+            staged.filter(state__in=Change.UNAPPLIED).delete()
+        crawl.delete()
+    else:
+        Crawl.objects.filter(pk=crawl.pk).update(pruning=Crawl.PRUNED)
+
+
+def _purge_some_of_site(site: Site) -> None:
+    page_ids = list(Page.objects.filter(site=site).values_list("pk", flat=True)[:_ROWS])
+    the_rest = (site.records.all(), site.changes.all(), site.record_changes.all())
+    if page_ids:
+        applying.delete_pages(page_ids)
+    elif not any(map(_delete_some, the_rest)):
+        site.delete()
+
+
 def _delete_some(rows: QuerySet[Any]) -> int:
-    return rows.filter(pk__in=list(rows.values_list("pk", flat=True)[:_ROWS])).delete()[0]
+    ids = list(rows.values_list("pk", flat=True)[:_ROWS])
+    return count_deleted(rows.filter(pk__in=ids))

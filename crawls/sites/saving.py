@@ -67,10 +67,6 @@ def in_place_of_all(given: dict[str, Any], keep: Sequence[str] = ()) -> dict[str
     return {name: getattr(DEFAULTS, name) for name in SPECS if name not in kept} | given
 
 
-def key_of(start_urls: Sequence[str]) -> int:
-    return Site.key_of(start_urls)
-
-
 def private_servers(start_urls: Sequence[str], options: Options) -> list[str]:
     servers = {urls.server_of(url): url for url in edits.named_urls(start_urls, options)}
     with ThreadPoolExecutor(16) as pool:
@@ -92,15 +88,19 @@ def _store(site_id: int | None, edit: Edit, user: Any, permitted: list[str]) -> 
     if site_id and (saved is None or saved.deleting):
         raise Refused("name", _("The site has been deleted."))
     plan = edits.plan(saved, edit, user, permitted)
-    new, changed = plan.settings, {difference.key for difference in plan.differences}
+    new = plan.settings
+    changed = {difference.key for difference in plan.differences}
     site = saved or Site()
     site.secrets = edit.sealed or site.secrets
     if edit.uuid and not saved and not Site.objects.filter(uuid=edit.uuid).exists():
         site.uuid = edit.uuid
-    has_moved = saved and saved.key != key_of(new.start_urls)
-    site.name, site.access = new.name, new.audience.access
-    site.start_urls, site.key = new.start_urls, key_of(new.start_urls)
-    site.saved_options, site.private_servers = new.options.chosen(), new.private_servers
+    has_moved = saved and saved.key != Site.key_of(new.start_urls)
+    site.name = new.name
+    site.access = new.audience.access
+    site.start_urls = new.start_urls
+    site.key = Site.key_of(new.start_urls)
+    site.saved_options = new.options.chosen()
+    site.private_servers = new.private_servers
     if plan.changes_credentials:
         site.secrets = vault.seal(new.options.chosen(secret=True))
     if plan.gives_credentials and edits.keyholder_id(user) not in site.keyholders:

@@ -27,16 +27,13 @@ class UrlList:
 
 def parse(text: str) -> UrlList:
     """Every address in the text. Rows above the first address are its title and header."""
-    rows = [(number, row.strip()) for number, row in enumerate(text.lstrip("\ufeff").splitlines(), 1)]
-    rows = [(number, row) for number, row in rows if row.strip(",;|\t\"'`- ") and not row.startswith("#")]
+    lines = [line.strip() for line in text.lstrip("\ufeff").splitlines()]
+    rows = [(number, line) for number, line in enumerate(lines, 1) if not _is_blank_or_comment(line)]
     separator = _separator([row for _, row in rows])
     found = UrlList()
     above: list[str] = []
     for number, row in rows:
-        cells = _cells(row, separator)
-        written = [(cell, unicodedata.normalize("NFKC", cell).replace("。", ".")) for cell in cells]
-        addresses = [cell for cell, plain in written if _SCHEME.match(plain)]
-        addresses = addresses or [cell for cell, plain in written if _BARE.match(plain)][:1]
+        addresses = _addresses_among(_cells(row, separator))
         try:
             if not addresses and len(rows) > 1:
                 raise ValueError(Why.ROW_HAS_NO_ADDRESS(written=row[:100]))
@@ -52,6 +49,19 @@ def parse(text: str) -> UrlList:
     if not found.urls:
         found.problems = above + found.problems
     return found
+
+
+def _is_blank_or_comment(line: str) -> bool:
+    """An empty row of a table still has its separators."""
+    return not line.strip(",;|\t\"'`- ") or line.startswith("#")
+
+
+def _addresses_among(cells: list[str]) -> list[str]:
+    """All that have a scheme, or else the first that looks like a host's name."""
+    half_width = [unicodedata.normalize("NFKC", cell).replace("。", ".") for cell in cells]
+    with_scheme = [cell for cell, plain in zip(cells, half_width, strict=True) if _SCHEME.match(plain)]
+    bare = [cell for cell, plain in zip(cells, half_width, strict=True) if _BARE.match(plain)]
+    return with_scheme or bare[:1]
 
 
 def _separator(rows: list[str]) -> str:

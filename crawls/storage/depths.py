@@ -2,14 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from crawls.database import chunks, upsert_options
+from crawls.database import STATEMENT_BYTES, chunks, upsert_options
 from crawls.models import Links, Page, Visit
 from crawls.storage.frontier import Frontier
 from crawls.web.links import Link
 from crawls.web.outcomes import PAGES, Outcome
-
-# With the escaping that doubles it, a statement stays under 1 MB, the smallest max_allowed_packet in use.
-_BYTES_IN_A_STATEMENT = 400_000
 
 
 class Depths:
@@ -54,7 +51,7 @@ class Depths:
                 self._update_pages(chunk)
         rows = list(self._new_links.values())
         largest = max((len(row.deeper) + len(row.level) for row in rows), default=0)
-        at_once = max(1, _BYTES_IN_A_STATEMENT // (largest + 100))
+        at_once = max(1, STATEMENT_BYTES // (largest + 100))
         Links.objects.bulk_create(rows, batch_size=at_once, **upsert_options(["visit"], ["deeper", "level"]))
 
     def _pass_on(self, parents: Sequence[Visit]) -> None:

@@ -20,14 +20,15 @@ _BLOCKED = re.compile(
 def why_nothing(crawl: Crawl) -> str:
     visits = crawl.visits.order_by("depth", "pk")
     telling = visits.exclude(outcome__in=[Outcome.REDIRECTED, Outcome.SITEMAP])
-    visit = (
-        telling.filter(depth=0).first() or telling.filter(outcome__in=FAILURES).first() or telling.first() or visits[0]
-    )
+    visit = telling.filter(depth=0).first() or telling.filter(outcome__in=FAILURES).first() or telling.first()
+    visit = visit or visits[0]
     return joined(Why.NOTHING_STORED(), visit.url, "—", visit.reason or labels.in_english(visit.outcome))
 
 
 def likely_cause(crawl: Crawl, options: Options) -> str:
-    if crawl.stored > 1 or crawl.is_partial or crawl.walks or options.max_pages == 1 or Outcome.READ in crawl.counts:
+    has_found_more = crawl.stored > 1 or Outcome.READ in crawl.counts
+    may_want_only_one = crawl.is_partial or crawl.walks or options.max_pages == 1
+    if has_found_more or may_want_only_one:
         return ""
     visits = list(crawl.visits.order_by("pk")[:500])
     statuses = {visit.status for visit in visits}
@@ -43,13 +44,11 @@ def likely_cause(crawl: Crawl, options: Options) -> str:
         return Why.SEEMS_BLOCKED()
     if page is None or options.depth == 0:
         return ""
-    if (
-        not options.render
-        and len(text) < 300
-        and "<script" in html.lower()
-        and len(visits) - sum(elsewhere.values()) < 3
-    ):
+    own_visits = len(visits) - elsewhere.total()
+    is_an_empty_shell = len(text) < 300 and "<script" in html.lower() and own_visits < 3
+    if is_an_empty_shell and not options.render:
         return Why.SEEMS_BUILT_BY_SCRIPT()
-    if elsewhere and (server := elsewhere.most_common(1)[0][0]) != urls.server_of(page.url):
-        return Why.LINKS_LEAVE_HOST(server=server)
-    return Why.LINKS_LEAVE_FOLDER() if elsewhere else ""
+    if not elsewhere:
+        return ""
+    [(server, _count)] = elsewhere.most_common(1)
+    return Why.LINKS_LEAVE_FOLDER() if server == urls.server_of(page.url) else Why.LINKS_LEAVE_HOST(server=server)

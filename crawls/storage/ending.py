@@ -39,11 +39,8 @@ def save(frontier: Frontier, options: Options) -> None:
     elif _found_any(crawl):
         close(crawl, Crawl.State.FINISHED, crawl.message or diagnosis.likely_cause(crawl, options))
     else:
-        close(
-            crawl,
-            Crawl.State.FAILED,
-            joined(diagnosis.why_nothing(crawl), diagnosis.likely_cause(crawl, options)),
-        )
+        message = joined(diagnosis.why_nothing(crawl), diagnosis.likely_cause(crawl, options))
+        close(crawl, Crawl.State.FAILED, message)
 
 
 def _found_any(crawl: Crawl) -> bool:
@@ -51,8 +48,12 @@ def _found_any(crawl: Crawl) -> bool:
 
 
 def _has_seen_the_site(crawl: Crawl) -> bool:
-    unreachable = not _found_any(crawl) and crawl.failed and not crawl.visits.filter(status__in=GONE_STATUSES).exists()
-    return not (crawl.is_partial or unreachable or crawl.counts.keys() & _CUT_SHORT)
+    if crawl.is_partial or crawl.counts.keys() & _CUT_SHORT:
+        return False
+    if _found_any(crawl) or not crawl.failed:
+        return True
+    # Everything failed. Unless the server said that a page is gone, it may only have been unreachable.
+    return crawl.visits.filter(status__in=GONE_STATUSES).exists()
 
 
 def _add_last_visits(frontier: Frontier, options: Options) -> bool:
@@ -132,5 +133,5 @@ def close(crawl: Crawl, state: Crawl.State, message: str) -> None:
 
 def _mark_old_crawls_for_pruning(crawl: Crawl) -> None:
     whole = crawl.site.crawls.filter(is_partial=False).order_by("-pk").values_list("pk", flat=True)
-    for newest_old in whole[settings.WEBCRAWL_KEEP_CRAWLS : settings.WEBCRAWL_KEEP_CRAWLS + 1]:
+    if newest_old := whole[settings.WEBCRAWL_KEEP_CRAWLS :].first():
         crawl.site.crawls.filter(pk__lte=newest_old, pruning="").update(pruning=Crawl.PRUNING_DUE)

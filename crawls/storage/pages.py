@@ -71,7 +71,7 @@ class PageWriter:
     def _find_leaving(self, fetched: set[int]) -> set[int]:
         """The pages whose content is on its way out. No other page is a duplicate of what they no longer say."""
         crawl, others = self._frontier.crawl, list(self._known.keys() - fetched)
-        changing = staging.unapplied(crawl.site_id)[0].filter(key__in=others).values_list("key", flat=True)
+        changing = staging.unapplied(crawl.site_id).of_pages.filter(key__in=others).values_list("key", flat=True)
         gone = crawl.visits.filter(staging.GONE, key__in=others).values_list("key", flat=True)
         return {*changing, *gone}
 

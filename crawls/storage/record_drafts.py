@@ -6,7 +6,7 @@ from copy import copy
 from dataclasses import dataclass
 
 from crawls.changes import record_changes, staging, versions
-from crawls.database import chunks
+from crawls.database import chunks, count_deleted
 from crawls.models import Change, Crawl, Record, RecordChange
 from crawls.web.why import Why
 
@@ -69,7 +69,10 @@ class Drafts:
 
     def save(self) -> None:
         """Write what loses nothing, and stage the rest."""
-        crawl, written, deleted, staged = self._crawl, [], [], []
+        crawl = self._crawl
+        written = []
+        deleted = []
+        staged = []
         for draft in self._edited:
             if change := self._change_for(draft):
                 staged.append(change)
@@ -78,9 +81,9 @@ class Drafts:
             else:
                 draft.record.history = draft.stored.history if draft.stored else []
                 written.append(draft.record)
-        outdated = staging.unapplied(crawl.site_id)[1]
+        outdated = staging.unapplied(crawl.site_id).of_records
         ids = [draft.record.pk for draft in self._edited if draft.record.pk]
-        if sum(outdated.filter(record_id__in=chunk).delete()[0] for chunk in chunks(ids)):
+        if sum(count_deleted(outdated.filter(record_id__in=chunk)) for chunk in chunks(ids)):
             staging.release_crawls(crawl.site_id)
         for chunk in chunks(list(filter(None, deleted))):
             Record.objects.filter(pk__in=chunk).delete()
@@ -98,7 +101,8 @@ class Drafts:
             return staging.record_change(crawl, stored, Kind.REMOVED, reason=reason, group=draft.group)
         if stored and record_changes.is_same(stored.values, record.values):
             return None
-        kind, content = Kind.CHANGED if stored else Kind.NEW, versions.pack(record, without=["history"])
+        kind = Kind.CHANGED if stored else Kind.NEW
+        content = versions.pack(record, without=["history"])
         return staging.record_change(crawl, record, kind, content=content, group=draft.group)
 
 

@@ -48,6 +48,8 @@ def _match_by_values(found: Sequence[Found], matches: list[Draft | None], left: 
         return
     new_fields = {name for number in unmatched for name in found[number].values}
     shared = sorted(new_fields & {name for draft in left for name in draft.record.values})
+    if not shared:
+        return
     by_values = {json.dumps([draft.record.values.get(name) for name in shared]): draft for draft in left}
-    for number in unmatched if shared else ():
+    for number in unmatched:
         matches[number] = by_values.pop(json.dumps([found[number].values.get(name) for name in shared]), None)

@@ -1,19 +1,18 @@
-"""What changed, what is held, and a site's report."""
+"""What changed, and what is held."""
 
-from itertools import islice
 from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from crawls.changes import applying
 from crawls.engine import wake
-from crawls.models import Change, RecordChange, Site
-from crawls.reports import crawl_report, site_report, tables
+from crawls.models import Change, Page, RecordChange, Site
 from crawls.views.access import PER_PAGE, crawl_or_404, for_crawlers, site_or_404
 from crawls.web.compare import diffs
 from crawls.web.outcomes import NoPage, Outcome
@@ -57,24 +56,36 @@ def change_page(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect("change", pk)
     versions = change.site.changes.filter(key=change.key, state=Change.State.APPLIED).order_by("pk")
     live = change.site.pages.filter(key=change.key).first()
-    own = applying.unpack(change.content) if change.content else None
+    old, new = _before_and_after(change, versions, live)
+    context = {
+        "change": change,
+        "site": change.site,
+        "old": old or new,
+        "live": live,
+        "passages": _passages(old, new) if old and new else [],
+        "versions": versions.defer("content").reverse()[:50],
+    }
+    return render(request, "crawls/change.html", context)
+
+
+def _before_and_after(change: Change, versions: QuerySet[Change], live: Page | None) -> tuple[Page | None, Page | None]:
+    kept = applying.unpack(change.content) if change.content else None
     if change.state != Change.State.APPLIED:
-        old, new = live, own
-    else:
-        later = versions.filter(pk__gt=pk).first()
-        old, new = (
-            own,
-            None if change.kind == Change.Kind.REMOVED else applying.unpack(later.content) if later else live,
-        )
-    passages: list[list[diffs.Piece]] = []
-    if old and new:
-        texts = [f"{page.title}\n{page.puredata}\n" for page in (old, new)]
-        try:
-            passages = Limits().run(diffs.compare, *texts)
-        except NoPage:
-            passages = [[("del", texts[0]), ("ins", texts[1])]]
-    context = {"change": change, "site": change.site, "old": old or new, "live": live, "passages": passages}
-    return render(request, "crawls/change.html", context | {"versions": versions.defer("content").reverse()[:50]})
+        return live, kept
+    if change.kind == Change.Kind.REMOVED:
+        return kept, None
+    # What this change made of the page is what the next one replaced.
+    later = versions.filter(pk__gt=change.pk).first()
+    return kept, applying.unpack(later.content) if later else live
+
+
+def _passages(old: Page, new: Page) -> list[list[diffs.Piece]]:
+    before = f"{old.title}\n{old.puredata}\n"
+    after = f"{new.title}\n{new.puredata}\n"
+    try:
+        return Limits().run(diffs.compare, before, after)
+    except NoPage:
+        return [[("del", before), ("ins", after)]]
 
 
 @for_crawlers
@@ -94,40 +105,20 @@ def restore_record(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def settle(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_or_404(request, pk)
-    seen = [request.POST.get(name, "")[:18] for name in ("crawl", "decided")]
+    accept = "accept" in request.POST
     try:
-        applying.settle(site, "accept" in request.POST, *(int(each) if each.isdecimal() else None for each in seen))
+        applying.settle(site, accept, _posted_number(request, "crawl"), _posted_number(request, "decided"))
     except applying.Stale as error:
         messages.error(request, str(error))
         holder = site.crawls.exclude(held="").order_by("pk").last()
         return redirect("changes", holder.pk) if holder else redirect(site)
     wake.send("crawls.purge")
     wake.indexer()
-    messages.success(
-        request, _("The changes are accepted.") if "accept" in request.POST else _("The changes are discarded.")
-    )
+    messages.success(request, _("The changes are accepted.") if accept else _("The changes are discarded."))
     return redirect(site)
 
 
-@for_crawlers
-def report_page(request: HttpRequest, pk: int) -> HttpResponseBase:
-    site = site_or_404(request, pk)
-    history = list(site.crawls.filter(is_partial=False, deleting=False).order_by("-pk")[:30])
-    if not history:
-        return render(request, "crawls/report.html", {"site": site})
-    crawl = history[0]
-    if table := site_report.TABLES.get(name := request.GET.get("table", "")):
-        return tables.download(name, request.GET.get("format", "csv"), list(table.columns), table.rows(crawl))
-    shown = [
-        (name, table, [[row[column] for column in table.columns] for row in islice(table.rows(crawl), 10)])
-        for name, table in site_report.TABLES.items()
-    ]
-    context = {
-        "site": site,
-        "crawl": crawl,
-        "tables": shown,
-        "outcomes": crawl_report.outcomes(crawl),
-        "depths": crawl_report.depths(crawl),
-    }
-    most = max(each.stored for each in history)
-    return render(request, "crawls/report.html", context | {"history": history[::-1], "most": most})
+def _posted_number(request: HttpRequest, name: str) -> int | None:
+    # A longer number would not fit the database's column.
+    written = request.POST.get(name, "")[:18]
+    return int(written) if written.isdecimal() else None

@@ -125,7 +125,8 @@ def crawl_page(request: HttpRequest, pk: int) -> HttpResponse:
 @for_crawlers
 def visits(request: HttpRequest, pk: int) -> HttpResponse:
     crawl = crawl_or_404(request, pk)
-    wanted, depth = request.GET.get("outcome", "all"), request.GET.get("depth", "")
+    wanted = request.GET.get("outcome", "all")
+    depth = request.GET.get("depth", "")
     groups: dict[str, tuple[str, list[Any]]] = {
         **{outcome or "queued": (str(label), [outcome]) for outcome, label in labels.OUTCOMES.items()},
         "all": (_("All visits"), list(labels.OUTCOMES)),
@@ -135,7 +136,9 @@ def visits(request: HttpRequest, pk: int) -> HttpResponse:
     if wanted not in groups or not (depth == "" or (depth.isdecimal() and len(depth) < 10)):
         raise Http404
     title, outcomes = groups[wanted]
-    rows = crawl.visits.filter(outcome__in=outcomes, **({"depth": depth} if depth else {}))
+    rows = crawl.visits.filter(outcome__in=outcomes)
+    if depth:
+        rows = rows.filter(depth=int(depth))
     # Paging over the index alone, and then reading one page of rows, stays fast in a large crawl.
     paginator = Paginator(rows.order_by("outcome", "depth", "pk").values_list("pk", flat=True), PER_PAGE)
     # Asked to count several outcomes at once, MySQL chooses another index and reads every row.
@@ -151,7 +154,9 @@ def visits(request: HttpRequest, pk: int) -> HttpResponse:
 def crawl_list(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     """All crawls, or one site's."""
     site = site_or_404(request, pk) if pk else None
-    crawls = Crawl.objects.visible_to(request.user).filter(**({"site": site} if site else {}))
+    crawls = Crawl.objects.visible_to(request.user)
+    if site:
+        crawls = crawls.filter(site=site)
     page = Paginator(crawls.select_related("site").order_by("-pk"), PER_PAGE).get_page(request.GET.get("page"))
     holding = crawls.exclude(held="").order_by("-pk") if site else ()
     return render(request, "crawls/crawls.html", {"site": site, "page": page, "holding": holding})
@@ -168,6 +173,6 @@ def site_list(request: HttpRequest) -> HttpResponse:
     )
     last = {crawl.site_id: crawl for crawl in Crawl.objects.filter(pk__in=[row["last"] for row in newest])}
     # Not the last crawl's count: one that met an outage stored little, but removed nothing.
-    held = dict(Page.objects.filter(site__in=list(page)).values_list("site").annotate(Count("pk")))
-    rows = [(site, last.get(site.pk), held.get(site.pk, 0)) for site in page]
+    page_counts = dict(Page.objects.filter(site__in=list(page)).values_list("site").annotate(Count("pk")))
+    rows = [(site, last.get(site.pk), page_counts.get(site.pk, 0)) for site in page]
     return render(request, "crawls/sites.html", {"page": page, "rows": rows})

@@ -36,7 +36,8 @@ def resolve(base: str, href: str, encoding: str = "utf-8") -> str | None:
     if not href.isascii() and not encoding.startswith("utf"):
         # Browsers send a query in the page's own encoding; ada always uses UTF-8.
         path, mark, query = href.partition("?")
-        href = path + mark + "".join(char if char.isascii() else _escape(char, encoding) for char in query)
+        escaped = "".join(char if char.isascii() else _escape(char, encoding) for char in query)
+        href = path + mark + escaped
     try:
         url = ada_url.join_url(base, href)
     except ValueError:
@@ -59,7 +60,8 @@ def start_url(typed: str) -> str:
     text = unicodedata.normalize("NFKC", head[0]) + text[head.end() :]
     if not _TYPED_SCHEME.match(text):
         text = text.lstrip("/")
-        text = ("https://" if re.match(r"[^/]*:443(?:/|$)", text) else "http://") + text
+        has_tls_port = re.match(r"[^/]*:443(?:/|$)", text)
+        text = f"https://{text}" if has_tls_port else f"http://{text}"
     if re.match(r"https?://[^/?#]*@", text, re.I):
         raise ValueError(Why.ADDRESS_HAS_USER())
     url = resolve("http://invalid./", text) if re.match(r"https?://", text, re.I) else None

@@ -60,7 +60,7 @@ def _site(name: str | None, typed_urls: list[str], file: SiteFile | None, say: C
     if not start_urls:
         raise CommandError("Give a start URL, as in: crawl example.com, or a saved site with --site.")
     if file and file.uuid and (site := live.filter(uuid=file.uuid).first()):
-        if site.key == saving.key_of(start_urls):
+        if site.key == Site.key_of(start_urls):
             return site
         # It may be a copy that was edited for another site, which must not get this one's password.
         problem = f"--config: this is the file of the site “{site.name}”, but with other start URLs."

@@ -62,11 +62,13 @@ def download(fetcher: Fetcher, url: str, on_answer: Callable[[Response], None]) 
 def forbidding_line(text: str, url: str) -> tuple[int, str] | None:
     """The number and text of the Disallow line that keeps this crawler from the URL."""
     lines = text.splitlines()
-    rules = {number for number, line in enumerate(lines) if line.strip().lower().startswith("disallow")}
-    fitting = (number for number in rules if not Robots(f"User-agent: *\n{lines[number]}").allows(url))
-    for number in sorted(fitting, key=lambda number: -len(lines[number]))[:50]:
+    disallows = {number for number, line in enumerate(lines) if line.strip().lower().startswith("disallow")}
+    fitting = [number for number in disallows if not Robots(f"User-agent: *\n{lines[number]}").allows(url)]
+    longest_first = sorted(fitting, key=lambda number: -len(lines[number]))
+    for number in longest_first[:50]:
         # It must also stand in the group that is meant for this crawler.
-        alone = ("Disallow:" if other in rules and other != number else line for other, line in enumerate(lines))
-        if not Robots("\n".join(alone)).allows(url):
+        others = disallows - {number}
+        with_it_alone = ["Disallow:" if place in others else line for place, line in enumerate(lines)]
+        if not Robots("\n".join(with_it_alone)).allows(url):
             return number + 1, lines[number].strip()[:200]
     return None

@@ -12,6 +12,8 @@ MAX_BYTES = 50 * 1024 * 1024
 
 _PROLOGUE = r"\s*(?:<\?.*?\?>\s*|<!.*?>\s*)*+"
 _ROOT = re.compile(_PROLOGUE + r"<(?:\w+:)?(urlset|sitemapindex|rss|feed|rdf)[\s>]", re.I | re.S)
+_FEED_ITEM = re.compile(r"^(?:\w+:)?(?:item|entry)$", re.I)
+_LOCATION = re.compile(r"^(?!image|video)(?:\w+:)?loc$", re.I)
 _BARE_AMPERSAND = re.compile(r"(<!\[CDATA\[.*?\]\]>)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)", re.S)
 
 
@@ -41,12 +43,11 @@ def entries(source: str) -> tuple[list[str], list[str]] | None:
     from bs4.filter import SoupStrainer
 
     # The XML parser would drop a bare "&" and the name after it from a URL.
-    xml = _BARE_AMPERSAND.sub(lambda match: match[1] or "&amp;", source[source.rindex("<", 0, root.start(1)) :])
+    without_prologue = source[source.rindex("<", 0, root.start(1)) :]
+    xml = _BARE_AMPERSAND.sub(lambda match: match[1] or "&amp;", without_prologue)
     kind = root[1].lower()
     is_feed = kind in ("rss", "feed", "rdf")
-    wanted = SoupStrainer(
-        re.compile(r"(?i)^(?:\w+:)?(?:item|entry)$" if is_feed else r"(?i)^(?!image|video)(?:\w+:)?loc$")
-    )
+    wanted = SoupStrainer(_FEED_ITEM if is_feed else _LOCATION)
     with warnings.catch_warnings(action="ignore"):
         soup = BeautifulSoup(xml, "xml", parse_only=wanted)
     if not is_feed:

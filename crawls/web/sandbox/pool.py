@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from queue import LifoQueue
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from crawls.web.outcomes import NoPage, Outcome
 from crawls.web.why import Why
@@ -25,6 +25,11 @@ _SPARE_WAIT_SECONDS = 1
 # It loads the code that reads pages before the first job comes.
 _PROGRAM = "import crawls.web.read_step; from crawls.web.sandbox import worker; worker.main()"
 _ROOT = str(Path(__file__).parents[3])
+
+
+class _Died(NamedTuple):
+    # Negative for a signal.
+    status: int
 
 
 class _Child:
@@ -49,7 +54,7 @@ class _Child:
         return self._process
 
     def ask(self, job: tuple[Any, ...]) -> Any:
-        """The answer, or the exit status if the job ended the process."""
+        """The answer, or `_Died` if the job ended the process."""
         process = self.start()
         assert process.stdin and process.stdout
         try:
@@ -60,7 +65,7 @@ class _Child:
             with contextlib.suppress(OSError):
                 process.stdin.close()
             process.stdout.close()
-            return process.wait()
+            return _Died(process.wait())
 
 
 _all = [_Child() for _ in range(_COUNT)]
@@ -99,11 +104,11 @@ class Limits:
             _idle.put(child)
         if isinstance(answer, NoPage):
             raise answer
-        if not isinstance(answer, int):
+        if not isinstance(answer, _Died):
             return cast(T, answer)
-        if answer == -signal.SIGPROF:
+        if answer.status == -signal.SIGPROF:
             raise NoPage(Outcome.TOO_COMPLEX, Why.OVER_TIME_LIMIT())
-        if answer in (-signal.SIGKILL, -signal.SIGTERM, -signal.SIGINT):
+        if answer.status in (-signal.SIGKILL, -signal.SIGTERM, -signal.SIGINT):
             raise NoPage(Outcome.ERROR, Why.READING_KILLED(), transient=True)
         reason = Why.OVER_MEMORY_LIMIT(megabytes=self.megabytes)
         raise NoPage(Outcome.TOO_COMPLEX, reason)

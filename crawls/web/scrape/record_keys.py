@@ -12,15 +12,17 @@ ID_FIELDS = ("id", "sku")
 
 def keyed(rule: Rule, page_url: str, records: Sequence[Found]) -> Iterator[Found]:
     """By its id. Without one, a row by its first link or else its first field, and a whole page's by its address."""
-    fields = sorted(rule.fields, key=lambda field: (field.name not in ID_FIELDS, field.type != "url"))
+    if not records:
+        return
+    key_field = min(rule.fields, key=lambda field: (field.name not in ID_FIELDS, field.type != "url"))
     seen: Counter[str] = Counter()
     for record in records:
-        value = record.values.get(fields[0].name)
-        has_id = fields[0].name in ID_FIELDS and value is not None
+        value = record.values.get(key_field.name)
+        has_id = key_field.name in ID_FIELDS and value is not None
         if not has_id and not rule.each:
             yield record._replace(key=of_whole_page(page_url))
             continue
-        if fields[0].type == "url" and isinstance(value, str) and urls.server_of(value) == urls.server_of(page_url):
+        if key_field.type == "url" and isinstance(value, str) and urls.server_of(value) == urls.server_of(page_url):
             name = urls.target_of(value)
         else:
             name = str(value)

@@ -24,39 +24,50 @@ _DAYS_BACK = {"前天": 2, "昨天": 1, "yesterday": 1, "今天": 0, "today": 0,
 def number(written: str) -> int | float:
     text = unicodedata.normalize("NFKC", written)[:500]
     if not re.search(r"\d", text):
-        text = _WORDS.sub(_spelled, text).replace("点", ".")
+        text = _WORDS.sub(_in_digits, text).replace("点", ".")
     match = _NUMBER.search(re.sub("千[克米瓦卡]", " ", text))
     if not match:
         raise ValueError(Why.NO_NUMBER(written=written[:60]))
-    if not _PLAIN.fullmatch(match[2]):
+    minus, digits, scales = match.groups()
+    if not _PLAIN.fullmatch(digits):
         raise ValueError(Why.AMBIGUOUS_NUMBER(written=written[:60]))
-    value = Decimal(re.sub("[, ]", "", match[2])) * (-1 if match[1] else 1)
-    for scale in re.findall(_SCALE, match[3]):
+    value = Decimal(re.sub("[, ]", "", digits)) * (-1 if minus else 1)
+    for scale in re.findall(_SCALE, scales):
         value *= _SCALES[scale]
     if abs(value) >= 10**18:
         raise ValueError(Why.NUMBER_TOO_LARGE(written=written[:60]))
     return int(value) if value == int(value) else float(value)
 
 
-def _spelled(match: re.Match[str]) -> str:
+def _in_digits(match: re.Match[str]) -> str:
+    """A number that is spelled out in Chinese."""
     text = match[0].translate(_DIGITS)
     if text.isdigit():
         return text
+    # `group` is the part below the next 万 or 亿, and `place` is that of the last 十, 百, 千, 万 or 亿.
     total = group = digit = place = 0
     for char in text:
         if char.isdigit():
-            digit, place = int(char), place * (char != "0")
-        elif (place := _PLACES[char]) < 10**4:
-            group, digit = group + (digit or 1) * place, 0
+            digit = int(char)
+            if digit == 0:
+                place = 0
+            continue
+        place = _PLACES[char]
+        if place < 10**4:
+            group += (digit or 1) * place
+        elif total < place:
+            total = (total + group + digit) * place
+            group = 0
         else:
-            total = (total + group + digit) * place if total < place else total + (group + digit) * place
-            group = digit = 0
+            total += (group + digit) * place
+            group = 0
+        digit = 0
     # 三百五 is 350, and 三百零五 is 305.
     return str(total + group + digit * (place // 10 or 1))
 
 
 def day(written: str) -> str:
-    text = _WORDS.sub(_spelled, unicodedata.normalize("NFKC", written)[:500].lower())
+    text = _WORDS.sub(_in_digits, unicodedata.normalize("NFKC", written)[:500].lower())
     try:
         return _date(text).isoformat()
     except (ValueError, OverflowError) as error:
@@ -72,7 +83,7 @@ def _date(text: str) -> date:
         return date(int(match[3]), _MONTHS.index(match[1]) + 1, int(match[2]))
     if match := re.search(r"(?<!\d)(\d\d?)[-/.](\d\d?)[-/.](\d{4})", text):
         low, high = sorted([int(match[1]), int(match[2])])
-        if low != high <= 12:
+        if low != high and high <= 12:
             raise ValueError(Why.AMBIGUOUS_MONTH())
         return date(int(match[3]), low, high)
     if match := re.search(r"(\d+)\s*(?:(天|days?)|小时|分钟|hours?|minutes?)\s*(?:前|ago)", text):
