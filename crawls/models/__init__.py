@@ -4,7 +4,7 @@ A model has its columns and what can be read from them. Writing is left to `craw
 `crawls.changes`. Read `sites.py` first, then `work.py` and `content.py`.
 """
 
-from crawls.models.consumers import ChangedPage
+from crawls.models.consumers import ChangedPage, Consumer
 from crawls.models.content import Change, Page, Record, Wait
 from crawls.models.record_changes import RecordChange
 from crawls.models.sites import Crawl, Site, SiteQuerySet
@@ -13,6 +13,7 @@ from crawls.models.work import Host, Lane, Links, Visit, Worker
 __all__ = [
     "Change",
     "ChangedPage",
+    "Consumer",
     "Crawl",
     "Host",
     "Lane",
