@@ -15,9 +15,11 @@ from crawls.database import chunks
 from crawls.engine import wake
 from crawls.models import Page, Site
 from crawls.web import urls
-from search.backends.tantivy import documents, index, store
-from search.backends.tantivy.index import Filters, Hits
+from search.backends import configured
+from search.backends.base import Elsewhere
+from search.backends.document import TYPES
 from search.query import cost, syntax
+from search.query.filters import Filters
 
 MOST_FOUND = 10_000
 
@@ -29,7 +31,7 @@ class TypeFilter(admin.SimpleListFilter):
     parameter_name = "media_type"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return list(documents.TYPES.items())
+        return list(TYPES.items())
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Page]) -> QuerySet[Page]:
         return queryset.filter(media_type=self.value()) if self.value() else queryset
@@ -57,10 +59,9 @@ class PageAdmin(CrawlAgainAdmin):
         query = syntax.parse(term[: syntax.MAX_CHARS])
         sites = list(Site.objects.visible_to(request.user).values_list("pk", flat=True))
         try:
-            hits = index.ask(
-                lambda searcher: index.find(searcher, query, sites, Filters(), True, 0, MOST_FOUND), Hits()
-            )[0]
-        except (store.Elsewhere, cost.Refused) as error:
+            # By date, because that is cheaper than ranking, and the list has an order of its own.
+            hits = configured.backend().find(query, sites, Filters(), by_date=True, start=0, end=MOST_FOUND)
+        except (Elsewhere, cost.Refused) as error:
             self.message_user(request, str(error), "warning")
             return queryset.none(), False
         if hits.whole > MOST_FOUND:

@@ -1,6 +1,7 @@
 """A search's parameters, checked alike for the page, the API and the command."""
 
 from collections.abc import Iterator
+from datetime import date
 from typing import Any
 
 from django import forms
@@ -8,12 +9,17 @@ from django.utils.translation import gettext_lazy as _
 
 from crawls.models import SiteQuerySet
 from search import results
-from search.backends.tantivy.index import Filters
 from search.query import cost, syntax
+from search.query.filters import FILTERS, Filter, Filters
 
+DEFAULT_LIMIT = 10
 MAX_LIMIT = 100
+# Of an export.
 COLUMNS = ("url", "title", "snippet", "partial", "site", "language", "type", "date")
 _DATES = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%Y年%m月%d日"]
+# No site has this id, so a site that is unknown or hidden finds nothing.
+_NO_SITE = 0
+_LARGEST_NUMBER = 10**18
 
 
 class _QueryField(forms.CharField):
@@ -21,7 +27,22 @@ class _QueryField(forms.CharField):
         return str(super().to_python(value) or "").replace("\0", " ")
 
 
-class SearchForm(forms.Form):
+def _filter_field(declaration: Filter) -> forms.Field:
+    if declaration.given_as is date:
+        return forms.DateField(required=False, input_formats=_DATES)
+    if declaration.given_as is int:
+        return forms.IntegerField(required=False, min_value=0, max_value=_LARGEST_NUMBER)
+    return forms.CharField(required=False, max_length=declaration.most_chars)
+
+
+_FiltersForm: Any = type("FiltersForm", (forms.Form,), {name: _filter_field(each) for name, each in FILTERS.items()})
+
+
+class SearchForm(_FiltersForm, forms.Form):  # type: ignore[misc]
+    """Besides these fields, it has one for each filter."""
+
+    field_order = ["q", "limit", "offset", *FILTERS, "order"]
+
     q = _QueryField(
         required=False,
         max_length=syntax.MAX_CHARS,
@@ -29,11 +50,6 @@ class SearchForm(forms.Form):
     )
     limit = forms.IntegerField(required=False, min_value=0, max_value=MAX_LIMIT)
     offset = forms.IntegerField(required=False, min_value=0)
-    site = forms.CharField(required=False, max_length=300)
-    language = forms.CharField(required=False, max_length=20)
-    type = forms.CharField(required=False, max_length=20)
-    since = forms.DateField(required=False, input_formats=_DATES)
-    until = forms.DateField(required=False, input_formats=_DATES)
     order = forms.ChoiceField(required=False, choices=[("relevance", _("Relevance")), ("date", _("Newest first"))])
 
     def clean_q(self) -> str:
@@ -49,13 +65,19 @@ class SearchForm(forms.Form):
         return " ".join(f"{name}: {errors[0]}".removeprefix("q: ") for name, errors in self.errors.items())
 
     def search(self, sites: SiteQuerySet) -> results.Results:
-        data, site = self.cleaned_data, None
-        if named := data["site"]:
-            site = sites.named(named).values_list("pk", flat=True).first() or 0
-        language = data["language"].lower().replace("_", "-").partition("-")[0]
-        filters = Filters(site, language, data["type"].lower(), data["since"], data["until"])
-        limit = 10 if data["limit"] is None else data["limit"]
-        return results.search(data["q"], sites, limit, data["offset"] or 0, filters, data["order"] == "date")
+        asked = self.cleaned_data
+        limit = DEFAULT_LIMIT if asked["limit"] is None else asked["limit"]
+        offset = asked["offset"] or 0
+        return results.search(asked["q"], sites, limit, offset, self._filters(sites), by_date=asked["order"] == "date")
+
+    def _filters(self, sites: SiteQuerySet) -> Filters:
+        chosen: dict[str, Any] = {}
+        for name, declaration in FILTERS.items():
+            value = self.cleaned_data[name]
+            chosen[name] = declaration.normalize(value) if declaration.given_as is str else value
+        # A visitor names a site, but the index knows only its id.
+        chosen["site"] = _site_id(self.cleaned_data["site"], sites)
+        return Filters(**chosen)
 
     def all_rows(self, sites: SiteQuerySet) -> Iterator[dict[str, Any]]:
         """Every result, for an export. Raises Refused rather than end early."""
@@ -65,3 +87,9 @@ class SearchForm(forms.Form):
             self.cleaned_data["offset"] += MAX_LIMIT
         if found.is_refused:
             raise cost.Refused(found.notice)
+
+
+def _site_id(name: str, sites: SiteQuerySet) -> int | None:
+    if not name:
+        return None
+    return sites.named(name).values_list("pk", flat=True).first() or _NO_SITE

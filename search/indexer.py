@@ -1,179 +1,206 @@
-"""Keeping the index equal to the pages: taking the changed rows, and rebuilding beside the live index."""
+"""Keeping the index equal to the pages: consuming changes, and rebuilding beside the live index."""
 
-import contextlib
 import logging
-import shutil
+import math
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
-import tantivy
 from django.db import transaction
-from filelock import Timeout
 
+from crawls.changes import consumers
 from crawls.database import chunks
-from crawls.models import ChangedPage, Page
-from search.backends.tantivy import checksums, documents, store
+from crawls.models import Page
+from search.backends import configured
+from search.backends.base import Backend, Busy, Damaged, Elsewhere, Writer
+from search.backends.document import COLUMNS, Document
 from search.models import IndexState
 
 log = logging.getLogger(__name__)
 
+# An index that is built beside a live one is a consumer of its own, under this name.
+NEXT_INDEX = "next index"
 # The least time between commits. Each costs a segment and some syncs.
 COMMIT_SECONDS = 0.5
-_CHECK_SECONDS = 1
-_CHANGES = 1000
-_ROWS = 25
-_HEAP = 64_000_000
-_LEAST_FREE_BYTES = 20_000_000
+
+_IDLE_SECONDS = 0.1
+_VERIFY_SECONDS = 1
+_SCAN_COMMIT_SECONDS = 5
+_PAGES_AT_ONCE = 25
+# Any further ones are indexed twice, which only takes time.
+_MOST_NEEDLESS_CHANGES = 100_000
 
 
 def claim() -> None:
     """Make this data folder the index's home. One that was elsewhere is rebuilt."""
-    IndexState.read()
-    IndexState.objects.exclude(home=store.home()).update(home=store.home(), live="", building="", damaged_at=None)
+    configured.backend().claim()
+
+
+def is_caught_up() -> bool:
+    return consumers.is_caught_up(consumers.INDEX)
+
+
+def catch_up() -> None:
+    """Mend the index if need be, and index all changes, unless another process is at it. Raises as `update` does."""
+    # A call that has to rebuild returns before it has taken the changes that came meanwhile.
+    for _ in range(2):
+        update(threading.Event(), is_caught_up)
 
 
 def update(stop: threading.Event, is_done: Callable[[], bool], hurry: threading.Event | None = None) -> None:
-    """Index changes until `is_done`, unless another process is at it. Raises Elsewhere or DiskFull."""
-    with contextlib.suppress(Timeout), store.lock("index").acquire(blocking=False):
-        state = store.state()
-        if state.building:
-            _forget_dead_build()
+    """Index changes until `is_done`, unless another process is at it. Raises Elsewhere or DiskFull.
+
+    Once `hurry` is set, it does not pause between commits or wait for the back end's tidying.
+    """
+    backend = configured.backend()
+    with suppress(Busy), backend.lock("index"):
+        live, building = backend.names()
+        if building or consumers.is_subscribed(NEXT_INDEX):
+            _forget_build_if_dead(backend)
         try:
-            _follow(state.live, stop, is_done, hurry or stop)
-        except store.Damaged as error:
-            _check_room()
-            if IndexState.read().live != state.live:
-                return
-            if state.live:
-                log.warning("The search index is being rebuilt: %s", error)
-            store.give_up(state.live)
-            rebuild(stop)
+            _follow_changes(backend, live, stop, is_done, hurry or stop)
+        except Damaged as error:
+            _replace_damaged(backend, live, error, stop)
 
 
-def _follow(name: str, stop: threading.Event, is_done: Callable[[], bool], hurry: threading.Event) -> None:
-    index, writer = store.open_index(name), None
-    next_check = 0.0
+def _follow_changes(
+    backend: Backend, name: str, stop: threading.Event, is_done: Callable[[], bool], hurry: threading.Event
+) -> None:
+    writer = backend.writer(name)
+    verify_at = 0.0
     while not stop.is_set():
         # Before anything is written, since a merge would give damaged content a good checksum.
-        if time.monotonic() >= next_check:
-            checksums.verify(name)
-            next_check = time.monotonic() + _CHECK_SECONDS
+        if time.monotonic() >= verify_at:
+            backend.verify(name)
+            verify_at = time.monotonic() + _VERIFY_SECONDS
         began = time.monotonic()
-        changes = _changes(applied=False)
+        changes = consumers.take(consumers.INDEX)
         if changes:
-            _check_room()
-            with store.guarded():
-                writer = writer or index.writer(_HEAP, 1)
-            changes = _apply(writer, changes, until=began + 2 * COMMIT_SECONDS)
-            if not _acknowledge(name, changes):
+            backend.check_room()
+            committed = _commit(writer, changes, deadline=began + 2 * COMMIT_SECONDS)
+            if not _acknowledge(committed, live=name):
                 break
         if is_done():
             break
-        hurry.wait(COMMIT_SECONDS - (time.monotonic() - began) if changes else 0.1)
-    # Merges that are cut short are done again by the next writer.
-    if writer and not hurry.is_set():
-        with store.guarded():
-            writer.wait_merging_threads()
+        until_next_commit = began + COMMIT_SECONDS - time.monotonic()
+        hurry.wait(until_next_commit if changes else _IDLE_SECONDS)
+    if not hurry.is_set():
+        writer.finish()
 
 
-def _changes(**only: bool) -> Sequence[tuple[int, int]]:
-    return list(ChangedPage.objects.filter(**only).order_by("pk").values_list("pk", "page_id")[:_CHANGES])
+def _replace_damaged(backend: Backend, name: str, error: Damaged, stop: threading.Event) -> None:
+    # A full disk, or a swap for a newer index, only looks like damage.
+    backend.check_room()
+    if IndexState.read().live != name:
+        return
+    if name:
+        log.warning("The search index is being rebuilt: %s", error)
+    backend.give_up(name)
+    rebuild(stop)
 
 
-def _apply(writer: tantivy.IndexWriter, changes: Sequence[tuple[int, int]], until: float) -> Sequence[tuple[int, int]]:
-    """Commit as many changes as there is time for, and return them."""
+def _commit(
+    writer: Writer, changes: Sequence[consumers.Taken], deadline: float = math.inf
+) -> Sequence[consumers.Taken]:
+    """Write and commit as many changes as there is time for, and return them."""
     done = 0
-    for chunk in chunks(changes, _ROWS):
-        _write(writer, list({page for _, page in chunk}))
+    for chunk in chunks(changes, _PAGES_AT_ONCE):
+        _write(writer, list({change.page_id for change in chunk}))
         done += len(chunk)
-        if time.monotonic() > until:
+        if time.monotonic() > deadline:
             break
-    with store.guarded():
-        writer.commit()
+    writer.commit()
     return changes[:done]
 
 
-def _write(writer: tantivy.IndexWriter, ids: Sequence[int]) -> None:
-    docs = [documents.document(row) for row in Page.objects.filter(pk__in=ids).values(*documents.COLUMNS)]
-    with store.guarded():
-        for pk in ids:
-            writer.delete_documents_by_term("id", pk)
-        for doc in docs:
-            writer.add_document(doc)
+def _write(writer: Writer, page_ids: Sequence[int]) -> None:
+    rows = Page.objects.filter(pk__in=page_ids).values(*COLUMNS)
+    writer.replace(page_ids, [Document(**row) for row in rows])
 
 
 @transaction.atomic
-def _acknowledge(name: str, changes: Sequence[tuple[int, int]]) -> bool:
-    """False if another index has become the live one. It needs these changes too."""
-    state = IndexState.objects.select_for_update().get()
-    if state.live != name:
+def _acknowledge(changes: Sequence[consumers.Taken], **role: str) -> bool:
+    """`role` is live=name or building=name. False if another index has taken that role, and needs these changes."""
+    if not IndexState.objects.select_for_update().filter(**role).exists():
         return False
-    rows = ChangedPage.objects.filter(pk__in=[pk for pk, _ in changes])
-    if state.building:
-        rows.update(applied=True)
-    else:
-        rows.delete()
+    consumers.acknowledge(changes)
     return True
 
 
 def rebuild(stop: threading.Event, on_progress: Callable[[int, int], None] = lambda done, total: None) -> int:
-    """Build a new index and make it the live one. Returns its pages. Raises Timeout if another build is under way."""
-    with store.lock("rebuild").acquire(timeout=0.5):
-        _check_room()
-        state = store.state()
-        store.remove_all_but(state.live)
-        name = store.create()
-        # From here on no changed row is deleted before this index has it, and the scan sees all earlier changes.
+    """Build a new index and make it the live one. Returns its pages. Raises Busy if another build is under way."""
+    backend = configured.backend()
+    with backend.lock("rebuild", wait_seconds=0.5):
+        backend.check_room()
+        live = backend.names().live
+        _forget_build(backend)
+        name = backend.create()
         IndexState.objects.update(building=name)
-        writer = store.open_index(name).writer(_HEAP, 1)
-        # With no live index, nothing else takes these rows, and the scan makes the present ones needless.
-        needless = [] if state.live else list(ChangedPage.objects.values_list("pk", flat=True)[:100_000])
-        done = _scan(writer, stop, on_progress)
-        while not stop.is_set() and (changes := _changes(applied=True)):
-            changes = _apply(writer, changes, until=float("inf"))
-            ChangedPage.objects.filter(pk__in=[pk for pk, _ in changes]).delete()
-            if len(changes) < _CHANGES:
-                break
+        writer = backend.writer(name)
+        if live:
+            # The live index goes on taking its own changes. The scan sees all that this one is not told of.
+            consumers.subscribe(NEXT_INDEX)
+            needless = []
+        else:
+            # The live index's changes wait for this one, and the scan covers those that are there already.
+            needless = consumers.take(consumers.INDEX, most=_MOST_NEEDLESS_CHANGES)
+        pages = _scan(backend, writer, stop, on_progress)
+        if live:
+            _take_changes_since_scan(writer, name, stop)
         if stop.is_set():
-            return done
-        with store.guarded():
-            writer.commit()
-            writer.wait_merging_threads()
-        with transaction.atomic():
-            if not IndexState.objects.filter(building=name).update(live=name, building=""):
-                raise store.Elsewhere
-            ChangedPage.objects.filter(applied=True).update(applied=False)
-            for chunk in chunks(needless):
-                ChangedPage.objects.filter(pk__in=chunk).delete()
-        store.remove_all_but(name)
-        return done
+            return pages
+        writer.commit()
+        writer.finish()
+        _make_live(name, needless)
+        backend.remove_all_but(name)
+        return pages
 
 
-def _scan(writer: tantivy.IndexWriter, stop: threading.Event, on_progress: Callable[[int, int], None]) -> int:
-    done, last, total, committed = 0, 0, Page.objects.count(), time.monotonic()
-    pages = Page.objects.order_by("pk").values_list("pk", flat=True)
-    while not stop.is_set() and (ids := list(pages.filter(pk__gt=last)[:_ROWS])):
-        _write(writer, ids)
-        done, last = done + len(ids), ids[-1]
+def _scan(backend: Backend, writer: Writer, stop: threading.Event, on_progress: Callable[[int, int], None]) -> int:
+    """Write every stored page, and return how many there were."""
+    all_ids = Page.objects.order_by("pk").values_list("pk", flat=True)
+    total = all_ids.count()
+    done = last_id = 0
+    committed_at = time.monotonic()
+    while not stop.is_set() and (page_ids := list(all_ids.filter(pk__gt=last_id)[:_PAGES_AT_ONCE])):
+        _write(writer, page_ids)
+        done += len(page_ids)
+        last_id = page_ids[-1]
         on_progress(done, max(done, total))
         # While there is no live index, searches use what this one has so far.
-        if time.monotonic() - committed > 5:
-            _check_room()
-            with store.guarded():
-                writer.commit()
-            committed = time.monotonic()
+        if time.monotonic() - committed_at > _SCAN_COMMIT_SECONDS:
+            backend.check_room()
+            writer.commit()
+            committed_at = time.monotonic()
     return done
 
 
-def _forget_dead_build() -> None:
-    with contextlib.suppress(Timeout), store.lock("rebuild").acquire(blocking=False), transaction.atomic():
-        if IndexState.objects.exclude(building="").update(building=""):
-            ChangedPage.objects.filter(applied=True).delete()
-            store.remove_all_but(IndexState.read().live)
+def _take_changes_since_scan(writer: Writer, name: str, stop: threading.Event) -> None:
+    while not stop.is_set() and (changes := consumers.take(NEXT_INDEX)):
+        if not _acknowledge(_commit(writer, changes), building=name):
+            raise Elsewhere
+        # A busy crawl always has a few more. They are taken after the swap.
+        if len(changes) < consumers.BATCH_ROWS:
+            break
 
 
-def _check_room() -> None:
-    store.folder().mkdir(exist_ok=True)
-    if shutil.disk_usage(store.folder()).free < _LEAST_FREE_BYTES:
-        raise store.DiskFull
+@transaction.atomic
+def _make_live(name: str, needless: Sequence[consumers.Taken]) -> None:
+    if not IndexState.objects.filter(building=name).update(live=name, building=""):
+        raise Elsewhere
+    consumers.retire(NEXT_INDEX, leave_to_index=True)
+    consumers.acknowledge(needless)
+
+
+def _forget_build_if_dead(backend: Backend) -> None:
+    """A build that is alive holds the lock."""
+    with suppress(Busy), backend.lock("rebuild"):
+        _forget_build(backend)
+
+
+def _forget_build(backend: Backend) -> None:
+    with transaction.atomic():
+        IndexState.objects.update(building="")
+        consumers.retire(NEXT_INDEX)
+    backend.remove_all_but(IndexState.read().live)

@@ -6,7 +6,7 @@ class IndexState(models.Model):
 
     # The id of the data folder that holds it.
     home = models.CharField(max_length=32, blank=True)
-    # The names of folders under index/.
+    # The back end's names for the index that answers searches, and for one that is being built.
     live = models.CharField(max_length=50, blank=True)
     building = models.CharField(max_length=50, blank=True)
     # When the indexer last found the live index damaged.

@@ -1,4 +1,4 @@
-"""A search as the page, the API and the command all see it."""
+"""A search as the page, the API and the command all see it: parse, retrieve, rerank, present."""
 
 from bisect import bisect_right
 from dataclasses import dataclass, field
@@ -10,12 +10,15 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from crawls.models import Site
-from search import suggestions
-from search.backends.tantivy import documents, index, store
-from search.backends.tantivy.index import Filters, Hits
+from search import reranking, suggestions
+from search.backends import configured
+from search.backends.base import Elsewhere, Hits
+from search.backends.document import type_of
 from search.present import snippets
 from search.present.highlight import Highlighter, Marked
 from search.query import cost, syntax
+from search.query.filters import FACETS, Filters
+from search.reranking import Match
 
 
 @dataclass(frozen=True)
@@ -56,8 +59,12 @@ class Results:
             for item in self.items
         ]
         filters = {name: [choice._asdict() for choice in choices] for name, choices in self.filters.items()}
-        notes = {"suggestion": self.suggestion, "notice": self.notice}
-        return {"total": self.total, "results": results, "filters": filters} | {k: v for k, v in notes.items() if v}
+        answer = {"total": self.total, "results": results, "filters": filters}
+        if self.suggestion:
+            answer["suggestion"] = self.suggestion
+        if self.notice:
+            answer["notice"] = self.notice
+        return answer
 
 
 def search(
@@ -69,49 +76,76 @@ def search(
     by_date: bool = False,
 ) -> Results:
     """Search these `sites`; nothing that comes back tells of any other."""
-    query, names = syntax.parse(typed), dict(sites.values_list("pk", "name"))
-    if not query.wanted or not names:
+    site_names = dict(sites.values_list("pk", "name"))
+    site_ids = list(site_names)
+
+    # Parse: from text to a Query.
+    query = syntax.parse(typed)
+    if not query.wanted or not site_ids:
         return Results()
+
+    # Retrieve: from a Query to Hits, which are page ids and counts.
     try:
-        hits, is_whole = index.ask(
-            lambda searcher: index.find(
-                searcher, query, [*names], filters or Filters(), by_date, offset, offset + limit
-            ),
-            Hits(),
-        )
-    except store.Elsewhere as error:
+        hits = configured.backend().find(query, site_ids, filters or Filters(), by_date, offset, offset + limit)
+    except Elsewhere as error:
         return Results(notice=str(error))
     except cost.Refused as error:
         return Results(notice=str(error), is_refused=True)
-    results = Results(hits.total, hits.whole, _items(hits, offset, Highlighter(query), names))
-    for name in index.FACETS:
-        results.filters[name] = [Choice(v, _label(name, v, names), n) for v, n in hits.facets.get(name, ())]
-    if not is_whole:
+
+    # Rerank: from Hits to Matches, which are the pages to show, in their order.
+    text_chars = snippets.chars_for_each(len(hits.ids))
+    matches = reranking.rerank(hits, offset, site_names, text_chars)
+
+    # Present: from Matches to Results.
+    items = _present(matches, query, site_names, text_chars)
+    results = Results(hits.total, hits.whole, items, _choices(hits, site_names))
+    if hits.is_incomplete:
         results.notice = _("The search index is being rebuilt, so some pages are missing for now.")
     elif not hits.whole:
-        results.suggestion = suggestions.spelling(typed, query, [*names])
+        results.suggestion = suggestions.spelling(typed, query, site_ids)
     return results
 
 
-def _items(hits: Hits, offset: int, highlighter: Highlighter, names: dict[int, str]) -> list[Result]:
-    columns = ("site", "url", "title", "leaves", "language", "media_type", "published")
-    rows = [row for row in snippets.read(hits.ids, columns) if row["site"] in names]
-    partial_ids = set(hits.ids[max(0, hits.whole - offset) :])
-    passages = snippets.choose(rows, highlighter, partial_ids)
-    items = []
-    for row in rows:
-        snippet, partial = passages[row["pk"]], row["pk"] in partial_ids
-        title = highlighter.mark(row["title"], partial)
-        kind = documents.TYPES.get(row["media_type"], "html")
-        facts = (names[row["site"]], row["language"], kind, row["published"])
-        leaf = f"#page={bisect_right(row['leaves'], snippet.place)}" if row["leaves"] else ""
-        items.append(Result(row["pk"], row["url"], row["url"] + leaf, title, snippet, partial, *facts))
-    return items
+def _present(matches: list[Match], query: syntax.Query, site_names: dict[int, str], text_chars: int) -> list[Result]:
+    highlighter = Highlighter(query)
+    snippet_of = snippets.choose(matches, highlighter, text_chars)
+    return [
+        Result(
+            id=match.pk,
+            url=match.url,
+            link=_link(match, snippet_of[match.pk]),
+            title=highlighter.mark(match.title, match.is_partial),
+            snippet=snippet_of[match.pk],
+            partial=match.is_partial,
+            site=site_names[match.site],
+            language=match.language,
+            type=type_of(match.media_type),
+            date=match.published,
+        )
+        for match in matches
+    ]
 
 
-def _label(facet: str, value: Any, names: dict[int, str]) -> str:
+def _link(match: Match, snippet: Marked) -> str:
+    """A PDF opens at the page that the snippet is from."""
+    if not match.leaves:
+        return match.url
+    return f"{match.url}#page={bisect_right(match.leaves, snippet.place)}"
+
+
+def _choices(hits: Hits, site_names: dict[int, str]) -> dict[str, list[Choice]]:
+    return {
+        facet: [Choice(value, _label(facet, value, site_names), pages) for value, pages in hits.facets.get(facet, ())]
+        for facet in FACETS
+    }
+
+
+def _label(facet: str, value: Any, site_names: dict[int, str]) -> str:
     if facet == "site":
-        return names[value]
+        return site_names[value]
     if facet == "language":
+        # Django knows only zh-hans and zh-hant by name.
         return "中文" if value == "zh" else str(LANG_INFO.get(value, {}).get("name_local", value))
-    return {"html": _("Web page"), "text": _("Plain text")}.get(value, str(value).upper())
+    if facet == "type":
+        return {"html": _("Web page"), "text": _("Plain text")}.get(value, str(value).upper())
+    return str(value)

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from difflib import SequenceMatcher, get_close_matches
-from functools import partial
 
 from django.db.models.functions import Left
 
 from crawls.models import Page
-from search.backends.tantivy import index, store
+from search.backends import configured
+from search.backends.base import Elsewhere
 from search.query import cost, syntax
 from search.query.folding import fold
 
@@ -30,32 +30,38 @@ def titles(typed: str, sites: Sequence[int]) -> list[str]:
         terms[-1] = replace(terms[-1], open_end=True)
     query = syntax.Query([[term] for term in terms])
     try:
-        ids = index.ask(lambda searcher: index.best(searcher, query, sites), list[int]())[0]
-    except (store.Elsewhere, cost.Refused):
+        ids = configured.backend().best(query, sites)
+    except (Elsewhere, cost.Refused):
         return []
-    found = dict(Page.objects.filter(pk__in=ids).values_list("pk", "title"))
-    return list(dict.fromkeys(found[pk] for pk in ids if pk in found))[:_MOST_TITLES]
+    title_of = dict(Page.objects.filter(pk__in=ids).values_list("pk", "title"))
+    distinct = dict.fromkeys(title_of[pk] for pk in ids if pk in title_of)
+    return list(distinct)[:_MOST_TITLES]
 
 
 def spelling(typed: str, query: syntax.Query, sites: Sequence[int]) -> str:
+    """The query with its misspelled words corrected, or "" if it has none."""
     words = [word for term in query.terms if term.is_plain or term.quoted for word in term.tokens]
-    mended = typed
-    with cost.limited(MOST_SECONDS), suppress(store.Elsewhere, cost.Refused):
-        for word in [word for word in dict.fromkeys(words) if re.fullmatch("[a-z]{3,30}", word)][:_MOST_WORDS]:
+    checkable = [word for word in dict.fromkeys(words) if re.fullmatch("[a-z]{3,30}", word)]
+    corrected = typed
+    with cost.limited(MOST_SECONDS), suppress(Elsewhere, cost.Refused):
+        for word in checkable[:_MOST_WORDS]:
             cost.check_time()
-            ids = index.ask(partial(index.with_similar, word=word, sites=sites), None)[0]
-            if ids and (better := _closest(word, ids)):
-                mended = re.sub(rf"(?<![a-z]){word}(?![a-z])", better, mended, flags=re.I)
-    return mended if mended != typed else ""
+            page_ids = configured.backend().with_similar(word, sites)
+            if page_ids and (better := _closest(word, page_ids)):
+                corrected = re.sub(rf"(?<![a-z]){word}(?![a-z])", better, corrected, flags=re.IGNORECASE)
+    return corrected if corrected != typed else ""
 
 
-def _closest(word: str, ids: list[int]) -> str:
-    like = re.compile(rf"(?<![a-z0-9])[a-z]{{{len(word) - 2},{len(word) + 2}}}(?![a-z0-9])")
-    texts = Page.objects.filter(pk__in=ids).values_list("title", Left("puredata", MOST_CHARS))
-    counts = Counter(found for title, text in texts for found in like.findall(fold(f"{title}\n{text}")))
+def _closest(word: str, page_ids: list[int]) -> str:
+    """The word on these pages that was most likely meant."""
+    of_similar_length = re.compile(rf"(?<![a-z0-9])[a-z]{{{len(word) - 2},{len(word) + 2}}}(?![a-z0-9])")
+    counts: Counter[str] = Counter()
+    for title, text in Page.objects.filter(pk__in=page_ids).values_list("title", Left("puredata", MOST_CHARS)):
+        counts.update(of_similar_length.findall(fold(f"{title}\n{text}")))
 
     def merit(other: str) -> tuple[bool, float, int]:
-        swapped = sorted(other) == sorted(word)
-        return swapped, round(SequenceMatcher(None, word, other).ratio(), 1), counts[other]
+        has_same_letters = sorted(other) == sorted(word)
+        likeness = round(SequenceMatcher(None, word, other).ratio(), 1)
+        return has_same_letters, likeness, counts[other]
 
-    return max(get_close_matches(word, counts, 10, 0.6), key=merit, default="")
+    return max(get_close_matches(word, counts, n=10, cutoff=0.6), key=merit, default="")

@@ -1,13 +1,15 @@
+"""Celery's side of indexing. The task can be lost or doubled without harm."""
+
 import logging
 import time
 
 from celery import shared_task
 
 from crawls.engine import heartbeat
-from crawls.models import ChangedPage, Crawl
+from crawls.models import Crawl
 from crawls.tasks import run_alone
 from search import indexer
-from search.backends.tantivy import store
+from search.backends.base import DiskFull, Elsewhere
 
 log = logging.getLogger(__name__)
 
@@ -17,21 +19,23 @@ _LINGER_SECONDS = 3
 
 @shared_task(name="search.update_index")
 def update_index() -> None:
-    began, last_seen = time.monotonic(), None
+    last_progress = None
+    progressed_at = time.monotonic()
 
     def is_done() -> bool:
-        nonlocal began, last_seen
-        busy = Crawl.objects.filter(state=Crawl.State.RUNNING).values_list("last_seq", flat=True)
-        if (seen := sum(busy)) != last_seen:
-            began, last_seen = time.monotonic(), seen
-        lingers = seen and time.monotonic() - began < _LINGER_SECONDS
-        return not lingers and not ChangedPage.objects.filter(applied=False).exists()
+        nonlocal last_progress, progressed_at
+        progress = sum(Crawl.objects.filter(state=Crawl.State.RUNNING).values_list("last_seq", flat=True))
+        if progress != last_progress:
+            last_progress = progress
+            progressed_at = time.monotonic()
+        expects_more = progress and time.monotonic() - progressed_at < _LINGER_SECONDS
+        return not expects_more and indexer.is_caught_up()
 
     def work() -> None:
         trouble = ""
         try:
             indexer.update(heartbeat.stopping, is_done)
-        except (store.Elsewhere, store.DiskFull) as error:
+        except (Elsewhere, DiskFull) as error:
             trouble = str(error)
         if trouble and trouble != heartbeat.trouble:
             log.warning("%s", trouble)

@@ -9,7 +9,6 @@ from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, render
-from django.utils.translation import gettext as _
 
 from crawls.changes import applying
 from crawls.models import Change, Page, Site
@@ -23,16 +22,18 @@ from search.forms import COLUMNS, SearchForm
 from search.present import saved_copy
 from search.present.highlight import Highlighter
 from search.query import syntax
+from search.query.filters import FACETS, FILTERS
 
 PER_PAGE = 10
 # In characters. A saved copy of more HTML is shown as plain text, and a longer text in parts of this length.
 LONGEST_COPY = 2_000_000
+# The form beside the results has inputs for these, and passes the other filters on unseen.
+_FILTERS_WITH_INPUTS = ("since", "until")
 
 
 def home(request: HttpRequest) -> HttpResponseBase:
     sites = Site.objects.visible_to(request.user)
-    number = request.GET.get("page", "")
-    page = max(1, int(number)) if number.isdecimal() and len(number) < 10 else 1
+    page = _page_number(request)
     form = SearchForm(request.GET.dict() | {"limit": PER_PAGE, "offset": (page - 1) * PER_PAGE})
     context: dict[str, Any] = {"q": request.GET.get("q", "")[:2000], "has_sites": sites.exists()}
     if not form.is_valid():
@@ -45,19 +46,27 @@ def home(request: HttpRequest) -> HttpResponseBase:
     found = form.search(sites)
     if found.is_refused:
         return render(request, "search/results.html", context | {"problem": found.notice}, status=400)
+    in_use = [name for name in FILTERS if chosen[name] not in (None, "")]
     context |= {
         "found": found,
         "page": Paginator(range(found.total), PER_PAGE).get_page(page),
         "facets": list(_facets(request, found)),
         "chosen": chosen,
-        "kept": [(name, chosen[name]) for name in ("q", *found.filters) if chosen[name]],
-        "is_filtered": any(chosen[name] for name in (*found.filters, "since", "until")),
+        "kept": [(name, chosen[name]) for name in ("q", *in_use) if name not in _FILTERS_WITH_INPUTS],
+        "is_filtered": bool(in_use),
     }
     return render(request, "search/results.html", context)
 
 
+def _page_number(request: HttpRequest) -> int:
+    typed = request.GET.get("page", "")
+    if not typed.isdecimal() or len(typed) >= 10:
+        return 1
+    return max(1, int(typed))
+
+
 def _facets(request: HttpRequest, found: results.Results) -> Iterator[dict[str, Any]]:
-    for name, title in (("site", _("Site")), ("language", _("Language")), ("type", _("Type"))):
+    for name in FACETS:
         choices = []
         for choice in found.filters.get(name, ()):
             params = request.GET.copy()
@@ -68,22 +77,25 @@ def _facets(request: HttpRequest, found: results.Results) -> Iterator[dict[str, 
                 params[name] = str(choice.value)
             choices.append(choice._asdict() | {"link": f"?{params.urlencode()}", "is_chosen": is_chosen})
         if choices:
-            yield {"title": title, "choices": choices}
+            yield {"title": FILTERS[name].title, "choices": choices}
 
 
 @login_required
 def export_pages(request: HttpRequest) -> HttpResponseBase:
     sites = Site.objects.visible_to(request.user).order_by("pk")
-    sites = sites.named(name) if (name := request.GET.get("site")) else sites
+    if name := request.GET.get("site"):
+        sites = sites.named(name)
     rows = exports.pages(sites, request.user)
     return tables.download("pages", request.GET.get("format", "jsonl"), exports.PAGE_COLUMNS, rows)
 
 
 def suggest(request: HttpRequest) -> HttpResponse:
     """In the OpenSearch form, which browsers' address bars read too."""
-    typed, site = request.GET.get("q", "")[:100], request.GET.get("site", "")
+    typed = request.GET.get("q", "")[:100]
+    site = request.GET.get("site", "")
     visible = Site.objects.visible_to(request.user).values_list("pk", flat=True)
-    return JsonResponse([typed, suggestions.titles(typed, [pk for pk in visible if site in ("", str(pk))])], safe=False)
+    site_ids = [pk for pk in visible if site in ("", str(pk))]
+    return JsonResponse([typed, suggestions.titles(typed, site_ids)], safe=False)
 
 
 def opensearch(request: HttpRequest) -> HttpResponse:
@@ -115,7 +127,8 @@ def version(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _copy(request: HttpRequest, page: Page) -> HttpResponse:
     typed = request.GET.get("q", "")[: syntax.MAX_CHARS]
-    query, body = syntax.parse(typed), ""
+    query = syntax.parse(typed)
+    body = ""
     if page.media_type == "text/html" and len(page.html) <= LONGEST_COPY:
         with suppress(NoPage):
             body = Limits(seconds=4).run_if_spare(saved_copy.render, page.html, page.url, query)

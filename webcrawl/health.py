@@ -4,13 +4,14 @@ from typing import Any
 
 from django.contrib.admin.views.decorators import staff_member_required
 from django.db import Error
-from django.db.models import Count, Max, Min
+from django.db.models import Max
 from django.db.models.functions import Now
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from crawls.models import ChangedPage, Crawl, Worker
+from crawls.changes import consumers
+from crawls.models import Crawl, Worker
 from search.models import IndexState
 from webcrawl.celery import app
 
@@ -38,19 +39,20 @@ def _broker() -> dict[str, Any]:
 def _workers() -> dict[str, Any]:
     alive = list(Worker.objects.alive())
     times = Worker.objects.aggregate(last=Max("seen_at"), now=Max(Now()))
-    ok = any(each.crawls for each in alive) and any(each.indexes and not each.trouble for each in alive)
+    can_crawl = any(worker.crawls for worker in alive)
+    can_index = any(worker.indexes and not worker.trouble for worker in alive)
     ago = round((times["now"] - times["last"]).total_seconds(), 1) if times["last"] else None
-    return {"ok": ok, "alive": len(alive), "last_seen_seconds": ago}
+    return {"ok": can_crawl and can_index, "alive": len(alive), "last_seen_seconds": ago}
 
 
 def _index() -> dict[str, Any]:
-    rows = ChangedPage.objects.filter(applied=False).aggregate(n=Count("pk"), first=Min("changed_at"), now=Max(Now()))
-    lag = round((rows["now"] - rows["first"]).total_seconds(), 1) if rows["n"] else 0
+    backlog = consumers.backlog(consumers.INDEX)
+    lag = round(backlog.seconds, 1)
     state = IndexState.read()
     return {
         "ok": lag < MOST_LAG_SECONDS and not state.is_damaged,
         "lag_seconds": lag,
-        "pages_waiting": rows["n"],
+        "pages_waiting": backlog.changes,
         "rebuilding": bool(state.building),
         "damaged": state.is_damaged,
         # A small index is rebuilt before a monitor looks again.

@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from os.path import commonprefix
+from typing import NamedTuple
 
 from search.query import analysis, syntax
 from search.query.folding import Folded
@@ -27,12 +28,16 @@ class Marked:
     place: int = 0
 
     def pieces(self) -> list[tuple[str, bool]]:
+        """The text in pieces, each with whether it is marked."""
         edges = [0, *(edge for span in self.spans for edge in span), len(self.text)]
-        return [(self.text[a:b], n % 2 == 1) for n, (a, b) in enumerate(zip(edges, edges[1:], strict=False)) if a < b]
+        pieces = [self.text[start:end] for start, end in pairwise(edges)]
+        return [(piece, number % 2 == 1) for number, piece in enumerate(pieces) if piece]
 
 
 @dataclass(frozen=True, eq=False)
 class _Needle:
+    """One thing to look for in a text."""
+
     # It starts with plain letters, which lets the search for it skip ahead quickly.
     pattern: re.Pattern[str]
     weight: float
@@ -40,49 +45,72 @@ class _Needle:
     open_end: bool = False
 
 
+class _Found(NamedTuple):
+    start: int
+    end: int
+    needle: _Needle
+
+
 class Highlighter:
     def __init__(self, query: syntax.Query) -> None:
         self._needles: list[_Needle] = []
+        # The pairs of characters in Chinese runs, which are marked in partial matches.
         self._pairs: list[_Needle] = []
         for term in list(dict.fromkeys(query.terms))[:_MOST_NEEDLES]:
-            if term.field == "symbol":
-                symbol = bytes.fromhex(term.tokens[0][1:]).decode()
-                self._needles.append(_Needle(re.compile(re.escape(symbol)), 1, True, True))
-            elif term.field in ("", "title"):
+            if term.field == syntax.SYMBOL:
+                symbol = analysis.symbol_of(term.tokens[0])
+                self._needles.append(_Needle(re.compile(re.escape(symbol)), 1, open_start=True, open_end=True))
+            elif term.operator.is_marked:
                 self._needles.append(_needle(term))
                 if term.is_run and len(term.tokens) > 2 and not term.quoted:
-                    pairs = zip(term.tokens, term.tokens[1:], strict=False)
-                    self._pairs += [_Needle(re.compile(a + b), 0.5) for a, b in pairs]
+                    self._pairs += [_Needle(re.compile("".join(pair)), 0.5) for pair in pairwise(term.tokens)]
         del self._pairs[_MOST_NEEDLES:]
 
     def mark(self, text: str, partial: bool = False, most: int | None = None) -> Marked:
         """With `most`, the query's words share about that many marks."""
-        each = most and most // max(1, len(self._needles) + len(self._pairs))
-        found = self._find(text, Folded(text), partial, each)
-        return Marked(text, _merged([(start, end) for start, end, _ in found]))
+        most_of_each = most and most // max(1, len(self._needles) + len(self._pairs))
+        found = self._find(text, partial, most_of_each)
+        return Marked(text, _merged([(each.start, each.end) for each in found]))
 
     def snippet(self, text: str, menus: list[Span], partial: bool = False) -> Marked:
-        found = self._find(text, Folded(text), partial, _MOST_MATCHES)
-        width = WIDTH // 2 if len(analysis.RUN.sub("", text[:400])) < 0.7 * len(text[:400]) else WIDTH
-        first = _best_place(text, found, menus, width * 3 // 4)
-        if first is None:
-            first = menus[0][1] if menus and menus[0][0] == 0 and menus[0][1] < len(text) else 0
-        start, end = _window(text, first, width)
-        passage = ("… " if start and text[start - 1] != "\n" else "") + text[start:end].strip()
-        marked = self.mark(passage + (" …" if end < len(text) else ""), partial)
-        return Marked(marked.text.replace("\n", " "), marked.spans, first)
+        found = self._find(text, partial, _MOST_MATCHES)
+        width = WIDTH // 2 if _has_many_wide_characters(text) else WIDTH
+        place = _best_place(text, found, menus, reach=width * 3 // 4)
+        if place is None:
+            place = _start_of_content(text, menus)
+        start, end = _window(text, place, width)
+        before = "… " if start and text[start - 1] != "\n" else ""
+        after = " …" if end < len(text) else ""
+        marked = self.mark(before + text[start:end].strip() + after, partial)
+        return Marked(marked.text.replace("\n", " "), marked.spans, place)
 
-    def _find(self, text: str, folded: Folded, partial: bool, most: int | None) -> list[tuple[int, int, _Needle]]:
-        found: list[tuple[int, int, _Needle]] = []
+    def _find(self, text: str, partial: bool, most_of_each: int | None) -> list[_Found]:
+        folded = Folded(text)
+        found: list[_Found] = []
         for needle in self._needles + (self._pairs if partial else []):
-            places = ((folded.origin(m.start()), folded.origin(m.end())) for m in needle.pattern.finditer(folded.text))
+            # Most candidates may be in the middle of a word, so more are looked at than are wanted.
+            candidates = islice(needle.pattern.finditer(folded.text), most_of_each and 20 * most_of_each)
+            spans = ((folded.origin(each.start()), folded.origin(each.end())) for each in candidates)
             fitting = (
-                (start, max(end, start + 1), needle)
-                for start, end in islice(places, most and 20 * most)
+                _Found(start, max(end, start + 1), needle)
+                for start, end in spans
                 if (needle.open_start or _is_edge(text, start)) and (needle.open_end or _is_edge(text, end))
             )
-            found += islice(fitting, most)
-        return sorted(found, key=lambda match: match[0])
+            found += islice(fitting, most_of_each)
+        return sorted(found, key=lambda each: each.start)
+
+
+def _has_many_wide_characters(text: str) -> bool:
+    sample = text[:400]
+    return len(analysis.RUN.sub("", sample)) < 0.7 * len(sample)
+
+
+def _start_of_content(text: str, menus: list[Span]) -> int:
+    """After the menu that opens the page, unless that is all there is."""
+    if not menus:
+        return 0
+    menu_start, menu_end = menus[0]
+    return menu_end if menu_start == 0 and menu_end < len(text) else 0
 
 
 def _needle(term: syntax.Term) -> _Needle:
@@ -123,23 +151,29 @@ def _merged(spans: list[Span]) -> list[Span]:
     return merged
 
 
-def _best_place(text: str, found: list[tuple[int, int, _Needle]], menus: list[Span], reach: int) -> int | None:
+def _best_place(text: str, found: list[_Found], menus: list[Span], reach: int) -> int | None:
     """Where the most different words are within reach. Content beats menus, and a sentence a lone word."""
-    best, best_score, end, menu = None, 0.0, 0, 0
-    inside: Counter[_Needle] = Counter()
-    for start, _, needle in found:
-        while end < len(found) and found[end][0] < start + reach:
-            inside[found[end][2]] += 1
-            end += 1
+    best, best_score = None, 0.0
+    in_reach: Counter[_Needle] = Counter()
+    # The first match that is out of reach, and the first menu that has not ended. Both only move forward.
+    beyond = menu = 0
+    for start, _end, needle in found:
+        while beyond < len(found) and found[beyond].start < start + reach:
+            in_reach[found[beyond].needle] += 1
+            beyond += 1
         while menu < len(menus) and menus[menu][1] <= start:
             menu += 1
-        score = sum(each.weight for each, count in inside.items() if count)
-        score *= 0.4 if menu < len(menus) and menus[menu][0] <= start else 1
+        score = sum(each.weight for each, count in in_reach.items() if count)
+        is_in_menu = menu < len(menus) and menus[menu][0] <= start
+        if is_in_menu:
+            score *= 0.4
         around = text[max(0, start - reach // 4) : start + reach // 4]
-        score *= 0.9 if around.count("\n") > 1 else 1
+        is_among_short_lines = around.count("\n") > 1
+        if is_among_short_lines:
+            score *= 0.9
         if score > best_score:
             best, best_score = start, score
-        inside[needle] -= 1
+        in_reach[needle] -= 1
     return best
 
 

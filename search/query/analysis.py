@@ -5,9 +5,10 @@ Tokens are lower case, so upper-case ones are free to serve as markers.
 
 import re
 import threading
+from functools import cache
+from typing import Any
 
 import Stemmer
-import tantivy
 
 from search.query.folding import fold
 
@@ -22,6 +23,15 @@ RUN = re.compile(f"[{SINGLES}][{SINGLES}]*")
 GAP = "G"
 SUFFIXES = {"PP": "++", "SHARP": "#"}
 
+# Letters and digits that `regex` knows and the embedded index does not, since its Unicode is older. They split words
+# in pages, so they must in queries. The Tantivy folder's tests compare the two on every character.
+_NEWER_THAN_THE_INDEX = (
+    "\u0558\u058b\u058c\u05c8\u05c9\u208f\u209d-\u209f\ua7dd-\ua7e2\uab6c\uab6d\U000107bb-\U000107bf"
+    "\U00010ecb-\U00010ef8\U00011b0a\U00011df0\U00011df1\U0001246f-\U0001247f\U00012550-\U00012686"
+    "\U00018cd6-\U00018cda\U00018d1f\U00018d20\U00018e00-\U000191d2\U0001b123-\U0001b128\U0001b168\U0001d6a6"
+    "\U0001df1f-\U0001df24\U0001df2b-\U0001dfff\U0002b81e\U0003d000-\U0003fc3f"
+)
+
 _PLUSES = re.compile(r"\+\+(?<=[a-z]\+\+)")
 _SHARP = re.compile(r"#(?<=[a-z]#)(?![a-z_])")
 _ONLY_WORDS = bytes(byte if bytes([byte]).isalnum() else 32 for byte in range(256))
@@ -32,14 +42,10 @@ _ENDINGS = ("", "s", "es", "e", "ed", "ing", "y", "ies", "ied", "ying", "ly", "e
 _DERIVED = ("ion", "ions", "ation", "ations", "ate", "ates", "ated", "ating", "ment", "ments")
 
 
-def tokenizer() -> tantivy.TextAnalyzer:
-    """Splits what `spaced` gives at everything but letters and digits."""
-    return tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple()).build()
-
-
 class _Tools(threading.local):
+    """A stemmer must not be shared between threads."""
+
     def __init__(self) -> None:
-        self.tokenizer = tokenizer()
         self.stemmer = Stemmer.Stemmer("english")
 
 
@@ -49,14 +55,36 @@ _tools = _Tools()
 def spaced(text: str) -> str:
     """The text as it goes into the index."""
     folded = fold(text)
-    folded = _PLUSES.sub(" PP ", folded) if "+" in folded else folded
-    folded = _SHARP.sub(" SHARP ", folded) if "#" in folded else folded
-    return folded if folded.isascii() else RUN.sub(lambda run: f" {' '.join(run[0])} {GAP} ", folded)
+    if "+" in folded:
+        folded = _PLUSES.sub(" PP ", folded)
+    if "#" in folded:
+        folded = _SHARP.sub(" SHARP ", folded)
+    if folded.isascii():
+        return folded
+    return RUN.sub(lambda run: f" {' '.join(run[0])} {GAP} ", folded)
+
+
+def split(text: str) -> list[str]:
+    """Split at everything but letters and digits, as the index does."""
+    words: list[str] = _word_pattern().findall(text)
+    return words
+
+
+@cache
+def _word_pattern() -> Any:
+    # Here, so that a command which parses no query does not wait for it.
+    import regex
+
+    # Unlike the \w of `re`, Alphabetic takes in marks such as the vowels of Thai and Devanagari.
+    return regex.compile(rf"[[\p{{Alphabetic}}\p{{Number}}]--[{_NEWER_THAN_THE_INDEX}]]+", regex.VERSION1)
 
 
 def tokens(text: str) -> tuple[str, ...]:
-    found = _tools.tokenizer.analyze(spaced(text))
-    return tuple(found[:-1] if found[-1:] == [GAP] else found)
+    found = split(spaced(text))
+    # A page's run may go on where the query's ends.
+    if found and found[-1] == GAP:
+        found.pop()
+    return tuple(found)
 
 
 def extras(text: str) -> str:
@@ -64,15 +92,21 @@ def extras(text: str) -> str:
     # As bytes, because translating and splitting them is several times as fast as any pattern.
     data = text.encode()
     words = set(data.translate(_ONLY_WORDS).split())
-    odd = b" ".join([word for word in words if not (word.isalpha() and (word.islower() or word.istitle()))])
-    parts = set(_PART.findall(odd.decode()))
-    others = b" ".join(set(data.translate(_WITHOUT_WORDS).split())).decode()
-    return " ".join([" ".join(parts).lower(), *symbols(others)])
+    compounds = [word for word in words if not (word.isalpha() and (word.islower() or word.istitle()))]
+    parts = set(_PART.findall(b" ".join(compounds).decode()))
+    between_words = set(data.translate(_WITHOUT_WORDS).split())
+    return " ".join([" ".join(parts).lower(), *symbols(b" ".join(between_words).decode())])
 
 
 def symbols(text: str) -> list[str]:
     """Tokens for punctuation and emoji, which a query with no words is looked up by."""
-    return ["S" + symbol.encode().hex() for symbol in sorted({fold(each) for each in set(_SYMBOL.findall(text))})]
+    found = {fold(symbol) for symbol in set(_SYMBOL.findall(text))}
+    return ["S" + symbol.encode().hex() for symbol in sorted(found)]
+
+
+def symbol_of(token: str) -> str:
+    """The way back from one of the tokens that `symbols` gives."""
+    return bytes.fromhex(token.removeprefix("S")).decode()
 
 
 def inflections(word: str) -> list[str]:
@@ -82,4 +116,5 @@ def inflections(word: str) -> list[str]:
     stem = _tools.stemmer.stemWord(word)
     bases = {word, stem, stem[:-1], stem[:-2], stem + stem[-1], word[:-1], word[:-2], word[:-3]}
     spellings = sorted({base + ending for base in bases for ending in _ENDINGS + _DERIVED} - {word})
-    return [each for each, its in zip(spellings, _tools.stemmer.stemWords(spellings), strict=True) if its == stem]
+    stems = _tools.stemmer.stemWords(spellings)
+    return [spelling for spelling, its_stem in zip(spellings, stems, strict=True) if its_stem == stem]

@@ -30,7 +30,7 @@ class TooCostly(Refused):
 
 def check_query(query: syntax.Query) -> None:
     """Raises TooCostly."""
-    wildcards = {term for term in (*query.terms, *query.unwanted) if term.open_start or term.open_end}
+    wildcards = {term for term in (*query.terms, *query.unwanted) if term.is_wildcard}
     leading = [term for term in wildcards if term.open_start]
     if len(wildcards) > MOST_WILDCARDS or len(leading) > MOST_LEADING_WILDCARDS:
         said = _("A query can have %(most)d words with a *, and %(leading)d of them can start with it.")

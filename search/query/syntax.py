@@ -3,16 +3,56 @@
 import dataclasses
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from search.query import analysis
 from search.query.folding import fold
 
 MAX_CHARS = 500
+# What a term has in place of an operator's name, if it is punctuation or an emoji.
+SYMBOL = "symbol"
 
+
+@dataclass(frozen=True)
+class Operator:
+    """What `name:text` means in a query."""
+
+    # The field of the index that it looks in.
+    field: str
+    # For a field that holds a whole value, not words: how the text is brought to the form that the index has.
+    to_value: Callable[[str], str] | None = None
+    # Whether other forms of its word match too, as "runs" does for "run".
+    inflects: bool = False
+    # Whether its words count towards a page's rank.
+    ranks: bool = False
+    # Whether its words are marked in titles and snippets.
+    is_marked: bool = False
+
+
+def _address(text: str) -> str:
+    """A host, perhaps with a path, from what may be a whole URL or *.example.com."""
+    return re.sub(r"^\w+://|^\*?\.", "", fold(text)).rstrip("/*")
+
+
+# Parsing, matching, ranking and marking all follow this table.
+OPERATORS = {
+    "site": Operator("host", to_value=_address),
+    "title": Operator("title", inflects=True, ranks=True, is_marked=True),
+    "url": Operator("url", ranks=True),
+}
+_NO_OPERATOR = Operator("", inflects=True, ranks=True, is_marked=True)
+
+_OR = ("OR", "|")
 _QUOTES = str.maketrans(dict.fromkeys("“”„「」『』〝〞", '"'))
-# After a digit or a letter, a quote is an inch mark.
-_ITEM = re.compile(r'(-(?=[^\s-]))?(?:(site|title|url): ?)?(?:(?<![0-9a-z])"([^"]*)"|([^\s"]+))', re.I)
+_FULL_WIDTH = re.compile("[\u3000\uff01-\uff5e]")
+_ITEM = re.compile(
+    r"(?P<minus>-(?=[^\s-]))?"
+    rf"(?:(?P<operator>{'|'.join(OPERATORS)}): ?)?"
+    # After a digit or a letter, a quote is an inch mark.
+    r'(?:(?<![0-9a-z])"(?P<phrase>[^"]*)"|(?P<word>[^\s"]+))',
+    re.IGNORECASE,
+)
 _PIECE = re.compile(f"[{analysis.SINGLES}]+|[^{analysis.SINGLES},;!?。、]+")
 
 
@@ -21,6 +61,7 @@ class Term:
     """Tokens that must stand together."""
 
     tokens: tuple[str, ...]
+    # The name of the operator that was typed before it, or SYMBOL.
     field: str = ""
     quoted: bool = False
     # Whether the first token may be the end of a word, and the last one the start of a word.
@@ -29,11 +70,22 @@ class Term:
     typed: str = dataclasses.field(default="", compare=False)
 
     @property
+    def operator(self) -> Operator:
+        if not self.field:
+            return _NO_OPERATOR
+        return OPERATORS.get(self.field) or Operator(self.field)
+
+    @property
+    def is_wildcard(self) -> bool:
+        return self.open_start or self.open_end
+
+    @property
     def is_plain(self) -> bool:
-        return not (self.quoted or self.field or self.open_start or self.open_end)
+        return not (self.quoted or self.field or self.is_wildcard)
 
     @property
     def is_run(self) -> bool:
+        """Whether it is all in a script without spaces, such as Chinese."""
         return bool(analysis.RUN.fullmatch("".join(self.tokens)))
 
 
@@ -50,32 +102,46 @@ class Query:
 
 def parse(typed: str) -> Query:
     # Only full-width forms: folding the rest is for `analysis`, as it is for pages.
-    text = re.sub("[\u3000\uff01-\uff5e]", lambda m: unicodedata.normalize("NFKC", m[0]), typed).translate(_QUOTES)
+    text = _FULL_WIDTH.sub(lambda char: unicodedata.normalize("NFKC", char[0]), typed).translate(_QUOTES)
     items = list(_ITEM.finditer(text))
-    joins = {n for n in range(1, len(items) - 1) if items[n][0] in ("OR", "|") and items[n - 1][0] not in ("OR", "|")}
+    ors = _places_of_or(items)
     query = Query()
-    for number, item in enumerate(items):
-        minus, name, phrase, word = item.groups()
-        if number in joins:
+    for place, item in enumerate(items):
+        if place in ors:
             continue
-        together = minus or name or phrase is not None or {number - 1, number + 1} & joins
-        pieces = [phrase or word or ""] if together else _PIECE.findall(unicodedata.normalize("NFC", word))
-        terms = [term for piece in pieces if (term := _term(piece, (name or "").lower(), phrase is not None))]
-        if minus:
+        follows_or = place - 1 in ors
+        terms = _terms(item, is_beside_or=follows_or or place + 1 in ors)
+        if item["minus"]:
             query.unwanted += terms
-        elif number - 1 in joins and query.wanted:
+        elif follows_or and query.wanted:
             query.wanted[-1] += terms
         else:
             query.wanted += [[term] for term in terms]
     if not query.wanted and not query.unwanted:
-        query.wanted = [[Term((symbol,), "symbol", typed=text)] for symbol in analysis.symbols(text)]
+        query.wanted = [[Term((symbol,), SYMBOL, typed=text)] for symbol in analysis.symbols(text)]
     return query
 
 
+def _places_of_or(items: list[re.Match[str]]) -> set[int]:
+    """At either end of the query, or after another OR, it is just a word."""
+    inner_places = range(1, len(items) - 1)
+    return {place for place in inner_places if items[place][0] in _OR and items[place - 1][0] not in _OR}
+
+
+def _terms(item: re.Match[str], is_beside_or: bool) -> list[Term]:
+    # The pattern ignores case more widely than `lower` would: it takes "tıtle" and "TİTLE" too.
+    name = fold(item["operator"] or "")
+    quoted = item["phrase"] is not None
+    text = item["phrase"] if quoted else item["word"]
+    stays_together = item["minus"] or name or quoted or is_beside_or
+    pieces = [text] if stays_together else _PIECE.findall(unicodedata.normalize("NFC", text))
+    return [term for piece in pieces if (term := _term(piece, name, quoted))]
+
+
 def _term(text: str, name: str, quoted: bool) -> Term | None:
-    if name == "site":
-        address = re.sub(r"^\w+://|^\*?\.", "", fold(text)).rstrip("/*")
-        return Term((address,), name, typed=f"site:{text}") if address else None
+    if name and (to_value := OPERATORS[name].to_value):
+        value = to_value(text)
+        return Term((value,), name, typed=f"{name}:{text}") if value else None
     tokens = analysis.tokens(text)
     if not tokens:
         return None

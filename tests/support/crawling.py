@@ -4,8 +4,9 @@ import threading
 import time
 
 from crawls import control
+from crawls.changes import consumers
 from crawls.engine.slice import run_slice
-from crawls.models import ChangedPage, Crawl, Page, Site
+from crawls.models import Crawl, Page, Site
 from crawls.options import Options
 from crawls.sites import saving
 from crawls.web import urls
@@ -49,8 +50,7 @@ def stored():
 
 
 def update_index():
-    for _ in range(2):
-        indexer.update(threading.Event(), lambda: not ChangedPage.objects.filter(applied=False).exists())
+    indexer.catch_up()
 
 
 def add_pages(texts, site=None, **fields):
@@ -60,7 +60,7 @@ def add_pages(texts, site=None, **fields):
         values = fields | (text if isinstance(text, dict) else {"puredata": text})
         url = f"http://{site.name}/{name}"
         page = Page.objects.update_or_create(site=site, key=urls.request_key(url), defaults={"url": url, **values})[0]
-        ChangedPage.objects.create(page_id=page.pk)
+        consumers.announce([page.pk])
     update_index()
     return site
 

@@ -10,6 +10,8 @@ from pydantic import ConfigDict, create_model
 from crawls.models import Site
 from crawls.options import DEFAULTS, SPECS, Options
 from crawls.sites import audiences
+from search.forms import DEFAULT_LIMIT, MAX_LIMIT
+from search.query.filters import FILTERS
 
 _TYPES = get_type_hints(Options) | {"depth": int | Literal["all"] | None}
 _OPTIONS: dict[str, Any] = {
@@ -134,17 +136,19 @@ class ExplanationOut(Schema):
     lacks: list[str]
 
 
-class SearchIn(Schema):
+class _QueryIn(Schema):
+    q: str = ""
+    limit: int = Field(DEFAULT_LIMIT, ge=0, le=MAX_LIMIT)
+    offset: int = Field(0, ge=0)
+
+
+_FILTERS: dict[str, Any] = {name: (str, Field("", description=each.help)) for name, each in FILTERS.items()}
+_FilteredQueryIn = create_model("FilteredQueryIn", __base__=_QueryIn, **_FILTERS)
+
+
+class SearchIn(_FilteredQueryIn):  # type: ignore[valid-type,misc]
     """`SearchForm` checks the values."""
 
-    q: str = ""
-    limit: int = Field(10, ge=0, le=100)
-    offset: int = Field(0, ge=0)
-    site: str = Field("", description="A site's id or name.")
-    language: str = ""
-    type: str = ""
-    since: str = Field("", description="As 2024-01-31.")
-    until: str = ""
     order: Literal["relevance", "date"] = "relevance"
 
 

@@ -11,24 +11,25 @@ from functools import cache, partial
 
 from django.core.management import CommandError
 from django.db import connection
-from django.db.models import Count, Max
+from django.db.models import Count
 
-from crawls.changes import applying
+from crawls.changes import applying, consumers
 from crawls.database import patiently
 from crawls.engine.slice import run_slice
-from crawls.models import ChangedPage, Crawl, Worker
+from crawls.models import Crawl, Worker
 from crawls.reports import crawl_report
 from crawls.sites import removal
 from crawls.terminal import plain, progress_bar
 from search import indexer
-from search.backends.tantivy import store
+from search.backends.base import DiskFull, Elsewhere
 from webcrawl.cli.crawl_log import CrawlLog
 from webcrawl.runtime.supervisor import stop_on_signals
 
 
 def run(crawl: Crawl, log: CrawlLog, write: Callable[[str], None], accept_changes: bool) -> None:
     """Raises CommandError unless the crawl finishes."""
-    stop, crawled = stop_on_signals(), threading.Event()
+    stop = stop_on_signals()
+    crawled = threading.Event()
     log.follow(crawl)
     with ThreadPoolExecutor() as pool, progress_bar() as show:
         crawling = pool.submit(_crawl, crawl, stop, accept_changes)
@@ -38,7 +39,8 @@ def run(crawl: Crawl, log: CrawlLog, write: Callable[[str], None], accept_change
             for crawl in _watch(crawl, crawling, stop):  # noqa: B020 - the same crawl, read again
                 log.follow(crawl)
                 text = f"{crawl.stored:,} stored, {crawl.failed:,} failed, {crawl.rate:.0f} pages/s"
-                show(text, crawl.stored + crawl.failed, crawl.stored + crawl.failed + crawl.queued)
+                done = crawl.stored + crawl.failed
+                show(text, done, done + crawl.queued)
             index_problem = indexing.result()
         finally:
             stop.set()
@@ -88,24 +90,26 @@ def _crawl(crawl: Crawl, stop: threading.Event, accept_changes: bool) -> None:
 
 def index(stop: threading.Event, crawled: threading.Event) -> str:
     """Index whenever no other process does, until this crawl's pages are in. Returns what prevents that."""
-    last: int | None = None
+    last_row_id: int | None = None
     warn_once = cache(logging.getLogger(__name__).warning)
 
     def is_done() -> bool:
-        nonlocal last
+        nonlocal last_row_id
         if not crawled.is_set():
             return False
-        if last is None:
-            last = ChangedPage.objects.aggregate(last=Max("pk"))["last"] or 0
-        return not ChangedPage.objects.filter(applied=False, pk__lte=last).exists()
+        # Other crawls may go on announcing changes, and this command need not wait for those.
+        if last_row_id is None:
+            last_row_id = consumers.newest_row_id()
+        return consumers.index_has_reached(last_row_id)
 
     def work() -> bool:
         try:
             indexer.update(stop, is_done, hurry=crawled)
-        except store.Elsewhere:
+        except Elsewhere:
+            # The other data folder's indexer will take the pages, if it is running.
             if crawled.is_set() and not Worker.objects.alive().filter(indexes=True).exists():
                 raise
-        except store.DiskFull as error:
+        except DiskFull as error:
             warn_once(str(error))
             stop.wait(1)
         return is_done()
@@ -113,7 +117,7 @@ def index(stop: threading.Event, crawled: threading.Event) -> str:
     try:
         while not patiently(work, stop) and not stop.wait(0.1):
             pass
-    except store.Elsewhere as error:
+    except Elsewhere as error:
         return f"The pages are stored, but not yet searchable. {error}"
     finally:
         connection.close()

@@ -15,6 +15,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from search.backends.base import Damaged
 from search.backends.tantivy import store
 
 # What one call reads at most, touched files aside. A larger file is carried on with in the next.
@@ -87,7 +88,7 @@ def _files(folder: Path) -> list[str]:
             if segment["deletes"]:
                 files.append(f"{stem}.{segment['deletes']['opstamp']}.del")
     except (FileNotFoundError, ValueError, KeyError) as error:
-        raise store.Damaged("meta.json cannot be read") from error
+        raise Damaged("meta.json cannot be read") from error
     return files
 
 
@@ -100,14 +101,15 @@ def _unless_merged_away(folder: Path, file: str) -> Iterator[None]:
         if error.errno not in (errno.ENOENT, errno.EIO):
             raise
         if file in _files(folder):
-            raise store.Damaged(f"{file}: {error.strerror}") from error
+            raise Damaged(f"{file}: {error.strerror}") from error
 
 
 def _due(notes: dict[str, _Note]) -> list[str]:
     """The longest unchecked come first, and of new files the smallest."""
     period = max(LEAST_SECONDS, sum(note.size for note in notes.values()) / BYTES_PER_SECOND)
     now = time.time()
-    checked_before = max(now - period, min(store.check_asked_at(), now - period / HASTE))
+    checked_before_if_asked = min(store.check_asked_at(), now - period / HASTE)
+    checked_before = max(now - period, checked_before_if_asked)
     due = [file for file, note in notes.items() if note.checked_at <= checked_before]
     return sorted(due, key=lambda file: (notes[file].checked_at, notes[file].size))
 
@@ -123,8 +125,9 @@ def _read_on(path: Path, note: _Note, most: int) -> int:
     note.offset = end
     if end == length:
         if note.crc != expected:
-            raise store.Damaged(f"{path.name} does not match its checksum")
-        note.checked_at, note.offset, note.crc = time.time(), 0, 0
+            raise Damaged(f"{path.name} does not match its checksum")
+        note.checked_at = time.time()
+        note.offset = note.crc = 0
     return end - start
 
 
@@ -137,4 +140,4 @@ def _footer(file: BinaryIO) -> tuple[int, int]:
     with contextlib.suppress(ValueError, KeyError, TypeError):
         if int.from_bytes(tail[-4:], "little") == 1337:
             return size - footer_length, json.loads(tail[-footer_length:-8])["crc"]
-    raise store.Damaged(f"{Path(file.name).name} has lost its checksum")
+    raise Damaged(f"{Path(file.name).name} has lost its checksum")

@@ -1,53 +1,39 @@
 """Asking the index. It answers with page ids, and only ever looks at the sites that it is given."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, TypeVar
 
 from django.utils.translation import gettext as _
 from tantivy import FieldType, Query, Searcher
 
+from search.backends.base import Damaged, Hits
 from search.backends.tantivy import store
 from search.backends.tantivy.documents import SCHEMA
-from search.backends.tantivy.matching import FIELDS, Matcher, all_of, any_of
+from search.backends.tantivy.matching import FIELDS, Matcher, all_of, any_of, has_value
 from search.backends.tantivy.ranking import Ranking
 from search.query import cost, syntax
+from search.query.filters import FACETS, FILTERS, Comparison, Filter, Filters
 
 T = TypeVar("T")
 
-FACETS = ("site", "language", "type")
-_MOST_FACETS = 30
-
-
-@dataclass(frozen=True)
-class Filters:
-    site: int | None = None
-    language: str = ""
-    type: str = ""
-    since: date | None = None
-    until: date | None = None
-
-
-@dataclass
-class Hits:
-    total: int = 0
-    whole: int = 0
-    ids: list[int] = field(default_factory=list)
-    facets: dict[str, list[tuple[Any, int]]] = field(default_factory=dict)
+_MOST_FACET_VALUES = 30
+_MOST_BEST = 20
+_MOST_SIMILAR = 8
+_LARGEST_INTEGER = 2**63 - 1
 
 
 def ask(question: Callable[[Searcher], T], nothing: T) -> tuple[T, bool]:
-    """The answer, and whether a whole index gave it. Raises Elsewhere or Refused."""
+    """The answer, or `nothing` if no index opens; and whether the live index gave it. Raises Elsewhere or Refused."""
     try:
-        searcher, is_whole = _searcher()
-    except store.Damaged:
+        searcher, is_live = _searcher()
+    except Damaged:
         # The indexer opens the index every few seconds, and will find the same.
         return nothing, False
     try:
         with store.guarded(), cost.limited(cost.MOST_SECONDS):
-            return question(searcher), is_whole
-    except store.Damaged as error:
+            return question(searcher), is_live
+    except Damaged as error:
         # Tantivy fails alike at a damaged file and at a query that is beyond it, so this proves nothing.
         store.ask_for_check()
         said = _("The index could not answer this query, and will be checked. Try other words, or try again later.")
@@ -55,13 +41,19 @@ def ask(question: Callable[[Searcher], T], nothing: T) -> tuple[T, bool]:
 
 
 def _searcher() -> tuple[Searcher, bool]:
-    state = store.state()
     try:
-        return store.searcher(state.live or state.building or "none"), bool(state.live)
-    except store.Damaged:
+        return _current_searcher()
+    except Damaged:
         # It may only have been swapped for a newer one.
-        state = store.state()
-        return store.searcher(state.live or state.building or "none"), bool(state.live)
+        return _current_searcher()
+
+
+def _current_searcher() -> tuple[Searcher, bool]:
+    state = store.state()
+    name = state.live or state.building
+    if not name:
+        raise Damaged("there is none")
+    return store.searcher(name), bool(state.live)
 
 
 def find(
@@ -69,19 +61,22 @@ def find(
 ) -> Hits:
     """Whole matches come first, then partial ones."""
     matcher = Matcher(searcher, query)
-    whole, most = matcher.whole(), matcher.most()
-    found = any_of([whole, most]) if most else whole
+    whole = matcher.whole()
+    most = matcher.most()
     limits = _limits(sites, filters)
-    hits = Hits(facets=_facets(searcher, found, limits))
-    hits.total = sum(count for value, count in hits.facets["type"] if filters.type in ("", value))
-    end = min(end, hits.total)
-    ranking = Ranking(matcher) if hits.total and not by_date else None
-    if hits.total:
-        hits.ids, hits.whole = _top(searcher, all_of([whole, *limits.values()]), ranking, start, end)
-    if most and end > max(start, hits.whole):
+    facets = _facets(searcher, any_of([whole, most]) if most else whole, limits)
+    # Every page has one type, so these counts add up to the total, and save a search.
+    total = sum(pages for value, pages in facets["type"] if filters.type in ("", value))
+    if not total:
+        return Hits(facets=facets)
+    end = min(end, total)
+    ranking = None if by_date else Ranking(matcher)
+    ids, whole_count = _top(searcher, all_of([whole, *limits.values()]), ranking, start, end)
+    if most and end > max(start, whole_count):
         partial = all_of([most, *limits.values()], without=[whole])
-        hits.ids += _top(searcher, partial, ranking, max(0, start - hits.whole), end - hits.whole)[0]
-    return hits
+        partial_ids, _count = _top(searcher, partial, ranking, max(0, start - whole_count), end - whole_count)
+        ids += partial_ids
+    return Hits(total, whole_count, ids, facets)
 
 
 def _on_sites(sites: Sequence[int]) -> Query:
@@ -89,50 +84,73 @@ def _on_sites(sites: Sequence[int]) -> Query:
 
 
 def _limits(sites: Sequence[int], filters: Filters) -> dict[str, Query]:
-    limits = {"access": _on_sites(sites)}
-    for name in FACETS:
-        if (value := getattr(filters, name)) not in (None, ""):
-            limits[name] = Query.term_query(SCHEMA, name, value, "basic")
-    if filters.since or filters.until:
-        days = (filters.since or date.min).toordinal(), (filters.until or date.max).toordinal()
-        limits["day"] = Query.range_query(SCHEMA, "day", FieldType.Integer, *days)
-    return limits
+    """What a page must pass besides the query, by the name of each filter."""
+    chosen = {name: _passing(FILTERS[name], value) for name, value in filters.chosen().items()}
+    return {"visible sites": _on_sites(sites), **chosen}
+
+
+def _passing(declaration: Filter, value: Any) -> Query:
+    lowest, highest = -_LARGEST_INTEGER, _LARGEST_INTEGER
+    if isinstance(value, date):
+        value = value.toordinal()
+        # This leaves out the pages with no date.
+        lowest = date.min.toordinal()
+    match declaration.comparison:
+        case Comparison.EQUAL:
+            return has_value(declaration.field, value)
+        case Comparison.AT_LEAST:
+            return Query.range_query(SCHEMA, declaration.field, FieldType.Integer, value, highest)
+        case Comparison.AT_MOST:
+            return Query.range_query(SCHEMA, declaration.field, FieldType.Integer, lowest, value)
 
 
 def _facets(searcher: Searcher, found: Query, limits: dict[str, Query]) -> dict[str, list[tuple[Any, int]]]:
-    """A filter's counts leave out its own choice, so that they show what choosing another would give."""
-    facets = {}
-    for names in ([name for name in FACETS if name not in limits], *([name] for name in FACETS if name in limits)):
-        if names:
-            cost.check_time()
-            others = [limit for name, limit in limits.items() if name not in names]
-            wanted = {name: {"terms": {"field": name, "size": _MOST_FACETS, "segment_size": 1000}} for name in names}
-            for name, answer in searcher.aggregate(all_of([found, *others]), wanted).items():
-                facets[name] = [(bucket["key"], bucket["doc_count"]) for bucket in answer["buckets"]]
+    """A facet's counts leave out its own choice. So each chosen one takes a search, and the rest share one."""
+    facets: dict[str, list[tuple[Any, int]]] = {}
+    if unchosen := [name for name in FACETS if name not in limits]:
+        facets |= _count_values(searcher, all_of([found, *limits.values()]), unchosen)
+    for name in FACETS:
+        if name in limits:
+            other_limits = [limit for other, limit in limits.items() if other != name]
+            facets |= _count_values(searcher, all_of([found, *other_limits]), [name])
     return facets
+
+
+def _count_values(searcher: Searcher, matches: Query, fields: list[str]) -> dict[str, list[tuple[Any, int]]]:
+    cost.check_time()
+    wanted = {field: {"terms": {"field": field, "size": _MOST_FACET_VALUES, "segment_size": 1000}} for field in fields}
+    return {
+        field: [(bucket["key"], bucket["doc_count"]) for bucket in answer["buckets"]]
+        for field, answer in searcher.aggregate(matches, wanted).items()
+    }
 
 
 def _top(searcher: Searcher, matches: Query, ranking: Ranking | None, start: int, end: int) -> tuple[list[int], int]:
     """Some ids, and how many match. With no ranking, the newest come first."""
     cost.check_time()
-    query, order = (ranking.of(matches), None) if ranking else (matches, "day")
+    query = ranking.of(matches) if ranking else matches
+    order = None if ranking else "day"
+    wanted = max(0, end - start)
     # Tantivy panics at a limit of 0.
-    result: Any = searcher.search(query, max(1, end - start), offset=min(start, end), order_by_field=order)
-    return _ids(searcher, result.hits[: max(0, end - start)]), result.count
+    result: Any = searcher.search(query, max(1, wanted), offset=min(start, end), order_by_field=order)
+    return _ids(searcher, result.hits[:wanted]), result.count
 
 
 def _ids(searcher: Searcher, hits: list[Any]) -> list[int]:
-    return [int(pk or 0) for pk in searcher.fast_field_values("id", [address for _score, address in hits])]
+    addresses = [address for _score, address in hits]
+    return [int(pk or 0) for pk in searcher.fast_field_values("id", addresses)]
 
 
 def best(searcher: Searcher, query: syntax.Query, sites: Sequence[int]) -> list[int]:
     matcher = Matcher(searcher, query)
-    return _top(searcher, all_of([matcher.whole(), _on_sites(sites)]), Ranking(matcher), 0, 20)[0]
+    ids, _count = _top(searcher, all_of([matcher.whole(), _on_sites(sites)]), Ranking(matcher), 0, _MOST_BEST)
+    return ids
 
 
 def lacking(searcher: Searcher, query: syntax.Query, page: int) -> list[str] | None:
     """The parts of the query that the page fails; None if the index does not have the page."""
-    matcher, itself = Matcher(searcher, query), Query.term_query(SCHEMA, "id", page)
+    matcher = Matcher(searcher, query)
+    itself = Query.term_query(SCHEMA, "id", page)
 
     def has(*terms: syntax.Term) -> bool:
         cost.check_time()
@@ -146,8 +164,9 @@ def lacking(searcher: Searcher, query: syntax.Query, page: int) -> list[str] | N
 
 def with_similar(searcher: Searcher, word: str, sites: Sequence[int]) -> list[int] | None:
     """Some pages with a word that is spelled nearly like this one; None if a page has the word itself."""
-    for distance in range(3 if len(word) > 5 else 2):
+    most_typos = 2 if len(word) > 5 else 1
+    for distance in range(most_typos + 1):
         near = any_of(Query.fuzzy_term_query(SCHEMA, name, word, distance) for name in FIELDS)
-        if hits := searcher.search(all_of([near, _on_sites(sites)]), 8, count=False).hits:
+        if hits := searcher.search(all_of([near, _on_sites(sites)]), _MOST_SIMILAR, count=False).hits:
             return _ids(searcher, hits) if distance else None
     return []

@@ -11,7 +11,8 @@ from search.backends.tantivy.documents import SCHEMA
 from search.query import analysis, cost, syntax
 from search.query.syntax import Term
 
-FIELDS = ("title", "content", "menus")
+# Where a word with no operator is looked for.
+FIELDS: tuple[str, ...] = ("title", "content", "menus")
 
 
 def any_of(queries: Iterable[Query], least: int = 1) -> Query:
@@ -19,7 +20,13 @@ def any_of(queries: Iterable[Query], least: int = 1) -> Query:
 
 
 def all_of(queries: Iterable[Query], without: Iterable[Query] = ()) -> Query:
-    return Query.boolean_query([*((Occur.Must, q) for q in queries), *((Occur.MustNot, q) for q in without)])
+    wanted = [(Occur.Must, query) for query in queries]
+    unwanted = [(Occur.MustNot, query) for query in without]
+    return Query.boolean_query(wanted + unwanted)
+
+
+def has_value(field: str, value: str | int) -> Query:
+    return Query.term_query(SCHEMA, field, value, "basic")
 
 
 def phrase(field: str, tokens: Sequence[str], slop: int = 0) -> Query:
@@ -30,6 +37,7 @@ def phrase(field: str, tokens: Sequence[str], slop: int = 0) -> Query:
 
 
 def pairs(tokens: Sequence[str]) -> list[tuple[str, str]]:
+    """Each token with the next, without repeats."""
     return list(dict.fromkeys(zip(tokens, tokens[1:], strict=False)))
 
 
@@ -43,54 +51,82 @@ class Matcher:
 
     def _forms(self, term: Term) -> list[tuple[str, ...]]:
         """The term, then those of its inflections that some page has. In a compound, the last word inflects."""
-        if term.quoted or term.open_start or term.open_end or term.field not in ("", "title"):
+        if term.quoted or term.is_wildcard or not term.operator.inflects:
             return [term.tokens]
         *head, last = term.tokens
-        known = (word for word in analysis.inflections(last) if any(self.searcher.doc_freq(f, word) for f in FIELDS))
-        return [term.tokens, *((*head, word) for word in known)]
+        inflected = [(*head, word) for word in analysis.inflections(last) if self._is_on_some_page(word)]
+        return [term.tokens, *inflected]
+
+    def _is_on_some_page(self, word: str) -> bool:
+        return any(self.searcher.doc_freq(field, word) for field in FIELDS)
 
     def whole(self) -> Query:
-        return self._with([any_of(map(self.term, choice)) for choice in dict.fromkeys(map(tuple, self.query.wanted))])
+        return self._without_unwanted([self._any_term(choice) for choice in self._choices()])
 
     def most(self) -> Query | None:
-        """Half of the plain words and a third of the pairs of Chinese characters, with all that is not plain."""
-        needed, loose, least = [], [], 0.0
-        for choice in dict.fromkeys(map(tuple, self.query.wanted)):
-            term = choice[0]
-            if not all(each.is_plain for each in choice):
-                needed.append(any_of(map(self.term, choice)))
-            elif len(choice) == 1 and term.is_run and len(term.tokens) > 2:
-                loose += [self.term(Term(pair)) for pair in pairs(term.tokens)]
-                least += len(pairs(term.tokens)) / 3
-            elif len(choice) == 1 and not term.is_run and len(term.tokens) > 1:
-                loose.append(
-                    all_of(self.term(Term((word,))) for word in term.tokens if word.islower() or word.isdigit())
-                )
-                least += 0.5
-            else:
-                loose.append(any_of(map(self.term, choice)))
-                least += 0.5
-        if not loose or (
-            len(loose) == 1 and all(len(t.tokens) == 1 or t.is_run for t in self.query.terms if t.is_plain)
-        ):
-            return None
-        return self._with([*needed, any_of(loose, math.ceil(least - 0.01))])
+        """Half of the plain words and a third of the pairs of Chinese characters, with all that is not plain.
 
-    def _with(self, needed: list[Query]) -> Query:
-        return all_of(needed, map(self.term, self.query.unwanted))
+        None if the query has no parts that a page could do without.
+        """
+        needed: list[Query] = []
+        optional: list[Query] = []
+        least = 0.0
+        for choice in self._choices():
+            if all(term.is_plain for term in choice):
+                parts, parts_needed = self._parts(choice)
+                optional += parts
+                least += parts_needed
+            else:
+                needed.append(self._any_term(choice))
+        has_compound = any(len(term.tokens) > 1 and not term.is_run for term in self.query.terms if term.is_plain)
+        if not optional or (len(optional) == 1 and not has_compound):
+            return None
+        # Thirds do not add up exactly.
+        enough = any_of(optional, math.ceil(least - 0.01))
+        return self._without_unwanted([*needed, enough])
+
+    def _parts(self, choice: Sequence[Term]) -> tuple[list[Query], float]:
+        """The parts of a plain choice, and what they add to the number of parts that a partial match must have."""
+        term, *alternatives = choice
+        if not alternatives and term.is_run and len(term.tokens) > 2:
+            parts = [self.term(Term(pair)) for pair in pairs(term.tokens)]
+            return parts, len(parts) / 3
+        if not alternatives and not term.is_run and len(term.tokens) > 1:
+            # The words of a compound may stand apart. Its upper-case markers are left out.
+            words = [word for word in term.tokens if word.islower() or word.isdigit()]
+            return [all_of(self.term(Term((word,))) for word in words)], 0.5
+        return [self._any_term(choice)], 0.5
+
+    def _choices(self) -> list[tuple[Term, ...]]:
+        """What the query wants, without repeats."""
+        return list(dict.fromkeys(map(tuple, self.query.wanted)))
+
+    def _any_term(self, choice: Sequence[Term]) -> Query:
+        return any_of(map(self.term, choice))
+
+    def _without_unwanted(self, needed: list[Query]) -> Query:
+        return all_of(needed, without=map(self.term, self.query.unwanted))
 
     def term(self, term: Term) -> Query:
-        if term.field == "symbol":
+        operator = term.operator
+        if term.field == syntax.SYMBOL:
             return phrase("extras", term.tokens)
         if term.field == "site":
-            host, slash, path = term.tokens[0].partition("/")
-            on_host = Query.term_query(SCHEMA, "host", host, "basic")
-            return (
-                all_of([on_host, phrase("url", analysis.tokens(term.tokens[0]))]) if analysis.tokens(path) else on_host
-            )
-        fields = [term.field] if term.field else [*FIELDS]
-        if term.open_start or term.open_end:
-            return self._wildcard(term, tuple(fields))
+            return _at_address(term.tokens[0])
+        if operator.to_value:
+            return has_value(operator.field, term.tokens[0])
+        fields = (operator.field,) if operator.field else FIELDS
+        if term.is_wildcard:
+            return self._wildcard(term, fields)
         if len(term.tokens) == 1 and term.is_plain and not term.is_run:
-            fields.append("extras")
+            # It may be a part of a word, as "element" is of getElementById.
+            fields = (*fields, "extras")
         return any_of(phrase(field, form) for form in self.forms(term) for field in fields)
+
+
+def _at_address(address: str) -> Query:
+    host, _slash, path = address.partition("/")
+    on_host = has_value("host", host)
+    if not analysis.tokens(path):
+        return on_host
+    return all_of([on_host, phrase("url", analysis.tokens(address))])

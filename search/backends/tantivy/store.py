@@ -15,26 +15,13 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from filelock import FileLock
 
+from search.backends.base import Damaged, DiskFull, Elsewhere
 from search.backends.tantivy import documents
 from search.models import IndexState
-from search.query import analysis
 
-
-class Damaged(Exception):
-    """The index is missing, unreadable or in another format."""
-
-
-class DiskFull(Exception):
-    def __init__(self) -> None:
-        super().__init__(f"The disk of {folder()} is full. Indexing is paused, and goes on once there is room.")
-
-
-class Elsewhere(Exception):
-    def __init__(self) -> None:
-        super().__init__(
-            "This database's index is in another data folder. Use the WEBCRAWL_DATA_DIR that holds it, "
-            "or run `reindex` or `serve` to build it here."
-        )
+_LEAST_FREE_BYTES = 20_000_000
+# No space, a file too large, a quota; or the writer's thread died, as it does of those.
+_NO_ROOM = re.compile(r"os error (?:28|27|122)\)|code: (?:28|27|122),|writer was killed")
 
 
 def folder(name: str = "") -> Path:
@@ -48,16 +35,27 @@ def lock(name: str) -> FileLock:
 def home() -> str:
     """This data folder's id. A copy of the folder in another place has another."""
     path = settings.WEBCRAWL_DATA_DIR / "home-id"
-    if not path.exists() or not path.stat().st_size:
+    if _is_missing_or_empty(path):
         with lock("home"):
-            if not path.exists() or not path.stat().st_size:
+            if _is_missing_or_empty(path):
                 path.write_text(secrets.token_hex(16))
     return salted_hmac(str(path), path.read_text(), secret="home").hexdigest()[:32]
 
 
+def _is_missing_or_empty(path: Path) -> bool:
+    return not path.exists() or not path.stat().st_size
+
+
+def claim() -> None:
+    # Reading makes the row, if there is none.
+    IndexState.read()
+    IndexState.objects.exclude(home=home()).update(home=home(), live="", building="", damaged_at=None)
+
+
 def state() -> IndexState:
     """Raises Elsewhere if another data folder has the index."""
-    found, here = IndexState.read(), home()
+    found = IndexState.read()
+    here = home()
     if not found.home:
         IndexState.objects.filter(home="").update(home=here)
         found = IndexState.read()
@@ -72,12 +70,17 @@ def guarded() -> Iterator[None]:
     try:
         yield
     except BaseException as error:
-        # No space, a file too large, a quota; or the writer's thread died, as it does of those.
-        if re.search(r"os error (?:28|27|122)\)|code: (?:28|27|122),|writer was killed", str(error)):
-            raise DiskFull from error
+        if _NO_ROOM.search(str(error)):
+            raise DiskFull(folder()) from error
         if isinstance(error, ValueError | FileNotFoundError) or type(error).__name__ == "PanicException":
             raise Damaged(str(error)) from error
         raise
+
+
+def check_room() -> None:
+    folder().mkdir(exist_ok=True)
+    if shutil.disk_usage(folder()).free < _LEAST_FREE_BYTES:
+        raise DiskFull(folder())
 
 
 def create() -> str:
@@ -93,7 +96,7 @@ def open_index(name: str) -> tantivy.Index:
         raise Damaged("it is in another format" if name else "there is none")
     with guarded():
         index = tantivy.Index.open(str(folder(name)))
-        index.register_tokenizer(documents.TOKENIZER, analysis.tokenizer())
+        index.register_tokenizer(documents.TOKENIZER, documents.tokenizer())
         index.config_reader("manual")
     if index.schema != documents.SCHEMA:
         raise Damaged("it has other fields")
@@ -130,6 +133,7 @@ def remove_all_but(*names: str) -> None:
             shutil.rmtree(path, ignore_errors=True)
 
 
+# The last searcher that was opened, after what tells its commit from any other.
 _opened: tuple[object, tantivy.Searcher] | None = None
 _opening = threading.Lock()
 

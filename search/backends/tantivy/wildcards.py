@@ -27,8 +27,10 @@ def matching(searcher: Searcher, term: Term, fields: Sequence[str]) -> Query:
 
 def _query(term: Term, field: str) -> Query:
     patterns = list(term.tokens)
-    patterns[0] = _ANY * term.open_start + patterns[0]
-    patterns[-1] += _ANY * term.open_end
+    if term.open_start:
+        patterns[0] = _ANY + patterns[0]
+    if term.open_end:
+        patterns[-1] += _ANY
     # So short an open end fits too many words to ask where they stand.
     is_short = (term.open_start and len(term.tokens[0]) < 3) or (term.open_end and len(term.tokens[-1]) < 2)
     if len(patterns) == 1 or is_short:

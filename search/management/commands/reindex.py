@@ -2,12 +2,10 @@ import threading
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
-from filelock import Timeout
 
-from crawls.models import ChangedPage
 from crawls.terminal import progress_bar
 from search import indexer
-from search.backends.tantivy import store
+from search.backends.base import Busy, Damaged, DiskFull, Elsewhere
 
 
 class Command(BaseCommand):
@@ -20,9 +18,9 @@ class Command(BaseCommand):
         try:
             with progress_bar() as show:
                 count = indexer.rebuild(never, lambda done, total: show("pages", done, total))
-            indexer.update(never, lambda: not ChangedPage.objects.filter(applied=False).exists())
-        except Timeout:
+            indexer.update(never, indexer.is_caught_up)
+        except Busy:
             raise CommandError("The index is already being rebuilt.") from None
-        except (store.Elsewhere, store.Damaged, store.DiskFull) as error:
+        except (Elsewhere, Damaged, DiskFull) as error:
             raise CommandError(str(error)) from None
         self.stdout.write(f"The index is rebuilt, with {count:,} pages.")

@@ -1,20 +1,20 @@
 import sys
-import threading
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from crawls.models import ChangedPage, Site
+from crawls.models import Site
 from crawls.reports import tables
 from crawls.terminal import json_line, plain
 from crawls.web import urls
 from search import indexer
-from search.backends.tantivy import store
-from search.forms import COLUMNS, MAX_LIMIT, SearchForm
+from search.backends.base import DiskFull, Elsewhere
+from search.forms import COLUMNS, DEFAULT_LIMIT, MAX_LIMIT, SearchForm
 from search.present.highlight import Marked
 from search.query import cost
+from search.query.filters import FILTERS
 from search.results import Results
 
 
@@ -24,27 +24,30 @@ class Command(BaseCommand):
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> Any:
         parser = super().create_parser(prog_name, subcommand, allow_abbrev=False, **kwargs)
-        flags, classify = parser._option_string_actions, parser._parse_optional
-        # In `search tea -hot`, -hot is part of the query.
-        parser._parse_optional = lambda word: classify(word) if word.partition("=")[0] in flags else None  # type: ignore[method-assign,assignment]
+        parse_flag = parser._parse_optional
+
+        def parse_known_flag(word: str) -> Any:
+            """In `search tea -hot`, -hot is part of the query."""
+            flag = word.partition("=")[0]
+            return parse_flag(word) if flag in parser._option_string_actions else None
+
+        parser._parse_optional = parse_known_flag  # type: ignore[method-assign,assignment]
         return parser
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         add("words", nargs="*", metavar="WORDS")
-        add("--limit", metavar="N", help=f"How many results, up to {MAX_LIMIT}. Default: 10.")
+        add("--limit", metavar="N", help=f"How many results, up to {MAX_LIMIT}. Default: {DEFAULT_LIMIT}.")
         add("--offset", metavar="N", help="How many results to skip.")
-        add("--site", help="Only this site, by its name or number.")
-        add("--language", metavar="CODE", help="Only this language, such as zh or en.")
-        add("--type", help="Only this type, such as html or text.")
-        add("--since", metavar="DATE", help="Only pages dated on or after it, as 2024-01-31.")
-        add("--until", metavar="DATE", help="Only pages dated on or before it.")
+        for name, declaration in FILTERS.items():
+            add(f"--{name.replace('_', '-')}", metavar=declaration.metavar, help=declaration.help)
         add("--order", choices=["relevance", "date"], type=str.lower)
         add("--format", choices=tables.TYPES, type=str.lower, help="Write every result as a table.")
         add("--json", action="store_true", help="Write what /api/search would.")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        for typed in [" ".join(options["words"])] if options["words"] else _prompt():
+        queries = [" ".join(options["words"])] if options["words"] else _prompt()
+        for typed in queries:
             form = SearchForm({name: options.get(name) for name in SearchForm.base_fields} | {"q": typed})
             try:
                 self._answer(form, options)
@@ -74,7 +77,9 @@ class Command(BaseCommand):
     def _lines(self, found: Results) -> Iterator[str]:
         for item in found.items:
             yield self._styled(item.title) + (" (partial match)" if item.partial else "")
-            yield from (f"  {plain(urls.readable(item.link))}", f"  {self._styled(item.snippet)}", "")
+            yield f"  {plain(urls.readable(item.link))}"
+            yield f"  {self._styled(item.snippet)}"
+            yield ""
         partial = f", {found.total - found.whole:,} of them partial" if found.total > found.whole else ""
         yield f"{found.total:,} page{'' if found.total == 1 else 's'} found{partial}."
         for name, choices in found.filters.items():
@@ -91,11 +96,10 @@ class Command(BaseCommand):
 def _catch_up() -> None:
     """With no server running, nothing else would mend the index or bring it up to date."""
     try:
-        for _ in range(2):
-            indexer.update(threading.Event(), lambda: not ChangedPage.objects.filter(applied=False).exists())
-    except store.Elsewhere:
+        indexer.catch_up()
+    except Elsewhere:
         return
-    except store.DiskFull as error:
+    except DiskFull as error:
         print(error, file=sys.stderr)
 
 

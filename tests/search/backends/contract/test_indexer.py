@@ -1,16 +1,15 @@
-import shutil
 import threading
+from contextlib import suppress
 
 import pytest
 
+from crawls.changes import consumers
 from crawls.changes.applying import delete_pages
 from crawls.models import ChangedPage, Page
 from search import indexer
-from search.backends.tantivy import documents, store
+from search.backends.base import Damaged
 from search.models import IndexState
 from tests.support.crawling import add_pages, found, search, update_index
-
-pytestmark = pytest.mark.usefixtures("db")
 
 
 def test_replaying_a_change_doubles_nothing():
@@ -20,7 +19,7 @@ def test_replaying_a_change_doubles_nothing():
     assert found("tea") == ["a"]
 
 
-def test_a_rebuild_loses_no_change_made_meanwhile_and_search_goes_on():
+def test_a_rebuild_loses_no_change_made_meanwhile_and_search_goes_on(backend):
     add_pages({"kept": "tea", "edited": "tea", "deleted": "tea"})
     old = IndexState.read().live
 
@@ -33,7 +32,8 @@ def test_a_rebuild_loses_no_change_made_meanwhile_and_search_goes_on():
     indexer.rebuild(threading.Event(), meanwhile)
     assert IndexState.read().live != old
     assert (search("tea").total, found("coffee"), ChangedPage.objects.count()) == (2, ["edited"], 0)
-    assert len(list(store.folder().iterdir())) == 1
+    with pytest.raises(Damaged):
+        backend.writer(old)
 
 
 def test_a_rebuild_that_died_is_forgotten():
@@ -49,32 +49,59 @@ def test_a_rebuild_that_died_is_forgotten():
     assert (search("tea").total, IndexState.read().building, ChangedPage.objects.count()) == (2, "", 0)
 
 
-def replace_files(pattern):
-    for path in store.folder(IndexState.read().live).glob(pattern):
-        path.unlink()
-        path.write_bytes(b"rubbish")
-
-
-@pytest.mark.parametrize("harm", ["missing", "meta.json", "*.idx", "*.term", "outdated"])
-def test_a_missing_damaged_or_outdated_index_says_so_and_is_rebuilt(harm, monkeypatch):
+def test_changes_that_come_just_before_the_swap_reach_the_new_index(monkeypatch):
     add_pages({"a": "tea"})
-    if harm == "missing":
-        shutil.rmtree(store.folder())
-    elif harm == "outdated":
-        monkeypatch.setattr(documents, "FORMAT", documents.FORMAT + 1)
-    else:
-        replace_files(harm)
-    assert "being rebuilt" in search("tea").notice
+    make_live = indexer._make_live
+
+    def after_one_more_change(*args):
+        add_pages({"late": "tea"})
+        make_live(*args)
+
+    monkeypatch.setattr(indexer, "_make_live", after_one_more_change)
+    indexer.rebuild(threading.Event())
+    assert ChangedPage.objects.filter(applied=False).count() == 1
     update_index()
-    assert (found("tea"), search("tea").notice) == (["a"], "")
+    assert (sorted(found("tea")), ChangedPage.objects.count()) == (["a", "late"], 0)
 
 
-def test_another_data_folder_takes_no_changes_until_it_claims_the_index(settings, tmp_path):
+def test_with_no_live_index_only_the_changes_since_the_scan_began_are_left_to_do(backend):
+    add_pages({"a": "tea", "b": "tea"})
+    first, second = Page.objects.order_by("pk").values_list("pk", flat=True)
+    consumers.announce([first])
+    backend.give_up(backend.names().live)
+    indexer.rebuild(threading.Event(), lambda done, total: delete_pages([second]))
+    assert list(ChangedPage.objects.values_list("page_id", flat=True)) == [second]
+    update_index()
+    assert search("tea").total == 1
+
+
+def test_a_crash_between_the_commit_and_the_acknowledgement_doubles_nothing(monkeypatch):
+    def die(changes):
+        raise KeyboardInterrupt
+
     add_pages({"a": "tea"})
-    settings.WEBCRAWL_DATA_DIR = tmp_path
-    assert "another data folder" in search("tea").notice
-    with pytest.raises(store.Elsewhere):
-        update_index()
-    indexer.claim()
+    with monkeypatch.context() as patch, suppress(KeyboardInterrupt):
+        patch.setattr(consumers, "acknowledge", die)
+        add_pages({"b": "tea"})
+    assert (search("tea").total, indexer.is_caught_up()) == (2, False)
     update_index()
-    assert found("tea") == ["a"]
+    assert (search("tea").total, indexer.is_caught_up()) == (2, True)
+
+
+def test_a_consumer_that_is_off_holds_up_neither_indexing_nor_a_rebuild_and_loses_nothing():
+    consumers.subscribe("vectors")
+    add_pages({"a": "tea"})
+    indexer.rebuild(threading.Event())
+    assert (found("tea"), indexer.is_caught_up()) == (["a"], True)
+    assert [change.page_id for change in consumers.take("vectors")] == [Page.objects.get().pk]
+
+
+def test_a_rebuild_that_version_1_left_half_done_is_forgotten(backend):
+    add_pages({"indexed": "tea", "waiting": "tea"})
+    IndexState.objects.update(building=backend.create())
+    Page.objects.filter(url__endswith="waiting").update(puredata="coffee")
+    for page in Page.objects.all():
+        ChangedPage.objects.create(page_id=page.pk, applied=page.url.endswith("indexed"))
+    update_index()
+    assert (found("tea"), found("coffee")) == (["indexed"], ["waiting"])
+    assert (IndexState.read().building, ChangedPage.objects.count()) == ("", 0)

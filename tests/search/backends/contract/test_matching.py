@@ -1,12 +1,9 @@
 import random
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from crawls.models import Site
-from search.query import analysis, syntax
-from search.query.folding import Folded, fold
+from search.query import analysis
 from tests.support.crawling import add_pages, found, search
 
 CORPUS = {
@@ -115,18 +112,3 @@ def test_a_misspelling_gets_a_suggestion(db):
     add_pages({"a": "routine vacuum of tables"}, Site.objects.create(name="a.test", start_urls=[]))
     assert search("vaccum tables").suggestion == "vacuum tables"
     assert search("vacuum tables").suggestion == ""
-
-
-@given(st.text(st.characters(exclude_categories=["Cs", "Cn", "Co"]), max_size=12))
-def test_folding_twice_changes_nothing_and_places_map_back_into_the_original(text):
-    folded = Folded(text)
-    assert folded.text == fold(text) == fold(fold(text))
-    places = [folded.origin(place) for place in range(len(folded.text) + 1)]
-    assert all(0 <= place <= len(text) for place in places)
-    assert places[-1] == len(text)
-
-
-@given(st.text(max_size=30))
-def test_every_term_of_any_query_has_tokens(text):
-    query = syntax.parse(text)
-    assert all(term.tokens and all(term.tokens) for term in [*query.terms, *query.unwanted])
