@@ -5,6 +5,7 @@ It runs in a child process, like all parsing.
 """
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from html import escape
 
@@ -13,7 +14,7 @@ from bs4.element import NavigableString, PageElement
 
 from crawls.web import urls
 from crawls.web.read import text
-from search.present.highlight import Highlighter
+from search.present.highlight import Highlighter, Span
 from search.query import syntax
 
 _BLOCKS = frozenset(
@@ -28,22 +29,35 @@ def render(html: str, url: str, query: syntax.Query) -> str:
     # lexbor first, so that the tree is the one a browser would build from sloppy markup.
     soup = BeautifulSoup((text.parse(html).html or "").replace("\f", ""), "html.parser")
     base = soup.find("base", href=True)
-    pieces = list(_pieces(soup, (base and urls.resolve(url, str(base["href"]))) or url))
+    base_url = urls.resolve(url, str(base["href"])) if base else None
+    pieces = list(_pieces(soup, base_url or url))
     # Words are found in the whole text, since one may run across inline tags.
-    spans = Highlighter(query).mark("".join(seen for _, seen in pieces), partial=True).spans[:MOST_MARKS]
-    written, at, anchor = [], 0, ' id="match"'
-    spans.reverse()
+    whole_text = "".join(seen for _markup, seen in pieces)
+    spans = Highlighter(query).mark(whole_text, partial=True).spans
+    return _with_marks(pieces, spans[:MOST_MARKS])
+
+
+def _with_marks(pieces: list[tuple[str, str]], spans: list[Span]) -> str:
+    """A span that runs across tags gets a mark in each piece of text."""
+    waiting = deque(spans)
+    written = []
+    # How far into the whole text the writing has come.
+    at = 0
+    # Links to the copy lead to its first mark.
+    anchor = ' id="match"'
     for markup, seen in pieces:
         start, end = at, at + len(seen)
-        while not markup and spans and spans[-1][0] < end:
-            first, last = max(spans[-1][0], at), min(max(spans[-1][1], at), end)
+        while not markup and waiting and waiting[0][0] < end:
+            span_start, span_end = waiting[0]
+            first = max(span_start, at)
+            last = min(span_end, end)
             if first < last:
                 marked = escape(seen[first - start : last - start])
                 written += [escape(seen[at - start : first - start]), f"<mark{anchor}>{marked}</mark>"]
                 at, anchor = last, ""
-            if spans[-1][1] > end:
+            if span_end > end:
                 break
-            spans.pop()
+            waiting.popleft()
         written.append(markup or escape(seen[at - start :]))
         at = end
     return "".join(written)
@@ -59,7 +73,7 @@ def _pieces(soup: BeautifulSoup, base: str) -> Iterator[tuple[str, str]]:
         elif type(node) is NavigableString:
             yield "", text.unwrapped(node)
         elif isinstance(node, Tag) and node.name not in _DROPPED:
-            name = node.name if node.name in _BLOCKS | _INLINE else "div" if node.name in text.BLOCKS else ""
+            name = _harmless_name(node)
             if node.name == "img":
                 yield "", f" {node.get('alt', '')} "
             elif name:
@@ -68,6 +82,13 @@ def _pieces(soup: BeautifulSoup, base: str) -> Iterator[tuple[str, str]]:
                 if name not in ("br", "hr"):
                     stack.append((f"</{name}>", gap))
             stack += reversed(node.contents)
+
+
+def _harmless_name(tag: Tag) -> str:
+    """It is empty for a tag of which only the content is kept."""
+    if tag.name in _BLOCKS or tag.name in _INLINE:
+        return tag.name
+    return "div" if tag.name in text.BLOCKS else ""
 
 
 def _attributes(tag: Tag, base: str) -> str:

@@ -23,12 +23,9 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         host, port = options["host"].strip("[]"), options["port"]
-        try:
-            listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-        except (OSError, OverflowError) as error:
-            raise CommandError(f"Cannot listen on {host}:{port} ({error}). Try another --port or --host.") from None
+        listener = _listen(host, port)
         everywhere = host in ("0.0.0.0", "::")
-        name = "localhost" if everywhere else f"[{host}]" if ":" in host else host
+        name = "localhost" if everywhere else _as_in_url(host)
         os.environ.setdefault("WEBCRAWL_ALLOWED_HOSTS", "*" if everywhere else name)
         accounts.remember_address(f"http://{name}:{listener.getsockname()[1]}")
         indexer.claim()
@@ -43,3 +40,15 @@ class Command(BaseCommand):
             self.stdout.write(f"Sign in as “{admin.username}” with this one-time link: {accounts.link_for(admin)}")
         self.stdout.flush()
         connection.close()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except (OSError, OverflowError) as error:
+        raise CommandError(f"Cannot listen on {host}:{port} ({error}). Try another --port or --host.") from None
+
+
+def _as_in_url(host: str) -> str:
+    return f"[{host}]" if ":" in host else host
