@@ -14,10 +14,9 @@ from crawls.changes.applying import delete_pages
 from crawls.database import chunks
 from crawls.engine import wake
 from crawls.models import Page, Site
-from crawls.web import urls
+from crawls.web import file_types, urls
 from search.backends import configured
 from search.backends.base import Elsewhere
-from search.backends.document import TYPES
 from search.query import cost, syntax
 from search.query.filters import Filters
 
@@ -31,7 +30,7 @@ class TypeFilter(admin.SimpleListFilter):
     parameter_name = "media_type"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return list(TYPES.items())
+        return list(file_types.NAMES.items())
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Page]) -> QuerySet[Page]:
         return queryset.filter(media_type=self.value()) if self.value() else queryset

@@ -20,7 +20,8 @@ from crawls.web.sandbox.pool import Limits
 from crawls.web.scope import Scope
 from crawls.wording import labels
 from crawls.wording.advice import ADVICE
-from search.backends.tantivy import index, store
+from search.backends import configured
+from search.backends.base import Elsewhere
 from search.query import cost, syntax
 
 _MOST_STEPS = 100
@@ -53,10 +54,10 @@ def explain(typed: str, sites: QuerySet[Site], words: str = "") -> Explanation:
         )
     best = _in_site(*known)
     if best.page and words.strip():
-        query, pk = syntax.parse(words[: syntax.MAX_CHARS]), best.page.pk
+        query = syntax.parse(words[: syntax.MAX_CHARS])
         try:
-            lacks = index.ask(lambda searcher: index.lacking(searcher, query, pk), None)[0]
-        except store.Elsewhere:
+            lacks = configured.backend().lacking(query, best.page.pk)
+        except Elsewhere:
             lacks = None
         except cost.Refused as error:
             best.message = joined(best.message, str(error))

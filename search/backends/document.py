@@ -3,17 +3,13 @@
 from dataclasses import dataclass, fields
 from datetime import date
 
-from crawls.web import urls
-from crawls.web.read.documents import DOCX, PDF, PPTX, XLSX
+from crawls.web import file_types, urls
 from crawls.web.read.text import split_menus
 from search.query.folding import fold
 
-# The short names by which results and filters know the media types.
-TYPES = {"text/html": "html", "text/plain": "text", PDF: "pdf", DOCX: "docx", XLSX: "xlsx", PPTX: "pptx"}
-
 
 def type_of(media_type: str) -> str:
-    return TYPES.get(media_type, "html")
+    return file_types.NAMES.get(media_type, "html")
 
 
 @dataclass(frozen=True)

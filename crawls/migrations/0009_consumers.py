@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("crawls", "0007_waiting_changes"),
+        ("crawls", "0008_reason_codes"),
     ]
 
     operations = [
