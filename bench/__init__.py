@@ -1,1 +1,5 @@
-"""Benchmarks. `bench/run NAME` runs one; docs/benchmarks.md has their methods and figures."""
+"""Benchmarks. Each file here is one, and `bench/run NAME` runs it.
+
+It leaves the sites and the product to `support/`, and the programs that it compares with to `peers/`.
+Read `speed.py` first. docs/benchmarks.md has the methods and the figures.
+"""

@@ -8,8 +8,8 @@ import tempfile
 from pathlib import Path
 from urllib.parse import unquote
 
-from bench.product import fresh_product
-from bench.sites import MANUALS, folder_of, served
+from bench.support.product import fresh_product
+from bench.support.sites import MANUALS, folder_of, served
 
 
 def path_of(url: str) -> str:

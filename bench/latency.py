@@ -11,9 +11,10 @@ from urllib.parse import urlsplit
 import MySQLdb
 import requests
 
-from bench import judgments, meilisearch
-from bench.product import fresh_product
-from bench.sites import MANUALS, folder_of, served
+from bench.peers import meilisearch
+from bench.support import judgments
+from bench.support.product import fresh_product
+from bench.support.sites import MANUALS, folder_of, served
 from tests.support.product import Product
 
 

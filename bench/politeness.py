@@ -4,7 +4,7 @@ import threading
 from itertools import pairwise
 from typing import Any
 
-from bench.product import fresh_product
+from bench.support.product import fresh_product
 from tests.support.server import Reply, Server, page
 
 ANSWER_SECONDS = 0.2

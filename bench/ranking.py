@@ -8,9 +8,10 @@ from statistics import mean
 from typing import Any
 from urllib.parse import quote
 
-from bench import judgments, meilisearch
-from bench.product import fresh_product
-from bench.sites import folder_of, served
+from bench.peers import meilisearch
+from bench.support import judgments
+from bench.support.product import fresh_product
+from bench.support.sites import folder_of, served
 from tests.support.product import Product
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import tomli_w
 
-from bench.product import fresh_product
-from bench.sites import folder_of, served
 from bench.speed import scrapy_python
+from bench.support.product import fresh_product
+from bench.support.sites import folder_of, served
 
 WITHIN = "dl.toc"
 FIELDS = {
@@ -31,7 +31,7 @@ if __name__ == "__main__":
         peer = [
             scrapy_python(),
             "-P",
-            Path(__file__).with_name("commands_spider.py"),
+            Path(__file__).parent / "peers" / "commands_spider.py",
             start,
             WITHIN,
             json.dumps(FIELDS),

@@ -9,8 +9,8 @@ from statistics import median
 
 import requests
 
-from bench import generated
-from bench.product import fresh_product
+from bench.support import generated
+from bench.support.product import fresh_product
 from tests.support.product import Product, children
 from tests.support.waiting import eventually
 

@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 from statistics import median
 
-from bench.product import fresh_product
-from bench.sites import DATA, MANUALS, folder_of, served
+from bench.support.product import fresh_product
+from bench.support.sites import DATA, MANUALS, folder_of, served
 
 ROUNDS = {"postgresql": 3, "python": 3}
 
@@ -30,7 +30,7 @@ def ours(url: str) -> tuple[int, float]:
 
 
 def theirs(url: str) -> tuple[int, float]:
-    command = [scrapy_python(), "-P", Path(__file__).with_name("spider.py"), url]
+    command = [scrapy_python(), "-P", Path(__file__).parent / "peers" / "spider.py", url]
     with fresh_product() as product:
         product.sql("CREATE TABLE webdata (id SERIAL PRIMARY KEY, url TEXT, html LONGTEXT, puredata LONGTEXT)")
         began = time.perf_counter()

@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import median
 from urllib.parse import urlencode
 
-from bench.product import fresh_product
+from bench.support.product import fresh_product
 from tests.support.product import Product, children
 from tests.support.visitors import DOWNLOAD, Visitors, crawl_catalogue, serve_with_few_files
 

@@ -5,7 +5,7 @@ import time
 from itertools import pairwise
 from typing import Any
 
-from bench.product import fresh_product
+from bench.support.product import fresh_product
 from tests.support.server import Reply, Server, page
 from tests.support.waiting import eventually
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import requests
 
-from bench.sites import DATA
+from bench.support.sites import DATA
 from tests.support.product import Product
 from tests.support.waiting import free_port, wait_for
 

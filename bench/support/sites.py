@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from tests.support.waiting import free_port, wait_for
 
-DATA = Path(__file__).parent / "data"
+DATA = Path(__file__).parents[1] / "data"
 
 
 class Manual(NamedTuple):

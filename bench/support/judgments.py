@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from bs4 import BeautifulSoup
 
-from bench.sites import folder_of
+from bench.support.sites import folder_of
 
 Judged = tuple[str, set[str]]
 
