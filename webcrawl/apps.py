@@ -3,7 +3,7 @@ from typing import Any
 from django.apps import AppConfig, apps
 from django.db.models.signals import post_migrate, pre_migrate
 
-from webcrawl.runtime import migrating
+from webcrawl.startup import migrating
 
 
 class WebcrawlConfig(AppConfig):

@@ -4,7 +4,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from webcrawl import environment
-from webcrawl.runtime import memory
+from webcrawl.startup import memory
 
 memory.tune()
 

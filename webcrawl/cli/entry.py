@@ -12,7 +12,7 @@ from django.db import DatabaseError, InterfaceError, OperationalError, connectio
 from crawls.terminal import plain
 from webcrawl import __version__
 from webcrawl.cli import usage
-from webcrawl.runtime import migrating
+from webcrawl.startup import migrating
 
 _NEED_NO_TABLES = frozenset(
     {
