@@ -3,11 +3,10 @@
 import json
 import subprocess
 import time
-from pathlib import Path
 
 import tomli_w
 
-from bench.speed import scrapy_python
+from bench.peers.scrapy_environment import spider_command
 from bench.support.product import fresh_product
 from bench.support.sites import folder_of, served
 
@@ -25,17 +24,11 @@ def rows(lines: str) -> list[list[str]]:
 
 if __name__ == "__main__":
     with served(folder_of("postgresql")) as url, fresh_product() as product:
-        start, fields = url + "sql-commands.html", {name: {"xpath": xpath} for name, xpath in FIELDS.items()}
+        start = url + "sql-commands.html"
+        fields = {name: {"xpath": xpath} for name, xpath in FIELDS.items()}
         rule = {"within": WITHIN, "follow": False, "record": "command", "fields": fields}
         (product.folder / "site.toml").write_text(tomli_w.dumps({"start": start, "threads": 16, "rules": [rule]}))
-        peer = [
-            scrapy_python(),
-            "-P",
-            Path(__file__).parent / "peers" / "commands_spider.py",
-            start,
-            WITHIN,
-            json.dumps(FIELDS),
-        ]
+        peer = [*spider_command("commands_spider.py"), start, WITHIN, json.dumps(FIELDS)]
         began = time.perf_counter()
         product.run("crawl", "--config", "site.toml")
         between = time.perf_counter()

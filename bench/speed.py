@@ -3,21 +3,13 @@
 import subprocess
 import sys
 import time
-from pathlib import Path
 from statistics import median
 
+from bench.peers.scrapy_environment import spider_command
 from bench.support.product import fresh_product
-from bench.support.sites import DATA, MANUALS, folder_of, served
+from bench.support.sites import MANUALS, folder_of, served
 
 ROUNDS = {"postgresql": 3, "python": 3}
-
-
-def scrapy_python() -> Path:
-    venv = DATA / "scrapy"
-    if not (venv / "bin/scrapy").exists():
-        subprocess.run([sys.executable, "-m", "venv", venv], check=True)
-        subprocess.run([venv / "bin/pip", "install", "-q", "scrapy==2.19.*", "mysqlclient"], check=True)
-    return venv / "bin/python"
 
 
 def ours(url: str) -> tuple[int, float]:
@@ -30,7 +22,7 @@ def ours(url: str) -> tuple[int, float]:
 
 
 def theirs(url: str) -> tuple[int, float]:
-    command = [scrapy_python(), "-P", Path(__file__).parent / "peers" / "spider.py", url]
+    command = [*spider_command("spider.py"), url]
     with fresh_product() as product:
         product.sql("CREATE TABLE webdata (id SERIAL PRIMARY KEY, url TEXT, html LONGTEXT, puredata LONGTEXT)")
         began = time.perf_counter()
@@ -43,8 +35,10 @@ def measure(name: str) -> None:
     ratios = []
     with served(folder_of(name)) as url:
         for _ in range(ROUNDS.get(name, 1)):
-            (pages, seconds), (peer_pages, peer_seconds) = ours(url), theirs(url)
-            ratios.append(pages / seconds / (peer_pages / peer_seconds))
+            pages, seconds = ours(url)
+            peer_pages, peer_seconds = theirs(url)
+            rate, peer_rate = pages / seconds, peer_pages / peer_seconds
+            ratios.append(rate / peer_rate)
             print(f"  {pages:,} pages in {seconds:.1f} s; Scrapy {peer_pages:,} in {peer_seconds:.1f} s", flush=True)
     print(f"{name}: {median(ratios):.1f} times Scrapy's rate", flush=True)
 
