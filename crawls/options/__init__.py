@@ -2,8 +2,9 @@
 
 It leaves saving them to `crawls.sites`, and acting on them to `crawls.engine`.
 Read `site_options.py` first. The form, the flags, the site file and the API are all made from it.
+`checks.py` checks single values, `rule_checks.py` checks rules, and `fields.py` makes form fields of both.
 """
 
-from crawls.options.site_options import DEFAULTS, FETCHING, SPECS, Options, flag
+from crawls.options.site_options import DEFAULTS, FETCHING, SPECS, Options, as_written, flag
 
-__all__ = ["DEFAULTS", "FETCHING", "SPECS", "Options", "flag"]
+__all__ = ["DEFAULTS", "FETCHING", "SPECS", "Options", "as_written", "flag"]

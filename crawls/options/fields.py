@@ -1,4 +1,4 @@
-"""Form fields for site options. They check the browser's form and the command's flags alike."""
+"""Form fields and validators for site options. They check the browser's form and the command's flags alike."""
 
 import re
 import ssl
@@ -10,13 +10,11 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from crawls.web import ids, urls
-from crawls.web.net import proxies
+from crawls.options import rule_checks
+from crawls.web import ids
 
 MAX_LINES = 200
-MAX_PATTERN = 1000
-# regex expands counted repeats when it compiles, so their product decides the memory it takes.
-MAX_PATTERN_REPEATS = 100_000
+_CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----[\w\s+/=]+-----END CERTIFICATE-----", re.A)
 
 
 class DepthField(forms.IntegerField):
@@ -54,7 +52,8 @@ class CheckedField(forms.CharField):
         self.check = check
 
     def clean(self, value: Any) -> str:
-        return _checked(self.check, written) if (written := super().clean(value)) else ""
+        written = super().clean(value)
+        return _checked(self.check, written) if written else ""
 
 
 class LinesField(forms.CharField):
@@ -68,51 +67,39 @@ class LinesField(forms.CharField):
         return "\n".join(map(str, value)) if isinstance(value, list | tuple) else value
 
     def clean(self, value: Any) -> tuple[str, ...]:
-        lines = tuple(line.strip() for line in super().clean(self.prepare_value(value)).splitlines() if line.strip())
+        text = super().clean(self.prepare_value(value))
+        lines = [line.strip() for line in text.splitlines() if line.strip()]
         if len(lines) > MAX_LINES:
             raise ValidationError(_("Give at most %(limit)d.") % {"limit": MAX_LINES})
         return tuple(_checked(self.check, line) for line in lines)
 
 
-def check_pattern(pattern: str) -> None:
-    import regex
+class CertificatesField(forms.CharField):
+    """The certificates themselves, not a path, so that workers on other machines have them too."""
 
-    repeats = 1
-    for count in re.findall(r"\)\{(\d+)|\{(\d{4,})", pattern):
-        repeats *= max(1, int(count[0] or count[1]))
-    if len(pattern) > MAX_PATTERN or repeats > MAX_PATTERN_REPEATS:
-        raise ValueError(_("“%(pattern).60s” is too large a pattern.") % {"pattern": pattern})
-    try:
-        regex.compile(pattern)
-    except (regex.error, RecursionError) as error:
-        message = _("“%(pattern)s” is not a regular expression: %(error)s. Use .* for any text and \\? for a ?.")
-        raise ValueError(message % {"pattern": pattern, "error": error}) from None
+    widget = forms.Textarea({"rows": 2, "spellcheck": "false"})
 
-
-def check_header(line: str) -> None:
-    if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+ *:.*", line, re.A) or not line.isprintable():
-        raise ValueError(_("A header is written as Name: value."))
+    def clean(self, value: Any) -> str:
+        text = super().clean(value)
+        pem = "\n".join(_CERTIFICATE.findall(text))
+        try:
+            if text:
+                ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=pem)
+        except (ssl.SSLError, ValueError):
+            raise ValidationError(_("This is not a certificate in PEM form (-----BEGIN CERTIFICATE-----).")) from None
+        return pem
 
 
-def check_cookie(line: str) -> None:
-    if not re.fullmatch(r"[^\s=;:]+=.*", line) or not line.isprintable():
-        raise ValueError(_("A cookie is written as name=value, or several as a=1; b=2."))
-
-
-def check_field(line: str) -> None:
-    if not line.partition("=")[0] or "=" not in line:
-        raise ValueError(_("A field is written as name=value."))
-
-
-def check_proxy(line: str) -> None:
-    proxies.address_of(line)
-
-
-def origin(line: str) -> str:
-    return urls.origin_of(urls.start_url(line))
+class RulesField(forms.Field):
+    def clean(self, value: Any) -> tuple[dict[str, Any], ...]:
+        try:
+            return rule_checks.check(value or ())
+        except ValueError as error:
+            raise ValidationError(str(error)) from None
 
 
 def check_browser(is_wanted: bool) -> None:
+    # Imported here for start-up time: it loads requests, which a command that only reads the options does not need.
     from crawls.web.net import rendering
 
     if is_wanted:
@@ -129,22 +116,6 @@ def check_user_agent(value: str) -> None:
         raise ValidationError(_("Use plain ASCII characters on one line."))
 
 
-class CertificatesField(forms.CharField):
-    """The certificates themselves, not a path, so that workers on other machines have them too."""
-
-    widget = forms.Textarea({"rows": 2, "spellcheck": "false"})
-
-    def clean(self, value: Any) -> str:
-        text = super().clean(value)
-        pem = "\n".join(re.findall(r"-----BEGIN CERTIFICATE-----[\w\s+/=]+-----END CERTIFICATE-----", text, re.A))
-        try:
-            if text:
-                ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=pem)
-        except (ssl.SSLError, ValueError):
-            raise ValidationError(_("This is not a certificate in PEM form (-----BEGIN CERTIFICATE-----).")) from None
-        return pem
-
-
 def check_ids(value: str) -> None:
     try:
         ids.id_range(value)
@@ -152,23 +123,3 @@ def check_ids(value: str) -> None:
         raise ValidationError(
             _("Write it as FROM-TO, such as 1-500, or as 100- to go on until they run out.")
         ) from None
-
-
-class RulesField(forms.Field):
-    def clean(self, value: Any) -> tuple[dict[str, Any], ...]:
-        # Imported here because it uses this module's checks.
-        from crawls.options import rule_checks
-
-        try:
-            return rule_checks.check(value or ())
-        except ValueError as error:
-            raise ValidationError(str(error)) from None
-
-
-def check_css(selector: str) -> None:
-    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
-
-    try:
-        LexborHTMLParser("<p>").css(selector)
-    except SelectolaxError:
-        raise ValueError(_("“%s” is not a CSS selector. Write it like #clock or .views.") % selector[:100]) from None

@@ -9,10 +9,14 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 _DAYS = "mon tue wed thu fri sat sun".split()
-_HOURS = re.compile(r"(?:every|每)\s*(\d{0,4})\s*(?:h|hours?|个?小时)|hourly", re.I)
-_AT = re.compile(
-    rf"(?:daily|every day|每天|每日|(?:weekly|every)\s+(?:on\s+)?({'|'.join(_DAYS)})[a-z]*|每周([一二三四五六日天]))"
-    r"\s*(?:at\s+)?([01]?\d|2[0-3]):([0-5]\d)(?:\s+(\S+))?",
+_CHINESE_DAYS = dict(zip("一二三四五六日", _DAYS, strict=True)) | {"天": "sun"}
+_EVERY_FEW_HOURS = re.compile(r"(?:every|每)\s*(?P<hours>\d{0,4})\s*(?:h|hours?|个?小时)|hourly", re.I)
+_AT_A_TIME = re.compile(
+    r"(?:daily|every day|每天|每日"
+    rf"|(?:weekly|every)\s+(?:on\s+)?(?P<day>{'|'.join(_DAYS)})[a-z]*"
+    rf"|每周(?P<chinese_day>[{''.join(_CHINESE_DAYS)}]))"
+    r"\s*(?:at\s+)?(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)"
+    r"(?:\s+(?P<zone>\S+))?",
     re.I,
 )
 
@@ -22,24 +26,38 @@ def normal(written: str) -> str:
     text = unicodedata.normalize("NFKC", written).strip()
     if text.lower() == "never":
         return ""
-    if (match := _HOURS.fullmatch(text)) and int(match[1] or 1):
-        return f"every {int(match[1] or 1)} hours"
-    if match := _AT.fullmatch(text):
-        day = _DAYS[min("一二三四五六日天".index(match[2]), 6)] if match[2] else (match[1] or "").lower()
-        named = (match[5] or timezone.get_current_timezone_name()).lower()
-        if zone := next((name for name in available_timezones() if name.lower() == named), None):
-            return f"{f'weekly {day}' if day else 'daily'} {int(match[3]):02}:{match[4]} {zone}"
+    if match := _EVERY_FEW_HOURS.fullmatch(text):
+        hours = int(match["hours"] or 1)
+        if hours:
+            return f"every {hours} hours"
+    if match := _AT_A_TIME.fullmatch(text):
+        day = match["day"] or _CHINESE_DAYS.get(match["chinese_day"])
+        how_often = f"weekly {day.lower()}" if day else "daily"
+        zone = _zone_called(match["zone"] or timezone.get_current_timezone_name())
+        if zone:
+            return f"{how_often} {int(match['hour']):02}:{match['minute']} {zone}"
     raise ValueError(_("Write it as “every 6 hours”, “daily 03:00” or “weekly mon 03:00 Asia/Shanghai”."))
 
 
+def _zone_called(name: str) -> str | None:
+    return next((zone for zone in available_timezones() if zone.lower() == name.lower()), None)
+
+
 def next_run(schedule: str, after: datetime) -> datetime | None:
-    if not schedule:
-        return None
-    *words, clock, zone = schedule.split()
-    if words == ["every"]:
-        return after + timedelta(hours=int(clock))
-    today = after.astimezone(ZoneInfo(zone)).date()
+    """`schedule` is as `normal` spells it."""
+    match schedule.split():
+        case ["every", hours, "hours"]:
+            return after + timedelta(hours=int(hours))
+        case ["daily", clock, zone]:
+            return _next_time(after, _DAYS, time.fromisoformat(clock), ZoneInfo(zone))
+        case ["weekly", day, clock, zone]:
+            return _next_time(after, [day], time.fromisoformat(clock), ZoneInfo(zone))
+    return None
+
+
+def _next_time(after: datetime, weekdays: list[str], clock: time, zone: ZoneInfo) -> datetime:
+    today = after.astimezone(zone).date()
     days = (today + timedelta(days=ahead) for ahead in range(9))
-    wanted = (day for day in days if words[1:] in ([], [_DAYS[day.weekday()]]))
-    runs = (datetime.combine(day, time.fromisoformat(clock), ZoneInfo(zone)).astimezone(UTC) for day in wanted)
+    run_days = (day for day in days if _DAYS[day.weekday()] in weekdays)
+    runs = (datetime.combine(day, clock, zone).astimezone(UTC) for day in run_days)
     return next(run for run in runs if run > after)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from crawls.options import schedules
+from crawls.options import checks, schedules
 from crawls.options.fields import (
     CertificatesField,
     CheckedField,
@@ -17,15 +17,8 @@ from crawls.options.fields import (
     RulesField,
     check_auth,
     check_browser,
-    check_cookie,
-    check_css,
-    check_field,
-    check_header,
     check_ids,
-    check_pattern,
-    check_proxy,
     check_user_agent,
-    origin,
 )
 from crawls.web import urls
 
@@ -39,11 +32,16 @@ SCOPES = [("host", _("The start URL's host")), ("folder", _("Its folder")), ("do
 
 @dataclass(frozen=True)
 class Spec:
+    """How an option is asked for."""
+
+    # The heading that it stands under, in the form and in the command's help.
     group: StrOrPromise | None
     field: forms.Field
-    # Empty for an option that has no flag.
+    # What the command's help calls the flag's value. Empty for an option that has no flag.
     value_name: str
+    # A short flag, such as "-d".
     short: str
+    # Stored encrypted, and never shown.
     secret: bool
 
 
@@ -57,10 +55,11 @@ def option(
     short: str = "",
     secret: bool = False,
 ) -> Any:
-    form_field.label, form_field.help_text, form_field.required = label, help_text, False
-    return field(
-        default=default, repr=not secret, metadata={"spec": Spec(group, form_field, value_name, short, secret)}
-    )
+    form_field.label = label
+    form_field.help_text = help_text
+    form_field.required = False
+    spec = Spec(group, form_field, value_name, short, secret)
+    return field(default=default, repr=not secret, metadata={"spec": spec})
 
 
 def whole(least: int, most: int) -> forms.Field:
@@ -84,10 +83,10 @@ class Options:
     max_pages: int | None = option(
         None, WHAT, whole(1, 10**9), _("Most pages"), _("Stop after this many pages."))
     allow: tuple[str, ...] = option(
-        (), WHAT, LinesField(check_pattern), _("Allow"),
+        (), WHAT, LinesField(checks.check_pattern), _("Allow"),
         _("Follow only URLs that match one of these regular expressions."), "REGEX")
     deny: tuple[str, ...] = option(
-        (), WHAT, LinesField(check_pattern), _("Deny"),
+        (), WHAT, LinesField(checks.check_pattern), _("Deny"),
         _("Follow no URL that matches one of these regular expressions."), "REGEX")
     ignore_param: tuple[str, ...] = option(
         (), WHAT, LinesField(), _("Ignored parameters"),
@@ -103,10 +102,10 @@ class Options:
         False, WHAT, forms.BooleanField(validators=[check_browser]), _("Render with a browser"),
         _("For pages that are built by script. It is much slower."))
     wait_for: str = option(
-        "", WHAT, CheckedField(check_css), _("Wait for"),
+        "", WHAT, CheckedField(checks.check_css), _("Wait for"),
         _("When rendering, a CSS selector that shows that the page is ready."), "CSS")
     embed_origin: tuple[str, ...] = option(
-        (), WHAT, LinesField(origin), _("Search box origins"),
+        (), WHAT, LinesField(checks.origin), _("Search box origins"),
         _("The addresses, such as https://example.com, whose pages may embed this public site's search."), "URL")
 
     rules: tuple[dict[str, Any], ...] = option((), None, RulesField(), _("Rules"), "", "")
@@ -115,7 +114,7 @@ class Options:
         "", FRESH, CheckedField(schedules.normal), _("Schedule"),
         _("As “every 6 hours”, “daily 03:00” or “weekly mon 03:00”."), "WHEN")
     ignore_changes: tuple[str, ...] = option(
-        (), FRESH, LinesField(check_css), _("Parts to ignore"),
+        (), FRESH, LinesField(checks.check_css), _("Parts to ignore"),
         _("CSS selectors for what is no change, such as a clock or a view counter."), "CSS")
 
     ids: str = option(
@@ -148,19 +147,19 @@ class Options:
     login_url: str = option(
         "", GETTING_IN, CheckedField(urls.start_url), _("Sign-in page"), _("The address of its form."), "URL")
     login_field: tuple[str, ...] = option(
-        (), GETTING_IN, LinesField(check_field), _("Sign-in fields"),
+        (), GETTING_IN, LinesField(checks.check_field), _("Sign-in fields"),
         _("As name=value, by the names in the form."), "NAME=VALUE", secret=True)
     login_check: str = option(
         "", GETTING_IN, forms.CharField(max_length=200), _("Sign of success"),
         _("Text that shows after signing in. Unless given, the form must be gone."), "TEXT")
     header: tuple[str, ...] = option(
-        (), GETTING_IN, LinesField(check_header), _("Headers"),
+        (), GETTING_IN, LinesField(checks.check_header), _("Headers"),
         _("As Name: value. Sent only to the site's own hosts."), "HEADER", secret=True)
     cookie: tuple[str, ...] = option(
-        (), GETTING_IN, LinesField(check_cookie), _("Cookies"),
+        (), GETTING_IN, LinesField(checks.check_cookie), _("Cookies"),
         _("As name=value. Sent only to the site's own hosts."), "COOKIE", secret=True)
     proxy: tuple[str, ...] = option(
-        (), GETTING_IN, LinesField(check_proxy), _("Proxies"),
+        (), GETTING_IN, LinesField(checks.check_proxy), _("Proxies"),
         _("As http://host:port. When one fails, the next is used."), "URL", secret=True)
     ca_file: str = option(
         "", GETTING_IN, CertificatesField(), _("CA certificate"),
@@ -218,3 +217,10 @@ FETCHING = (*(name for name, spec in SPECS.items() if spec.group in (PACE, GETTI
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def as_written(saved: dict[str, Any]) -> dict[str, Any]:
+    """Saved options as a form or a site file has them. A depth with no limit is saved as None, and written as "all"."""
+    if "depth" in saved and saved["depth"] is None:
+        return saved | {"depth": "all"}
+    return dict(saved)
