@@ -38,7 +38,11 @@ class ReviewAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         self, objs: Any, request: HttpRequest
     ) -> tuple[list[Any], dict[str, int], set[str], list[str]]:
         """Django's own would load everything that hangs on these rows."""
-        return [str(obj) for obj in objs[:100]], {str(self.opts.verbose_name_plural): len(objs)}, set(), []
+        listed = [str(obj) for obj in objs[:100]]
+        counts = {str(self.opts.verbose_name_plural): len(objs)}
+        missing_permissions: set[str] = set()
+        protected: list[str] = []
+        return listed, counts, missing_permissions, protected
 
     def delete_model(self, request: HttpRequest, obj: Model) -> None:
         self.delete_queryset(request, self.get_queryset(request).filter(pk=obj.pk))
@@ -66,14 +70,14 @@ class CrawlAgainAdmin(ReviewAdmin):
     @admin.action(description=_("Crawl the site again"), permissions=["crawl"])
     def crawl_again(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
         for site in self.sites_of(queryset):
-            crawl = control.start(site)[0]
+            crawl, _is_new = control.start(site)
             wake.crawl(crawl.pk)
             link = format_html('<a href="{}">{}</a>', crawl.get_absolute_url(), site)
             self.message_user(request, format_html(str(_("Crawling {}.")), link))
 
 
 class SiteForm(forms.ModelForm):  # type: ignore[type-arg]
-    """It only works out an edit, which `sites.apply` then saves as it does every other."""
+    """It only works out an edit, which `saving.apply` then saves as it does every other."""
 
     user: Any = None
 
@@ -87,12 +91,14 @@ class SiteForm(forms.ModelForm):  # type: ignore[type-arg]
     def clean(self) -> None:
         if self.errors:
             return
-        data, audience = self.cleaned_data, None
+        data = self.cleaned_data
+        name = data["name"] if "name" in self.changed_data else None
+        audience = None
         try:
             if {"access", "groups"} & set(self.changed_data):
                 groups = [group.name for group in data["groups"]]
                 audience = audiences.chosen(data["access"], groups, self.changed_data)
-            self.edit = Edit(name=data["name"] if "name" in self.changed_data else None, audience=audience)
+            self.edit = Edit(name=name, audience=audience)
             edits.plan(self.instance, self.edit, self.user)
         except ValueError as error:
             self.add_error(error.key if isinstance(error, Refused) else "groups", str(error))
@@ -143,9 +149,17 @@ class CrawlAdmin(CrawlAgainAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Crawl]:
         return Crawl.objects.visible_to(request.user)
 
-    stored = admin.display(description=_("Pages"))(lambda self, crawl: crawl.stored)
-    queued = admin.display(description=_("Queued"))(lambda self, crawl: crawl.queued)
-    failed = admin.display(description=_("Failed"))(lambda self, crawl: crawl.failed)
+    @admin.display(description=_("Pages"))
+    def stored(self, crawl: Crawl) -> int:
+        return crawl.stored
+
+    @admin.display(description=_("Queued"))
+    def queued(self, crawl: Crawl) -> int:
+        return crawl.queued
+
+    @admin.display(description=_("Failed"))
+    def failed(self, crawl: Crawl) -> int:
+        return crawl.failed
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Crawl]) -> None:
         for crawl in queryset:

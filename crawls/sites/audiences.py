@@ -65,7 +65,9 @@ def chosen(access: str, groups: Iterable[str], touched: Collection[str]) -> Audi
 
 def written(access: Any, groups: Any) -> Audience:
     """The audience that a site file or an export states. Raises ValueError."""
-    names = [groups] if isinstance(groups, str) else groups or []
+    if isinstance(groups, str):
+        groups = [groups]
+    names = groups or []
     if not isinstance(names, list) or not all(_is_group_name(name) for name in names):
         raise ValueError("groups: " + _('Write a list of names, such as ["Searchers"].'))
     access = str(access or Access.GROUPS).strip().lower()
@@ -73,7 +75,9 @@ def written(access: Any, groups: Any) -> Audience:
         raise ValueError("access: " + _("Choose one of: %s.") % ", ".join(Access.values))
     if names and access == Access.PUBLIC:
         raise ValueError(_("A site cannot be both public and for some groups. Choose one of the two."))
-    return Audience(Access.GROUPS.value if names else access, frozenset(name.strip() for name in names))
+    if names:
+        return Audience(Access.GROUPS.value, frozenset(name.strip() for name in names))
+    return Audience(access)
 
 
 def _is_group_name(name: Any) -> bool:

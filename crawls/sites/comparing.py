@@ -12,6 +12,7 @@ from crawls.sites.audiences import Audience
 from crawls.web import urls
 
 _MOST_CHARS = 300
+_MOST_URLS = 50
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,8 @@ def between(old: Settings, new: Settings) -> Iterator[Difference]:
     if old.name != new.name:
         yield Difference("name", _("Name"), old.name, new.name)
     if old.start_urls != new.start_urls:
-        before, after = ([urls.readable(url) for url in each.start_urls[:50]] for each in (old, new))
-        yield Difference("start_urls", capfirst(_("start URLs")), _shown(before), _shown(after))
+        label = capfirst(_("start URLs"))
+        yield Difference("start_urls", label, _shown_urls(old.start_urls), _shown_urls(new.start_urls))
     if old.audience != new.audience:
         yield Difference("access", _("Who may search it"), str(old.audience), str(new.audience))
     for name, spec in SPECS.items():
@@ -55,13 +56,30 @@ def between(old: Settings, new: Settings) -> Iterator[Difference]:
 
 
 def _option_texts(name: str, old: Any, new: Any) -> tuple[str, str]:
+    """The old and the new value, which differ, as they are shown."""
     if SPECS[name].secret or name == "ca_file":
-        return _("saved") if old else _shown(old), _shown(new) if not new else _("replaced") if old else _("saved")
+        if old and new:
+            return _("saved"), _("replaced")
+        return _shown_secret(old), _shown_secret(new)
     if name == "rules":
-        return str(len(old)), _("%d, edited") % len(new) if len(old) == len(new) else str(len(new))
+        if len(old) == len(new):
+            return str(len(old)), _("%d, edited") % len(new)
+        return str(len(old)), str(len(new))
     if name == "depth":
-        return "all" if old is None else str(old), "all" if new is None else str(new)
+        return _shown_depth(old), _shown_depth(new)
     return _shown(old), _shown(new)
+
+
+def _shown_secret(value: Any) -> str:
+    return _("saved") if value else _("not set")
+
+
+def _shown_depth(depth: int | None) -> str:
+    return "all" if depth is None else str(depth)
+
+
+def _shown_urls(start_urls: list[str]) -> str:
+    return _shown([urls.readable(url) for url in start_urls[:_MOST_URLS]])
 
 
 def _shown(value: Any) -> str:

@@ -10,7 +10,7 @@ from crawls.web.scope import Scope
 NAMES = tuple(name for name, spec in SPECS.items() if spec.secret)
 # They are no secret, but the saved sign-in fields are of no use without them.
 SIGN_IN_OPTIONS = ("login_url", "login_check")
-_SCOPES = ("folder", "host", "domain")
+_SCOPES_NARROW_TO_WIDE = ("folder", "host", "domain")
 
 
 def merged(saved: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
@@ -35,25 +35,29 @@ def _items(option: str, lines: Sequence[str]) -> list[str]:
 
 
 def _name(option: str, item: str) -> str:
-    return item.partition(":")[0].strip().lower() if option == "header" else item.partition("=")[0]
+    if option == "header":
+        return item.partition(":")[0].strip().lower()
+    return item.partition("=")[0]
 
 
-def diverted_by(old_urls: Sequence[str], old: Options, new_urls: Sequence[str], new: Options) -> str:
+def setting_that_would_leak(old_urls: Sequence[str], old: Options, new_urls: Sequence[str], new: Options) -> str:
     """The setting by which credentials would reach addresses that they did not reach before, or ""."""
     old_scope = Scope(old.scope, old_urls)
     if not all(ids.root(url) in old_scope for url in new_urls):
         return "start_urls"
-    if _any_in_clear(new_urls) and not _any_in_clear(old_urls):
+    if _any_without_tls(new_urls) and not _any_without_tls(old_urls):
         return "start_urls"
-    if _SCOPES.index(new.scope) > _SCOPES.index(old.scope):
+    if _SCOPES_NARROW_TO_WIDE.index(new.scope) > _SCOPES_NARROW_TO_WIDE.index(old.scope):
         return "scope"
-    if new.login_url and not (old.login_url and urls.origin_of(new.login_url) == urls.origin_of(old.login_url)):
+    old_sign_in_origin = old.login_url and urls.origin_of(old.login_url)
+    if new.login_url and urls.origin_of(new.login_url) != old_sign_in_origin:
         return "login_url"
     for name in ("proxy", "ca_file", "insecure", "old_tls"):
-        if getattr(new, name) and getattr(new, name) != getattr(old, name):
+        value = getattr(new, name)
+        if value and value != getattr(old, name):
             return name
     return ""
 
 
-def _any_in_clear(start_urls: Sequence[str]) -> bool:
+def _any_without_tls(start_urls: Sequence[str]) -> bool:
     return any(url.startswith("http:") for url in start_urls)

@@ -1,9 +1,8 @@
-"""What a site would be after an edit, and whether this person may make it so. `sites.apply` stores the result."""
+"""What a site would be after an edit, and whether this person may make it so. `saving.apply` stores the result."""
 
 import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import count
 from typing import Any
 from uuid import UUID
 
@@ -67,26 +66,34 @@ def is_trusted(user: Any) -> bool:
 
 
 def keyholder_id(user: Any) -> int | None:
+    """How `Site.keyholders` lists someone who gave the site credentials."""
     return Site.COMMAND_LINE if user is None else user.pk
 
 
 def named_urls(start_urls: Sequence[str], options: Options) -> list[str]:
-    return [*start_urls, *map(proxies.address_of, options.proxy), *filter(None, [options.login_url])]
+    """Every address that a site's settings name."""
+    named = [*start_urls, *map(proxies.address_of, options.proxy)]
+    if options.login_url:
+        named.append(options.login_url)
+    return named
 
 
 def plan(site: Site | None, edit: Edit, user: Any, permitted: Sequence[str] = ()) -> Plan:
     """`permitted` are the private servers that the editor permits now. Raises Refused."""
-    saved, is_readable = _saved_credentials(site)
-    old = _settings_of(site, saved)
+    saved_credentials, is_readable = _saved_credentials(site)
+    old = _settings_of(site, saved_credentials)
     start_urls = _start_urls(site, edit, user)
-    given = {name: value for name, value in edit.options.items() if SPECS[name].secret}
-    kept = {name: value for name, value in saved.items() if name not in edit.forget}
-    options = _options(old.options, edit, credentials.merged(kept, given))
-    changes_credentials = bool(edit.forget or given)
+
+    given_credentials = {name: value for name, value in edit.options.items() if SPECS[name].secret}
+    kept_credentials = {name: value for name, value in saved_credentials.items() if name not in edit.forget}
+    new_credentials = credentials.merged(kept_credentials, given_credentials)
+    changes_credentials = bool(edit.forget or given_credentials)
     stays_sealed = not is_readable and not changes_credentials
+    options = _options(old.options, edit, new_credentials)
+
+    named_servers = {urls.server_of(url) for url in named_urls(start_urls, options)}
     # Proxies that cannot be read may be among the permitted servers.
-    named = {urls.server_of(url) for url in named_urls(start_urls, options)}
-    still_permitted = [server for server in old.private_servers if server in named or stays_sealed]
+    still_permitted = [server for server in old.private_servers if server in named_servers or stays_sealed]
     new = Settings(
         name=_name(site, edit, start_urls),
         start_urls=start_urls,
@@ -95,22 +102,29 @@ def plan(site: Site | None, edit: Edit, user: Any, permitted: Sequence[str] = ()
         private_servers=list(dict.fromkeys([*still_permitted, *permitted])),
     )
     if site and _has_others_credentials(site, user):
-        keeps_any = stays_sealed or credentials.merged(kept, given) != credentials.merged({}, given)
-        _guard_credentials(old, new, keeps_any)
-    differences = list(comparing.between(old, new)) if site else []
-    return Plan(new, differences, any(given.values()) or bool(edit.sealed), changes_credentials)
+        are_all_given_again = new_credentials == credentials.merged({}, given_credentials)
+        _guard_credentials(old, new, keeps_any=stays_sealed or not are_all_given_again)
+    return Plan(
+        settings=new,
+        differences=list(comparing.between(old, new)) if site else [],
+        gives_credentials=any(given_credentials.values()) or bool(edit.sealed),
+        changes_credentials=changes_credentials,
+    )
 
 
 def _saved_credentials(site: Site | None) -> tuple[dict[str, Any], bool]:
+    """The credentials, and whether this installation's key opens them."""
+    if site is None:
+        return {}, True
     try:
-        return (site and vault.unseal(site.secrets)) or {}, True
+        return vault.unseal(site.secrets) or {}, True
     except vault.WrongKey:
         return {}, False
 
 
 def _settings_of(site: Site | None, saved_credentials: dict[str, Any]) -> Settings:
     if site is None:
-        return Settings("", [], audiences.SIGNED_IN, Options(), [])
+        return Settings(name="", start_urls=[], audience=audiences.SIGNED_IN, options=Options(), private_servers=[])
     options = Options.load(site.saved_options | saved_credentials)
     return Settings(site.name, site.start_urls, audiences.of(site), options, site.private_servers)
 
@@ -155,27 +169,40 @@ def _name(site: Site | None, edit: Edit, start_urls: Sequence[str]) -> str:
         raise Refused("name", _("Another site is called “%s”. Choose another name.") % name)
     if site:
         return site.name
-    stem = (name or _name_from(start_urls))[: MAX_NAME - 10]
-    numbered = (stem if number == 1 else f"{stem} ({number})" for number in count(1))
-    return next(each for each in numbered if not others.called(each).exists())
+    return _unused_name(name or _name_from(start_urls))
+
+
+def _unused_name(wanted: str) -> str:
+    """With a number after it, if another site has the name."""
+    # This leaves room for the number.
+    stem = wanted[: MAX_NAME - 10]
+    name, number = stem, 1
+    while Site.objects.called(name).exists():
+        number += 1
+        name = f"{stem} ({number})"
+    return name
 
 
 def _name_from(start_urls: Sequence[str]) -> str:
-    name = urls.readable(start_urls[0]).partition("//")[2].removesuffix("/")[:180]
-    return name if len(start_urls) == 1 else f"{name} +{len(start_urls) - 1}"
+    first, *others = start_urls
+    without_scheme = urls.readable(first).partition("//")[2]
+    name = without_scheme.removesuffix("/")[:180]
+    return f"{name} +{len(others)}" if others else name
 
 
 def _audience(old: Audience, edit: Edit, user: Any) -> Audience:
     if edit.audience is None or edit.audience == old:
         return old
+    may_make_groups = edit.is_from_file and is_trusted(user)
     names = set()
     for name in edit.audience.groups:
         group = Group.objects.filter(name=name).first() or Group.objects.filter(name__iexact=name).first()
-        if group is None and not (edit.is_from_file and is_trusted(user)):
+        if group is None and not may_make_groups:
             raise Refused("groups", _("No group is called “%s”. An admin can make it.") % name[:150])
         names.add(group.name if group else name)
-    is_member = not is_trusted(user) and user.is_authenticated
-    if is_member and edit.audience.access == Site.Access.GROUPS and not user.groups.filter(name__in=names).exists():
+    is_ordinary_user = not is_trusted(user) and user.is_authenticated
+    is_for_groups = edit.audience.access == Site.Access.GROUPS
+    if is_ordinary_user and is_for_groups and not user.groups.filter(name__in=names).exists():
         raise Refused("groups", _("Choose a group that you are in, or you could not see the site."))
     return Audience(edit.audience.access, frozenset(names))
 
@@ -191,7 +218,10 @@ def _guard_credentials(old: Settings, new: Settings, keeps_any: bool) -> None:
             "access",
             _("This site was given someone else's credentials, so only a superuser can let more people search it."),
         )
-    if keeps_any and (key := credentials.diverted_by(old.start_urls, old.options, new.start_urls, new.options)):
+    if not keeps_any:
+        return
+    key = credentials.setting_that_would_leak(old.start_urls, old.options, new.start_urls, new.options)
+    if key:
         raise Refused(
             key,
             _(

@@ -11,7 +11,7 @@ from django.contrib.auth.models import Group
 from django.utils.translation import gettext_lazy as _
 
 from crawls.models import Site
-from crawls.options import DEFAULTS, SPECS, Options
+from crawls.options import DEFAULTS, SPECS, Options, as_written
 from crawls.sites import audiences, credentials, edits, saving, url_lists
 from crawls.sites.audiences import Audience
 from crawls.sites.edits import Edit, Refused
@@ -22,7 +22,8 @@ class OptionsForm(forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         for name, spec in SPECS.items():
-            self.fields[name] = field = copy.deepcopy(spec.field)
+            field = copy.deepcopy(spec.field)
+            self.fields[name] = field
             default = getattr(DEFAULTS, name)
             if isinstance(field, forms.IntegerField) and default is not None:
                 field.widget.attrs["placeholder"] = f"{default:g}"
@@ -31,7 +32,9 @@ class OptionsForm(forms.Form):
 
     @property
     def problem(self) -> str:
-        return " ".join(f"{name}: {errors[0]}".removeprefix("rules: ") for name, errors in self.errors.items())
+        problems = (f"{name}: {errors[0]}" for name, errors in self.errors.items())
+        # A mistake in the rules names its own place.
+        return " ".join(problem.removeprefix("rules: ") for problem in problems)
 
     def options(self) -> Options:
         """What was left blank has its default."""
@@ -71,14 +74,19 @@ class CrawlForm(OptionsForm):
 
     def __init__(self, data: Any, user: Any, site: Site | None = None) -> None:
         """With a `site`, the form starts from what it has saved, but never shows its secrets."""
-        self._shown = _fingerprints(_values_of(site))
+        self._saved_hashes = _hashes(_values_of(site))
         initial: dict[str, Any] = {"depth": DEFAULTS.depth}
         if site:
-            groups = list(site.groups.all()) if site.access == Site.Access.GROUPS else []
-            initial |= site.saved_options | {"name": site.name, "access": site.access, "groups": groups}
-            initial |= {"url": site.start_urls[0], "urls": "\n".join(site.start_urls[1:]), "opened_with": self._shown}
-            if initial["depth"] is None:
-                initial["depth"] = "all"
+            first_url, *other_urls = site.start_urls
+            initial |= as_written(site.saved_options)
+            initial |= {
+                "name": site.name,
+                "url": first_url,
+                "urls": "\n".join(other_urls),
+                "access": site.access,
+                "groups": list(site.groups.all()) if site.access == Site.Access.GROUPS else [],
+                "opened_with": self._saved_hashes,
+            }
         super().__init__(data, initial=initial)
         self.user, self.site = user, site
         self.start_urls: list[str] = []
@@ -97,8 +105,10 @@ class CrawlForm(OptionsForm):
         data = self.cleaned_data
         if data.get("login_field") and not self.data.get("login_url"):
             self.add_error("login_url", _("Give the address of the sign-in page too."))
-        typed, pasted = url_lists.parse(data.get("url", "")), url_lists.parse(data.get("urls", ""))
-        self.start_urls, self.skipped = list(dict.fromkeys(typed.urls + pasted.urls)), pasted.problems
+        typed = url_lists.parse(data.get("url", ""))
+        pasted = url_lists.parse(data.get("urls", ""))
+        self.start_urls = list(dict.fromkeys(typed.urls + pasted.urls))
+        self.skipped = pasted.problems
         if typed.problems or not self.start_urls:
             self.add_error("url", typed.problems or pasted.problems[:5] or _("Enter the address of a site."))
         if self.errors:
@@ -115,23 +125,30 @@ class CrawlForm(OptionsForm):
 
     def _edit(self) -> Edit:
         """What differs from what the form showed."""
-        data, options = self.cleaned_data, self.options()
+        data = self.cleaned_data
+        options = self.options()
+        groups = sorted(group.name for group in data["groups"])
         # A browser sends nothing for a box that is not ticked.
         sent = [name for name in SPECS if name in self.data or isinstance(self.fields[name], forms.BooleanField)]
         values = {name: getattr(options, name) for name in sent}
-        values |= {"name": data["name"], "start_urls": self.start_urls, "access": data["access"]}
-        values["groups"] = sorted(group.name for group in data["groups"])
-        shown = data["opened_with"] if isinstance(data["opened_with"], dict) else self._shown
-        changed = {name: values[name] for name, mark in _fingerprints(values).items() if mark != shown.get(name)}
-        chose_audience = (data["access"] or values["groups"]) and changed.keys() & {"access", "groups"}
+        values |= {"name": data["name"], "start_urls": self.start_urls, "access": data["access"], "groups": groups}
+        changed = self._changed_since_opened(values)
+        chose_audience = (data["access"] or groups) and ("access" in changed or "groups" in changed)
         return Edit(
             name=changed.get("name"),
             start_urls=changed.get("start_urls"),
-            audience=self._audience(values["groups"], set(changed)) if chose_audience else None,
+            audience=self._audience(groups, set(changed)) if chose_audience else None,
             options={name: value for name, value in changed.items() if name in SPECS},
             forget=credentials.NAMES if data.get("forget_secrets") else (),
             permit=edits.named_urls(self.start_urls, options),
         )
+
+    def _changed_since_opened(self, values: dict[str, Any]) -> dict[str, Any]:
+        old_hashes = self.cleaned_data["opened_with"]
+        if not isinstance(old_hashes, dict):
+            old_hashes = self._saved_hashes
+        new_hashes = _hashes(values)
+        return {name: value for name, value in values.items() if new_hashes[name] != old_hashes.get(name)}
 
     def _audience(self, groups: list[str], touched: set[str]) -> Audience:
         access = self.cleaned_data["access"] or (self.existing.access if self.existing else Site.Access.USERS)
@@ -168,12 +185,19 @@ class CrawlForm(OptionsForm):
 def _values_of(site: Site | None) -> dict[str, Any]:
     options = Options.load(site.saved_options if site else {})
     audience = audiences.of(site) if site else audiences.SIGNED_IN
-    values = {name: getattr(options, name) for name in SPECS}
-    values |= {"name": site.name if site else "", "start_urls": site.start_urls if site else []}
-    return values | {"access": audience.access, "groups": sorted(audience.groups)}
+    return {name: getattr(options, name) for name in SPECS} | {
+        "name": site.name if site else "",
+        "start_urls": site.start_urls if site else [],
+        "access": audience.access,
+        "groups": sorted(audience.groups),
+    }
 
 
-def _fingerprints(values: dict[str, Any]) -> dict[str, str]:
-    # A number field gives 20.0 where the default is 20.
-    plain = {name: float(value) if type(value) is int else value for name, value in values.items()}
-    return {name: f"{web_urls.digest(json.dumps(value, sort_keys=True)):x}" for name, value in plain.items()}
+def _hashes(values: dict[str, Any]) -> dict[str, str]:
+    hashes = {}
+    for name, value in values.items():
+        # A number field gives 20.0 where the default is 20.
+        comparable = float(value) if type(value) is int else value
+        digest = web_urls.digest(json.dumps(comparable, sort_keys=True))
+        hashes[name] = f"{digest:x}"
+    return hashes

@@ -19,10 +19,12 @@ METHODS = [("", _("POST if it has data, else GET")), ("GET", "GET"), ("POST", "P
 
 
 def _labelled(field: forms.Field, label: Any, help_text: Any = "") -> forms.Field:
-    field.label, field.help_text, field.required = label, help_text, False
-    field.widget.attrs |= {"spellcheck": "false", "autocapitalize": "off"} | (
-        {"rows": 1} if "rows" in field.widget.attrs else {}
-    )
+    field.label = label
+    field.help_text = help_text
+    field.required = False
+    field.widget.attrs |= {"spellcheck": "false", "autocapitalize": "off"}
+    if "rows" in field.widget.attrs:
+        field.widget.attrs["rows"] = 1
     return field
 
 
@@ -61,55 +63,78 @@ class FieldForm(forms.Form):
 
 
 def from_post(post: QueryDict) -> list[dict[str, Any]]:
+    """The inputs of the first rule start with "r0-", and those of its second field with "r0f1-"."""
     rules = []
     for number in range(rule_checks.MAX_RULES + 1):
-        if f"r{number}-allow" not in post:
+        prefix = f"r{number}"
+        if f"{prefix}-allow" not in post:
             break
-        prefixes = (f"r{number}f{place}" for place in range(rule_checks.MAX_FIELDS + 1))
-        rows = (_values(FieldForm(post, prefix=prefix)) for prefix in prefixes if f"{prefix}-name" in post)
-        fields = [_field(row) for row in rows if row["name"] or row["selector"]]
-        rule = _values(RuleForm(post, prefix=f"r{number}"))
-        rules.append(rule | {"priority": rule["priority"] or 0, "fields": fields})
+        rule = _typed_values(RuleForm(post, prefix=prefix))
+        rule["priority"] = rule["priority"] or 0
+        rule["fields"] = _posted_fields(post, prefix)
+        rules.append(rule)
     return rules
 
 
-def _values(form: forms.Form) -> dict[str, Any]:
+def _posted_fields(post: QueryDict, rule_prefix: str) -> list[dict[str, Any]]:
+    fields = []
+    for number in range(rule_checks.MAX_FIELDS + 1):
+        prefix = f"{rule_prefix}f{number}"
+        if f"{prefix}-name" not in post:
+            continue
+        row = _typed_values(FieldForm(post, prefix=prefix))
+        if row["name"] or row["selector"]:
+            fields.append(_field_from_row(row))
+    return fields
+
+
+def _typed_values(form: forms.Form) -> dict[str, Any]:
+    """A value that the form cannot clean stays as it was typed, for `rule_checks` to refuse."""
     form.is_valid()
     return {name: form.cleaned_data.get(name, form[name].data) for name in form.fields}
 
 
-def _field(row: dict[str, Any]) -> dict[str, Any]:
+def _field_from_row(row: dict[str, Any]) -> dict[str, Any]:
     body = row.pop("body")
+    language = row.pop("source") or "css"
+    row[language] = row.pop("selector")
     row["method"] = row["method"] or ""
-    row[row.pop("source") or "css"] = row.pop("selector")
+    if not body:
+        return row
     try:
         return row | {"data": json.loads(body)}
     except (ValueError, RecursionError):
-        form = parse_qs(body, keep_blank_values=True)
-        return row | ({"form": {name: each if each[1:] else each[0] for name, each in form.items()}} if body else {})
+        return row | {"form": _parsed_form(body)}
+
+
+def _parsed_form(body: str) -> dict[str, str | list[str]]:
+    parsed = parse_qs(body, keep_blank_values=True)
+    return {name: values[0] if len(values) == 1 else values for name, values in parsed.items()}
 
 
 def to_forms(rules: list[dict[str, Any]]) -> list[tuple[RuleForm, list[FieldForm]]]:
     """Each rule has one blank field at its end, to add another."""
-    return [
-        (
-            RuleForm(prefix=f"r{number}", initial=asdict(Rule()) | rule),
-            [
-                FieldForm(prefix=f"r{number}f{n}", initial=_row(each))
-                for n, each in enumerate([*rule.get("fields", ()), dict[str, Any]()])
-            ],
-        )
-        for number, rule in enumerate(rules)
-    ]
+    all_forms = []
+    for rule_number, rule in enumerate(rules):
+        prefix = f"r{rule_number}"
+        rule_form = RuleForm(prefix=prefix, initial=asdict(Rule()) | rule)
+        fields: list[dict[str, Any]] = [*rule.get("fields", ()), {}]
+        field_forms = [
+            FieldForm(prefix=f"{prefix}f{number}", initial=_row_from_field(field))
+            for number, field in enumerate(fields)
+        ]
+        all_forms.append((rule_form, field_forms))
+    return all_forms
 
 
-def _row(field: dict[str, Any]) -> dict[str, Any]:
-    source = next((name for name, _label in SOURCES if field.get(name)), "css")
-    body = (
-        json.dumps(field["data"], ensure_ascii=False)
-        if "data" in field
-        else urlencode(field.get("form", {}), doseq=True, safe="{}")
-    )
+def _row_from_field(field: dict[str, Any]) -> dict[str, Any]:
+    language = next((name for name, _label in SOURCES if field.get(name)), "css")
+    if "data" in field:
+        body = json.dumps(field["data"], ensure_ascii=False)
+    else:
+        body = urlencode(field.get("form", {}), doseq=True, safe="{}")
+    row = field | {"source": language, "selector": field.get(language, ""), "body": body}
     if field.get("form") == {}:
-        field = {"method": "POST"} | field
-    return field | {"source": source, "selector": field.get(source, ""), "body": body}
+        # An empty form shows as no body, so only the method can say that it is posted.
+        row.setdefault("method", "POST")
+    return row

@@ -10,14 +10,15 @@ import tomli_w
 from django.utils.translation import gettext as _
 
 from crawls.models import Site
-from crawls.options import SPECS, rule_checks
+from crawls.options import SPECS, as_written, rule_checks
 from crawls.sites import audiences, saving, url_lists
 from crawls.sites.audiences import Audience
 from crawls.sites.edits import Edit
 
 MAX_BYTES = 1024 * 1024
 
-_OWN_KEYS = ("id", "name", "start", "public", "access", "groups")
+# The keys that are not options.
+_SITE_KEYS = ("id", "name", "start", "public", "access", "groups")
 
 
 @dataclass
@@ -51,29 +52,31 @@ class SiteFile:
 def parse(text: str) -> SiteFile:
     """Raises ValueError. The options' own values are for `OptionsForm` to check."""
     try:
-        read = tomllib.loads(text)
+        table = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        mend = _("Put text in straight quotes, and a pattern with backslashes in single ones: 'book/\\d+'.")
-        raise ValueError(_("This is not valid TOML: %(error)s. %(mend)s") % {"error": error, "mend": mend}) from None
-    values = {key.lower().replace("-", "_"): value for key, value in read.items()}
-    rule_checks.check_keys(values, [*_OWN_KEYS, *SPECS])
-    own = {key: values.pop(key) for key in _OWN_KEYS if key in values}
-    audience = _audience(own)
+        advice = _("Put text in straight quotes, and a pattern with backslashes in single ones: 'book/\\d+'.")
+        raise ValueError(_("This is not valid TOML: %(error)s. %(mend)s") % {"error": error, "mend": advice}) from None
+    table = rule_checks.with_normal_keys(table)
+    rule_checks.check_keys(table, [*_SITE_KEYS, *SPECS])
+    audience = _audience(table)
     return SiteFile(
-        start_urls=_start_urls(own.get("start", [])),
+        start_urls=_start_urls(table.get("start", [])),
         public=audience == audiences.EVERYONE,
-        values=values,
-        uuid=_uuid(own["id"]) if "id" in own else None,
-        name=str(own["name"]) if "name" in own else None,
+        values={key: value for key, value in table.items() if key not in _SITE_KEYS},
+        uuid=_uuid(table["id"]) if "id" in table else None,
+        name=str(table["name"]) if "name" in table else None,
         audience=audience,
     )
 
 
 def _start_urls(start: Any) -> list[str]:
-    lists = [url_lists.parse(str(each)) for each in (start if isinstance(start, list) else [start])]
-    if problems := [problem for each in lists for problem in each.problems]:
-        raise ValueError(f"start: {problems[0]}")
-    return [url for each in lists for url in each.urls]
+    start_urls = []
+    for written in start if isinstance(start, list) else [start]:
+        listed = url_lists.parse(str(written))
+        if listed.problems:
+            raise ValueError(f"start: {listed.problems[0]}")
+        start_urls += listed.urls
+    return start_urls
 
 
 def _uuid(written: Any) -> UUID:
@@ -83,24 +86,28 @@ def _uuid(written: Any) -> UUID:
         raise ValueError("id: " + _("Leave it as it was downloaded, or remove the line.")) from None
 
 
-def _audience(own: dict[str, Any]) -> Audience | None:
-    public = own.get("public", False)
+def _audience(table: dict[str, Any]) -> Audience | None:
+    public = table.get("public", False)
     if not isinstance(public, bool):
         raise ValueError("public: " + _("Write true or false."))
-    stated = audiences.written(own.get("access"), own.get("groups")) if own.keys() & {"access", "groups"} else None
-    if public and stated not in (None, audiences.EVERYONE):
+    if "access" not in table and "groups" not in table:
+        return audiences.EVERYONE if public else None
+    stated = audiences.written(table.get("access"), table.get("groups"))
+    if public and stated != audiences.EVERYONE:
         raise ValueError("public: " + _("The keys access and groups say otherwise. Remove them, or this one."))
-    return audiences.EVERYONE if public else stated
+    return stated
 
 
 def dump(site: Site) -> str:
     """Credentials stay out."""
-    values = {name: site.saved_options[name] for name in SPECS if name in site.saved_options}
-    if values.get("depth", 0) is None:
-        values["depth"] = "all"
-    rules = [_written_rule(rule) for rule in values.pop("rules", ())]
-    head = {"id": str(site.uuid), "name": site.name, "start": site.start_urls, **_written_access(audiences.of(site))}
-    return tomli_w.dumps(head | values | ({"rules": rules} if rules else {}), multiline_strings=False)
+    options = as_written(site.saved_options)
+    rules = options.pop("rules", ())
+    table: dict[str, Any] = {"id": str(site.uuid), "name": site.name, "start": site.start_urls}
+    table |= _written_access(audiences.of(site))
+    table |= {name: options[name] for name in SPECS if name in options}
+    if rules:
+        table["rules"] = [_written_rule(rule) for rule in rules]
+    return tomli_w.dumps(table, multiline_strings=False)
 
 
 def _written_access(audience: Audience) -> dict[str, Any]:
