@@ -7,7 +7,7 @@ from uuid import NAMESPACE_URL, UUID, uuid5
 
 from crawls.importing.exported import Origin
 from crawls.models import Site, vault
-from crawls.options import SPECS, Options
+from crawls.options import SPECS, Options, as_written
 from crawls.sites import audiences, edits, saving, url_lists
 from crawls.sites.audiences import Audience
 from crawls.sites.edits import Edit
@@ -17,21 +17,20 @@ from crawls.web import urls
 
 class Destinations:
     def __init__(self, public: bool, tell: Callable[[str], None], other_secret_key: str = "") -> None:
-        self._public, self._tell, self._other_secret_key = public, tell, other_secret_key
+        self._public = public
+        self._tell = tell
+        self._other_secret_key = other_secret_key
+        # The ids of the sites that were made from a line that had no settings.
         self._without_settings: set[int] = set()
 
     def site_for(self, origin: Origin, url: str) -> Site:
         root = urls.origin_of(url) + "/"
         start_urls = _start_urls(origin) or [url if origin.name else root]
-        audience = audiences.EVERYONE if self._public else origin.audience
-        # A file that does not say who could see its pages may be of any restricted site on their host.
-        limits = [audience] if audience else [audiences.SIGNED_IN, *_restrictions_on(url)]
-        if audience is None:
-            is_safe_for_users = len(limits) == 1 and not origin.name and not origin.uuid
-            audience = audiences.SIGNED_IN if is_safe_for_users else audiences.SUPERUSERS
+        audience, limits = self._audience_and_limits(origin, url)
         uuid = origin.uuid or uuid5(NAMESPACE_URL, origin.name or root)
-        site = known = _known_site(origin, start_urls)
-        while site and not all(map(audiences.of(site).is_within, limits)):
+        known = _known_site(origin, start_urls)
+        site = known
+        while site and _is_open_to_more(site, limits):
             # The same again for the same file, so that a second import finds the site that the first one made.
             uuid = uuid5(uuid, " ".join([audience.access, *sorted(audience.groups)]))
             site = Site.objects.live().filter(uuid=uuid).first()
@@ -47,7 +46,20 @@ class Destinations:
                 f"More people may search “{known.name}” than could see these pages, so they go to “{site.name}” "
                 f"({audiences.of(site)}). With --public they would go to “{known.name}”, for everyone."
             )
-        return saving.apply(site, Edit(audience=audiences.EVERYONE), None).site if self._public else site
+        if self._public:
+            return saving.apply(site, Edit(audience=audiences.EVERYONE), None).site
+        return site
+
+    def _audience_and_limits(self, origin: Origin, url: str) -> tuple[Audience, list[Audience]]:
+        """The audience for a new site, and those that an existing site must be within to get the pages."""
+        stated = audiences.EVERYONE if self._public else origin.audience
+        if stated:
+            return stated, [stated]
+        # A file that does not say who could see its pages may be of any restricted site on their host.
+        restrictions = _restrictions_on(url)
+        may_be_restricted = restrictions or origin.name or origin.uuid
+        audience = audiences.SUPERUSERS if may_be_restricted else audiences.SIGNED_IN
+        return audience, [audiences.SIGNED_IN, *restrictions]
 
     def complete(self, site: Site, origin: Origin) -> None:
         """Take the settings from a later line, and open the credentials that an earlier import had no key for."""
@@ -63,9 +75,8 @@ class Destinations:
                 self._tell(f"--secret-key does not open the credentials of “{site.name}”.")
 
     def _make(self, origin: Origin, uuid: UUID, start_urls: list[str], audience: Audience) -> Site:
-        site = saving.apply(
-            None, self._with_settings(Edit(origin.name, start_urls, audience, uuid=uuid), origin), None
-        ).site
+        edit = Edit(name=origin.name, start_urls=start_urls, audience=audience, uuid=uuid)
+        site = saving.apply(None, self._with_settings(edit, origin), None).site
         if not origin.settings:
             self._without_settings.add(site.pk)
         return site
@@ -74,7 +85,8 @@ class Destinations:
         written = origin.settings.get("options")
         values = dict(written) if isinstance(written, dict) else {}
         if sealed := str(origin.settings.get("sealed_credentials") or ""):
-            if (opened := self._unseal(sealed)) is None:
+            opened = self._unseal(sealed)
+            if opened is None:
                 edit = replace(edit, sealed=sealed)
                 self._tell(
                     f"The credentials of “{origin.name}” are sealed with another secret key, so its crawls will pause. "
@@ -84,8 +96,10 @@ class Destinations:
         options = self._checked(values, origin.name)
         # Only what was permitted where the site came from.
         permitted = origin.settings.get("private_servers")
-        named = edits.named_urls(edit.start_urls or (), Options(**options)) if isinstance(permitted, list) else []
-        permit = [url for url in named if urls.server_of(url) in (permitted or ())]
+        permit = []
+        if isinstance(permitted, list):
+            named = edits.named_urls(edit.start_urls or (), Options(**options))
+            permit = [url for url in named if urls.server_of(url) in permitted]
         return replace(edit, options=options, permit=permit, is_from_file=True, may_share_address=True)
 
     def _unseal(self, sealed: str) -> dict[str, Any] | None:
@@ -99,9 +113,7 @@ class Destinations:
 
     def _checked(self, values: dict[str, Any], site_name: str) -> dict[str, Any]:
         """An option that cannot be used here, such as rendering without a browser, is no reason to lose the pages."""
-        values = {name: value for name, value in values.items() if name in SPECS}
-        if values.get("depth", 0) is None:
-            values["depth"] = "all"
+        values = {name: value for name, value in as_written(values).items() if name in SPECS}
         for name, errors in OptionsForm(values).errors.items():
             self._tell(f"“{site_name}” is imported without its option {name}: {errors[0]}")
             del values[name]
@@ -110,14 +122,23 @@ class Destinations:
         return form.given()
 
 
+def _is_open_to_more(site: Site, limits: list[Audience]) -> bool:
+    audience = audiences.of(site)
+    return not all(audience.is_within(limit) for limit in limits)
+
+
 def _restrictions_on(url: str) -> list[Audience]:
+    """The audiences of the sites on this URL's server that only some groups may search."""
+    server = urls.server_of(url)
     restricted = Site.objects.live().filter(access=Site.Access.GROUPS).prefetch_related("groups")
-    return [audiences.of(site) for site in restricted if urls.server_of(url) in map(urls.server_of, site.start_urls)]
+    return [audiences.of(site) for site in restricted if server in map(urls.server_of, site.start_urls)]
 
 
 def _start_urls(origin: Origin) -> list[str]:
     written = origin.settings.get("start_urls")
-    listed = url_lists.parse("\n".join(map(str, written))) if isinstance(written, list) else url_lists.UrlList()
+    if not isinstance(written, list):
+        return []
+    listed = url_lists.parse("\n".join(map(str, written)))
     return listed.urls[: url_lists.MAX_URLS]
 
 
@@ -126,5 +147,6 @@ def _known_site(origin: Origin, start_urls: list[str]) -> Site | None:
     if origin.uuid:
         # The same site may have been set up by hand in both places.
         return live.filter(uuid=origin.uuid).first() or live.at(start_urls).called(origin.name).first()
-    made_before = live.filter(uuid=uuid5(NAMESPACE_URL, origin.name or start_urls[0]))
-    return made_before.first() or live.named(origin.name or start_urls[0]).first() or live.at(start_urls).first()
+    name = origin.name or start_urls[0]
+    made_by_import = live.filter(uuid=uuid5(NAMESPACE_URL, name))
+    return made_by_import.first() or live.named(name).first() or live.at(start_urls).first()

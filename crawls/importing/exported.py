@@ -28,33 +28,36 @@ class Origin:
 
 
 def origin(row: dict[str, Any], prefix: str = "") -> Origin:
-    name, uuid, access, groups, settings = (
-        row.get(f"{prefix}site{key}") for key in ("", "_uuid", "_access", "_groups", "_settings")
-    )
+    name = str(row.get(f"{prefix}site") or "")[:200]
+    uuid = row.get(f"{prefix}site_uuid")
+    access = row.get(f"{prefix}site_access")
+    groups = row.get(f"{prefix}site_groups")
     return Origin(
-        name="".join(char if char.isprintable() else " " for char in str(name or "")[:200]).strip(),
+        name="".join(char if char.isprintable() else " " for char in name).strip(),
         uuid=UUID(str(uuid)) if uuid else None,
         audience=audiences.written(access, groups) if access or groups else None,
-        settings=dict(settings or {}),
+        settings=dict(row.get(f"{prefix}site_settings") or {}),
     )
 
 
-def moment(written: Any) -> datetime:
+def past_time(written: Any) -> datetime:
     """Never later than now, or nothing newer could replace what it dates."""
-    read = datetime.fromisoformat(written)
-    return min((read if read.tzinfo else read.replace(tzinfo=UTC)).astimezone(UTC), timezone.now())
+    time = datetime.fromisoformat(written)
+    if time.tzinfo is None:
+        time = time.replace(tzinfo=UTC)
+    return min(time.astimezone(UTC), timezone.now())
 
 
 def flat_record(row: dict[str, Any]) -> Record:
     """From a line of `export --records`."""
     values = {name: value for name, value in row.items() if not name.startswith("_") and value is not None}
-    about = {name[1:]: value for name, value in row.items() if name.startswith("_")}
+    about = {name.removeprefix("_"): value for name, value in row.items() if name.startswith("_")}
     return record(about | {"kind": about["record"], "values": values})
 
 
 def record(row: dict[str, Any]) -> Record:
-    values, now = dict(row["values"]), timezone.now().isoformat()
-    history = [[str(name), value, moment(until).isoformat()] for name, value, until in row.get("history") or ()]
+    values = dict(row["values"])
+    history = [[str(name), value, past_time(until).isoformat()] for name, value, until in row.get("history") or ()]
     if _is_too_nested([values, history], _MOST_NESTING):
         raise ValueError(f"a record's values are nested more than {_MOST_NESTING} deep")
     # A version 1 export has no keys. The next crawl knows such a record by its page and its values.
@@ -62,7 +65,9 @@ def record(row: dict[str, Any]) -> Record:
     if key.bit_length() > 63 or not 0 < len(str(row["kind"])) <= 50:
         raise ValueError("a record's key or kind is too long")
     found = Record(kind=str(row["kind"]), key=key, url=urls.start_url(row["url"]), page_digest=0)
-    found.first_seen, found.last_seen = (moment(row.get(name) or now) for name in ("first_seen", "last_seen"))
+    now = timezone.now().isoformat()
+    found.first_seen = past_time(row.get("first_seen") or now)
+    found.last_seen = past_time(row.get("last_seen") or now)
     found.problems = {name: str(why) for name, why in (row.get("problems") or {}).items()}
     found.history = history[-MAX_HISTORY:]
     set_values(found, values)
@@ -70,5 +75,8 @@ def record(row: dict[str, Any]) -> Record:
 
 
 def _is_too_nested(value: Any, levels: int) -> bool:
-    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return any(not levels or _is_too_nested(each, levels - 1) for each in inner)
+    if isinstance(value, dict):
+        value = list(value.values())
+    if not isinstance(value, list) or not value:
+        return False
+    return levels == 0 or any(_is_too_nested(item, levels - 1) for item in value)

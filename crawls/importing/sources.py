@@ -1,5 +1,6 @@
 """Each source yields entries, or for a bad one, a message that says which and why."""
 
+import codecs
 import io
 import json
 from collections.abc import Iterator
@@ -10,11 +11,15 @@ from typing import Any, BinaryIO
 from crawls.importing import exported
 from crawls.importing.exported import Origin
 from crawls.models import Record
-from crawls.web import file_types, urls
+from crawls.web import urls
+from crawls.web.read import documents, extract
 from crawls.web.read.documents import Document
 from crawls.web.types import Source
 
 MAX_BYTES = 50 * 1024 * 1024
+
+_GZIP_START = b"\x1f\x8b"
+_DOCUMENT_TYPES = (documents.PDF, documents.DOCX, documents.XLSX, documents.PPTX)
 
 
 @dataclass(frozen=True)
@@ -43,57 +48,72 @@ class RecordsEntry:
 
 
 def of_file(file: io.BufferedReader) -> Iterator[Entry | RecordsEntry | str]:
-    return _warc(file) if file.peek(5).startswith((b"WARC/", b"\x1f\x8b")) else _jsonl(file)
+    is_warc = file.peek(5).startswith((b"WARC/", _GZIP_START))
+    return _of_warc(file) if is_warc else _of_jsonl(file)
 
 
-def _warc(file: BinaryIO) -> Iterator[Entry | str]:
+def _of_warc(file: BinaryIO) -> Iterator[Entry | str]:
+    # Imported here for start-up time: only a WARC file needs it.
     from warcio.archiveiterator import ArchiveIterator
 
     try:
-        for record in ArchiveIterator(file):
-            headers = record.http_headers
-            if record.rec_type != "response" or not headers or headers.get_statuscode() != "200":
-                continue
-            url = urls.resolve("http://invalid./", record.rec_headers.get_header("WARC-Target-URI", "").strip("<>"))
-            kind = headers.get_header("content-type", "")
-            if (
-                not url
-                or url.endswith("/robots.txt")
-                or not (file_types.is_page_type(kind) or file_types.may_be_document(kind))
-            ):
-                continue
-            body = record.content_stream().read(MAX_BYTES + 1)
-            record.raw_stream.read(MAX_BYTES)
-            if len(body) > MAX_BYTES:
-                yield f"{url}: it is over {MAX_BYTES >> 20} MB."
-            elif record.raw_stream.limit:
-                yield f"{url}: the file ends in the middle of it."
-            else:
-                said = tuple(value for name, value in headers.headers if name.lower() == "x-robots-tag")
-                language, disposition = (
-                    headers.get_header(name, "") for name in ("content-language", "content-disposition")
-                )
-                source = Source(url, body, kind, said, language_header=language, disposition=disposition)
-                yield Entry(source, changed_at=_time(record.rec_headers.get_header("WARC-Date")))
+        for archived in ArchiveIterator(file):
+            if entry := _warc_entry(archived):
+                yield entry
     except Exception as error:  # warcio passes on whatever zlib and its own parsers raise.
         yield f"The rest of the archive cannot be read: {error!s:.200}"
 
 
-def _time(written: Any) -> datetime | None:
+def _warc_entry(archived: Any) -> Entry | str | None:
+    """None for what is neither a page nor a document."""
+    headers = archived.http_headers
+    if archived.rec_type != "response" or not headers or headers.get_statuscode() != "200":
+        return None
+    target = archived.rec_headers.get_header("WARC-Target-URI", "").strip("<>")
+    url = urls.resolve("http://invalid./", target)
+    if not url or url.endswith("/robots.txt"):
+        return None
+    content_type = headers.get_header("content-type", "")
+    if not (extract.is_page_type(content_type) or documents.may_be(content_type)):
+        return None
+    body = archived.content_stream().read(MAX_BYTES + 1)
+    # What is still missing after this, the file does not have.
+    archived.raw_stream.read(MAX_BYTES)
+    if len(body) > MAX_BYTES:
+        return f"{url}: it is over {MAX_BYTES >> 20} MB."
+    if archived.raw_stream.limit:
+        return f"{url}: the file ends in the middle of it."
+    source = Source(
+        url,
+        body,
+        content_type,
+        robots_headers=tuple(value for name, value in headers.headers if name.lower() == "x-robots-tag"),
+        language_header=headers.get_header("content-language", ""),
+        disposition=headers.get_header("content-disposition", ""),
+    )
+    return Entry(source, changed_at=_time_or_none(archived.rec_headers.get_header("WARC-Date")))
+
+
+def _time_or_none(written: Any) -> datetime | None:
     try:
-        return exported.moment(written)
+        return exported.past_time(written)
     except (TypeError, ValueError, OverflowError):
         return None
 
 
-def _jsonl(file: io.BufferedReader) -> Iterator[Entry | RecordsEntry | str]:
+def _of_jsonl(file: io.BufferedReader) -> Iterator[Entry | RecordsEntry | str]:
     # PowerShell's > writes UTF-16.
-    encoding = "utf-16" if file.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    lines = io.TextIOWrapper(file, encoding, "surrogateescape" if encoding != "utf-16" else "replace")
+    if file.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        lines = io.TextIOWrapper(file, "utf-16", "replace")
+    else:
+        lines = io.TextIOWrapper(file, "utf-8-sig", "surrogateescape")
     for number, line in enumerate(lines, 1):
         try:
             if line.strip():
-                yield from _entries(_storable(json.loads(line.encode())))
+                # Encoding fails if the line had bytes that are not UTF-8.
+                row = json.loads(line.encode())
+                _check_storable(row)
+                yield from _entries(row)
         except UnicodeError:
             yield f"Line {number}: it is not UTF-8. Save the file as UTF-8."
         except _Unstorable as error:
@@ -107,7 +127,7 @@ class _Unstorable(Exception):
     pass
 
 
-def _storable(row: Any) -> Any:
+def _check_storable(row: Any) -> None:
     """Python reads some JSON that no database takes."""
     try:
         json.dumps(row, ensure_ascii=False, allow_nan=False).encode()
@@ -115,33 +135,47 @@ def _storable(row: Any) -> Any:
         raise _Unstorable("it has half of a surrogate pair, such as \\ud83d alone.") from None
     except ValueError:
         raise _Unstorable("it has a number that is infinite, or is no number.") from None
-    return row
 
 
 def _entries(row: dict[str, Any]) -> list[Entry | RecordsEntry]:
     if "_record" in row:
         return [RecordsEntry(exported.origin(row, "_"), [exported.flat_record(row)])]
     origin = exported.origin(row)
-    page = replace(_entry(row), origin=origin, changed_at=_time(row.get("changed_at")))
+    page = replace(_page_entry(row), origin=origin, changed_at=_time_or_none(row.get("changed_at")))
     records = [exported.record(each) for each in row.get("records") or ()]
     return [page, RecordsEntry(origin, records)] if records else [page]
 
 
-def _entry(row: dict[str, Any]) -> Entry:
-    url, html, kind = urls.start_url(row["url"]), row.get("html") or "", row.get("media_type") or "text/html"
+def _page_entry(row: dict[str, Any]) -> Entry:
+    url = urls.start_url(row["url"])
+    html = row.get("html") or ""
     if not html and not row.get("puredata"):
         raise ValueError("both are empty")
-    site, depth = str(row.get("site") or "")[:200], min(max(int(row.get("depth") or 0), 0), 10**6)
+    media_type = row.get("media_type") or "text/html"
+    site = str(row.get("site") or "")[:200]
+    depth = min(max(int(row.get("depth") or 0), 0), 10**6)
     if not html:
-        kind = kind if kind in [each.media_type for each in file_types.DOCUMENTS] else "text/plain"
-        headings, leaves = (row.get("headings") or "").splitlines(), [int(each) for each in row.get("leaves") or ()]
-        document = Document(kind, str(row.get("title") or ""), row["puredata"].replace("\0", ""), headings, leaves)
+        document = _document(row, media_type)
         return Entry(Source(url, row["puredata"].encode()), site, depth, document)
-    body, kind = (html, kind) if isinstance(html, bytes) else (html.encode(), f"{kind}; charset=utf-8")
-    return Entry(Source(url, body, kind, language_header=str(row.get("language") or "")), site, depth)
+    if isinstance(html, bytes):
+        body, content_type = html, media_type
+    else:
+        body, content_type = html.encode(), f"{media_type}; charset=utf-8"
+    return Entry(Source(url, body, content_type, language_header=str(row.get("language") or "")), site, depth)
+
+
+def _document(row: dict[str, Any], media_type: str) -> Document:
+    return Document(
+        media_type=media_type if media_type in _DOCUMENT_TYPES else "text/plain",
+        title=str(row.get("title") or ""),
+        headings=(row.get("headings") or "").splitlines(),
+        leaves=[int(start) for start in row.get("leaves") or ()],
+        puredata=row["puredata"].replace("\0", ""),
+    )
 
 
 def of_webdata(config: dict[str, Any]) -> Iterator[Entry | str]:
+    # Imported here because mysqlclient is an optional extra.
     import MySQLdb.cursors
 
     login = {
@@ -157,6 +191,6 @@ def of_webdata(config: dict[str, Any]) -> Iterator[Entry | str]:
         cursor.execute("SELECT CONVERT(url USING utf8mb4), html, CONVERT(puredata USING utf8mb4) FROM webdata")
         for number, (url, html, puredata) in enumerate(cursor, 1):
             try:
-                yield _entry({"url": url or "", "html": html, "puredata": puredata})
+                yield _page_entry({"url": url or "", "html": html, "puredata": puredata})
             except ValueError as error:
                 yield f"Row {number}: {error}"

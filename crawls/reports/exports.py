@@ -14,7 +14,7 @@ from crawls.models import Page, Record, Site
 from crawls.reports.tables import Row
 from crawls.sites import audiences, edits
 
-_PAGE = (
+_PAGE_FIELDS = (
     "url",
     "title",
     "depth",
@@ -28,42 +28,43 @@ _PAGE = (
     "html",
     "puredata",
 )
-PAGE_COLUMNS = ("site", *_PAGE)
-_RECORD = ("kind", "key", "url", "values", "problems", "history", "first_seen", "last_seen")
+PAGE_COLUMNS = ("site", *_PAGE_FIELDS)
+_RECORD_FIELDS = ("kind", "key", "url", "values", "problems", "history", "first_seen", "last_seen")
 # A field's name starts with a letter, so these can never clash with one.
-_ABOUT = ("_site", "_record", "_url", "_first_seen", "_last_seen", "_problems")
+_COLUMNS_ABOUT_RECORD = ("_site", "_record", "_url", "_first_seen", "_last_seen", "_problems")
 _PAGES_AT_ONCE = 20
 _ANYONE = AnonymousUser()
+
+# The names of fields in their order, each with no value.
+_EmptyFields = dict[str, None]
 
 
 def pages(sites: Iterable[Site], user: Any = _ANYONE) -> Iterator[Row]:
     """`user` is who gets the export, or None for the command line."""
     for site in sites:
         about_site = _about_site(site, user, "")
-        rows = by_key(Page.objects.filter(site=site), "key", *_PAGE, step=_PAGES_AT_ONCE)
-        while some := list(islice(rows, _PAGES_AT_ONCE)):
-            on_page = _records_by_page(site, [row["key"] for row in some])
-            for row in some:
-                own_records = on_page.get(row.pop("key"))
-                yield {
-                    "site": site.name,
-                    **row,
-                    **next(about_site),
-                    **({"records": own_records} if own_records else {}),
-                }
+        stored = by_key(Page.objects.filter(site=site), "key", *_PAGE_FIELDS, step=_PAGES_AT_ONCE)
+        while batch := list(islice(stored, _PAGES_AT_ONCE)):
+            records_by_page = _records_by_page(site, [page["key"] for page in batch])
+            for page in batch:
+                page_key = page.pop("key")
+                row = {"site": site.name} | page | next(about_site)
+                if page_key in records_by_page:
+                    row["records"] = records_by_page[page_key]
+                yield row
 
 
 def _records_by_page(site: Site, page_keys: list[int]) -> dict[int, list[Row]]:
     on_page = defaultdict(list)
-    rows = site.records.filter(page_key__in=page_keys).values("pk", "page_key", *_RECORD)
+    rows = site.records.filter(page_key__in=page_keys).values("pk", "page_key", *_RECORD_FIELDS)
     for row in sorted(rows, key=lambda row: row["pk"]):
-        on_page[row["page_key"]].append(_portable(dict(row)))
+        on_page[row["page_key"]].append(_exported_record(dict(row)))
     return on_page
 
 
-def _portable(row: Row) -> Row:
+def _exported_record(row: Row) -> Row:
     # As text, because many readers of JSON would round a number of 19 digits.
-    return {name: row[name] for name in _RECORD} | {"key": str(row["key"])}
+    return {name: row[name] for name in _RECORD_FIELDS} | {"key": str(row["key"])}
 
 
 def _about_site(site: Site, user: Any, prefix: str) -> Iterator[Row]:
@@ -100,26 +101,33 @@ def records(
     sites: Iterable[Site], chosen: QuerySet[Record], kind: str | None, user: Any = _ANYONE
 ) -> tuple[list[str], Iterator[Row]]:
     """The columns and the rows. A first pass finds the fields that hooks or earlier rules have added."""
+    if kind:
+        chosen = chosen.filter(kind=kind)
     # One site at a time, so that each step reads on in an index, and sorts nothing.
-    by_site = {site: chosen.filter(site=site, **({"kind": kind} if kind else {})) for site in sites}
+    by_site = {site: chosen.filter(site=site) for site in sites}
     fields = {site: _fields_by_kind(site, rows) for site, rows in by_site.items()}
-    columns = {name: None for by_kind in fields.values() for names in by_kind.values() for name in names}
+    columns: _EmptyFields = {}
+    for by_kind in fields.values():
+        for of_one_kind in by_kind.values():
+            columns |= of_one_kind
     rows = (row for site, own in by_site.items() for row in _record_rows(site, own, fields[site], user))
-    return [*columns, *_ABOUT], rows
+    return [*columns, *_COLUMNS_ABOUT_RECORD], rows
 
 
-def _fields_by_kind(site: Site, rows: QuerySet[Record]) -> dict[str, dict[str, None]]:
-    by_kind: dict[str, dict[str, None]] = {}
+def _fields_by_kind(site: Site, rows: QuerySet[Record]) -> dict[str, _EmptyFields]:
+    by_kind: dict[str, _EmptyFields] = {}
     for row in by_key(rows, "kind", "values", step=1000):
-        if row["kind"] not in by_kind:
-            by_kind[row["kind"]] = dict.fromkeys(declared_fields(site, row["kind"]))
-        by_kind[row["kind"]].update(dict.fromkeys(row["values"]))
+        kind = row["kind"]
+        if kind not in by_kind:
+            by_kind[kind] = dict.fromkeys(declared_fields(site, kind))
+        by_kind[kind] |= dict.fromkeys(row["values"])
     return by_kind
 
 
-def _record_rows(site: Site, rows: QuerySet[Record], fields: dict[str, dict[str, None]], user: Any) -> Iterator[Row]:
+def _record_rows(site: Site, rows: QuerySet[Record], fields: dict[str, _EmptyFields], user: Any) -> Iterator[Row]:
     about_site = _about_site(site, user, "_")
-    for row in map(_portable, by_key(rows, *_RECORD)):
-        kind, values = row.pop("kind"), row.pop("values")
-        about = {"_site": site.name, "_record": kind} | {f"_{name}": value for name, value in row.items()}
-        yield fields.get(kind, {}) | values | about | next(about_site)
+    for row in map(_exported_record, by_key(rows, *_RECORD_FIELDS)):
+        kind = row.pop("kind")
+        values = fields.get(kind, {}) | row.pop("values")
+        about_record = {"_site": site.name, "_record": kind} | {f"_{name}": value for name, value in row.items()}
+        yield values | about_record | next(about_site)

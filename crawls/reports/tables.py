@@ -1,5 +1,6 @@
 """Rows as JSONL, CSV or XLSX, a piece at a time. No cell can become a formula."""
 
+import codecs
 import csv
 import io
 import re
@@ -20,7 +21,11 @@ TYPES = {
     "csv": "text/csv; charset=utf-8",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
-_SHEET_ROWS, _CELL_CHARS = 1_048_575, 32_767
+# Excel's limits. A sheet has one more row, for the names of the columns.
+_SHEET_ROWS = 1_048_575
+_CELL_CHARS = 32_767
+_COLUMN_WIDTH = 22
+_PIECE_BYTES = 64 * 1024
 _ROWS_IN_A_TURN = 200
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
@@ -36,7 +41,8 @@ def encode(kind: str, columns: Sequence[str], rows: Iterable[Row]) -> Iterator[b
 def download(name: str, kind: str, columns: Sequence[str], rows: Iterable[Row]) -> StreamingHttpResponse:
     if kind not in TYPES:
         raise Http404
-    disposition = content_disposition_header(True, re.sub(r"[^\w.-]+", "-", name) + f".{kind}") or ""
+    safe_name = re.sub(r"[^\w.-]+", "-", name)
+    disposition = content_disposition_header(as_attachment=True, filename=f"{safe_name}.{kind}") or ""
     return StreamingHttpResponse(encode(kind, columns, rows), TYPES[kind], headers={"Content-Disposition": disposition})
 
 
@@ -46,50 +52,65 @@ def _cell(value: Any) -> str | int | float:
     if isinstance(value, dict):
         return "; ".join(f"{name}: {_cell(each)}" for name, each in value.items())
     if isinstance(value, date):
-        return str(value)[:19]
-    return value if type(value) in (int, float) else _CONTROLS.sub(" ", "" if value is None else str(value))
+        return str(value)[: len("YYYY-MM-DD hh:mm:ss")]
+    if value is None:
+        return ""
+    is_number = type(value) in (int, float)
+    return value if is_number else _CONTROLS.sub(" ", str(value))
 
 
 def _csv(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[bytes]:
-    def line(cells: Sequence[Any]) -> bytes:
-        written = io.StringIO()
-        csv.writer(written).writerow(f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in cells)
-        return written.getvalue().encode()
-
     # Without the mark, Excel reads the file in the system's own encoding.
-    yield "\ufeff".encode() + line(columns)
-    yield from map(line, rows)
+    yield codecs.BOM_UTF8 + _csv_line(columns)
+    yield from map(_csv_line, rows)
+
+
+def _csv_line(cells: Sequence[Any]) -> bytes:
+    line = io.StringIO()
+    csv.writer(line).writerow(map(_without_formula, cells))
+    return line.getvalue().encode()
+
+
+def _without_formula(cell: Any) -> Any:
+    """A spreadsheet takes what follows an apostrophe as text."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
 def _xlsx(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[bytes]:
+    # Imported here for start-up time: only this format needs it.
     import xlsxwriter
 
     with tempfile.TemporaryFile() as file:
         with xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
-
-            def new_sheet() -> Any:
-                added = book.add_worksheet()
-                added.freeze_panes(1, 0)
-                added.set_column(0, len(columns), 22)
-                put(added, 0, columns)
-                return added
-
-            def put(sheet: Any, line: int, cells: Sequence[Any]) -> None:
-                for column, cell in enumerate(cells):
-                    if not isinstance(cell, str):
-                        sheet.write_number(line, column, cell)
-                    elif cell:
-                        sheet.write_string(
-                            line, column, cell if len(cell) <= _CELL_CHARS else cell[: _CELL_CHARS - 1] + "…"
-                        )
-
-            sheet = new_sheet()
-            for number, cells in enumerate(rows):
-                if number and number % _SHEET_ROWS == 0:
-                    sheet = new_sheet()
-                put(sheet, number % _SHEET_ROWS + 1, cells)
-                if number % _ROWS_IN_A_TURN == _ROWS_IN_A_TURN - 1:
+            sheet = _add_sheet(book, columns)
+            rows_in_sheet = 0
+            for number, cells in enumerate(rows, 1):
+                if rows_in_sheet == _SHEET_ROWS:
+                    sheet = _add_sheet(book, columns)
+                    rows_in_sheet = 0
+                rows_in_sheet += 1
+                _write_row(sheet, rows_in_sheet, cells)
+                if number % _ROWS_IN_A_TURN == 0:
                     # A workbook has no bytes to send until its end, and the server switches downloads between pieces.
                     yield b""
         file.seek(0)
-        yield from iter(lambda: file.read(1 << 16), b"")
+        while piece := file.read(_PIECE_BYTES):
+            yield piece
+
+
+def _add_sheet(book: Any, columns: Sequence[str]) -> Any:
+    sheet = book.add_worksheet()
+    sheet.freeze_panes(1, 0)
+    sheet.set_column(0, len(columns), _COLUMN_WIDTH)
+    _write_row(sheet, 0, columns)
+    return sheet
+
+
+def _write_row(sheet: Any, row: int, cells: Sequence[Any]) -> None:
+    for column, cell in enumerate(cells):
+        if not isinstance(cell, str):
+            sheet.write_number(row, column, cell)
+        elif len(cell) > _CELL_CHARS:
+            sheet.write_string(row, column, cell[: _CELL_CHARS - 1] + "…")
+        elif cell:
+            sheet.write_string(row, column, cell)
