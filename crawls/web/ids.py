@@ -4,7 +4,9 @@ import re
 
 from crawls.web import urls
 
-_ID = re.compile(r"(?:\{|%7B)id(?::0?(\d{0,2})d)?(?:\}|%7D)", re.I)
+_ID = re.compile(r"(?:\{|%7B)id(?::0?(?P<width>\d{0,2})d)?(?:\}|%7D)", re.I)
+_RANGE = re.compile(r"(?P<first>\d{1,15})\s*(?:[-–~～－]|\.\.)\s*(?P<last>\d{1,15})?")
+_INDEX_FILE = re.compile(r"(?:index|default|home)(?:\.\w+)?$", re.I)
 
 
 def is_template(url: str) -> bool:
@@ -12,26 +14,36 @@ def is_template(url: str) -> bool:
 
 
 def filled(template: str, number: int) -> str:
-    return _ID.sub(lambda match: str(number).zfill(int(match[1] or 0)), template)
+    def padded(match: re.Match[str]) -> str:
+        return str(number).zfill(int(match["width"] or 0))
+
+    return _ID.sub(padded, template)
 
 
 def root(url: str) -> str:
     """What a template's URLs have in common."""
-    match = _ID.search(url, url.index("/", 8))
+    path_start = url.index("/", len("https://"))
+    match = _ID.search(url, path_start)
     return url[: match.start()] if match else url
 
 
 def is_home(url: str, template: str, number: int) -> bool:
     """Whether a redirect from this id's URL has led back to the site's or the section's front page."""
+    template_path = urls.target_of(root(template)).partition("?")[0]
+    template_folder = template_path.rpartition("/")[0] + "/"
     path, _, query = urls.target_of(url).partition("?")
-    folder = urls.target_of(root(template)).partition("?")[0].rpartition("/")[0] + "/"
-    front = re.sub(r"(?i)(?:index|default|home)(?:\.\w+)?$", "", path).rstrip("/") + "/"
-    return folder.startswith(front) and not re.search(rf"(?<!\d)0*{number}(?!\d)", query)
+    path_as_folder = _INDEX_FILE.sub("", path).rstrip("/") + "/"
+    query_has_the_id = re.search(rf"(?<!\d)0*{number}(?!\d)", query)
+    return template_folder.startswith(path_as_folder) and not query_has_the_id
 
 
 def id_range(written: str) -> tuple[int, int | None]:
-    """Raises ValueError."""
-    match = re.fullmatch(r"(\d{1,15})\s*(?:[-–~～－]|\.\.)\s*(\d{1,15})?", written.strip() or "1-")
-    if not match or (match[2] and int(match[2]) < int(match[1])):
+    """The first id, and the last if there is one. Raises ValueError."""
+    match = _RANGE.fullmatch(written.strip() or "1-")
+    if not match:
         raise ValueError
-    return int(match[1]), int(match[2]) if match[2] else None
+    first = int(match["first"])
+    last = int(match["last"]) if match["last"] else None
+    if last is not None and last < first:
+        raise ValueError
+    return first, last

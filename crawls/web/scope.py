@@ -15,27 +15,31 @@ class Scope:
 
     def __init__(self, kind: str, roots: Iterable[str]) -> None:
         self._kind = kind
+        # By server, or by registered domain.
         self._folders: dict[str, set[str]] = {}
         for root in map(ids.root, roots):
-            self._folders.setdefault(self._owner(root), set()).add(_folder(root) if kind == "folder" else "/")
+            folders = self._folders.setdefault(self._server_or_domain(root), set())
+            folders.add(_folder(root) if kind == "folder" else "/")
 
     def __contains__(self, url: str) -> bool:
-        folders = self._folders.get(self._owner(url))
+        folders = self._folders.get(self._server_or_domain(url))
         if not folders:
             return False
         # The added slash lets /docs into /docs/, where it usually redirects.
         return "/" in folders or (_path(url) + "/").startswith(tuple(folders))
 
     def has_host(self, url: str) -> bool:
-        return self._owner(url) in self._folders
+        return self._server_or_domain(url) in self._folders
 
-    def _owner(self, url: str) -> str:
+    def _server_or_domain(self, url: str) -> str:
         server = urls.server_of(url)
         if self._kind != "domain":
             return server
-        name = urls.host_and_port(url)[0]
-        is_address = name.startswith("[") or name[-1].isdigit()
-        return server if is_address else _suffixes().privatesuffix(name) or server
+        name, _port = urls.host_and_port(url)
+        is_ip_address = name.startswith("[") or name[-1].isdigit()
+        if is_ip_address:
+            return server
+        return _suffixes().privatesuffix(name) or server
 
 
 def _path(url: str) -> str:

@@ -9,6 +9,8 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import Match, SequenceMatcher
+from operator import attrgetter
+from typing import NamedTuple
 
 from crawls.web.read.text import UNSPACED
 
@@ -20,32 +22,44 @@ _ANCHOR_LENGTHS = (4, 1)
 
 # "same", "del" or "ins", and the text.
 Piece = tuple[str, str]
-# The places of one item in the old and in the new version.
-_Pair = tuple[int, int]
+
+
+class _Anchor(NamedTuple):
+    """The places, in the old and in the new version, of something that each has once."""
+
+    old: int
+    new: int
 
 
 def compare(old: str, new: str) -> list[list[Piece]]:
     """The changed passages, each with a line before and after it."""
     before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
-    return [
-        [piece for _, a, b, c, d in group for piece in _within("".join(before[a:b]), "".join(after[c:d]))]
-        for group in _Matcher(before, after).get_grouped_opcodes(1)
-    ]
+    passages = []
+    for group in _Matcher(before, after).get_grouped_opcodes(1):
+        pieces = []
+        for _tag, old_start, old_end, new_start, new_end in group:
+            pieces += _compare_tokens("".join(before[old_start:old_end]), "".join(after[new_start:new_end]))
+        passages.append(pieces)
+    return passages
 
 
-def _within(old: str, new: str) -> list[Piece]:
+def _compare_tokens(old: str, new: str) -> list[Piece]:
     if old == new:
         return [("same", old)]
     before, after = _TOKEN.findall(old), _TOKEN.findall(new)
     pieces = []
-    for tag, a, b, c, d in _Matcher(before, after).get_opcodes():
-        gone, come = "".join(before[a:b]), "".join(after[c:d])
-        pieces += [("same", gone)] if tag == "equal" else [("del", gone), ("ins", come)]
-    return [piece for piece in pieces if piece[1]]
+    for tag, old_start, old_end, new_start, new_end in _Matcher(before, after).get_opcodes():
+        old_text = "".join(before[old_start:old_end])
+        new_text = "".join(after[new_start:new_end])
+        if tag == "equal":
+            pieces.append(("same", old_text))
+        else:
+            pieces += [("del", old_text), ("ins", new_text)]
+    return [(kind, text) for kind, text in pieces if text]
 
 
 class _Matcher(SequenceMatcher[str]):
-    """difflib's way of listing changes, over the matches that `_pairs` finds."""
+    """difflib's way of listing changes, over the matches that `_matches` finds."""
 
     def __init__(self, before: Sequence[str], after: Sequence[str]) -> None:
         super().__init__(None, before, after)
@@ -53,40 +67,52 @@ class _Matcher(SequenceMatcher[str]):
 
     def get_matching_blocks(self) -> list[Match]:
         blocks = [Match(0, 0, 0)]
-        for a, b in _pairs(self._before, self._after, _ANCHOR_LENGTHS):
+        for old, new in _matches(self._before, self._after, _ANCHOR_LENGTHS):
             last = blocks[-1]
-            if (a, b) == (last.a + last.size, last.b + last.size):
+            continues_last = old == last.a + last.size and new == last.b + last.size
+            if continues_last:
                 blocks[-1] = Match(last.a, last.b, last.size + 1)
             else:
-                blocks.append(Match(a, b, 1))
+                blocks.append(Match(old, new, 1))
         return [*blocks, Match(len(self._before), len(self._after), 0)]
 
 
-def _pairs(before: Sequence[str], after: Sequence[str], anchor_lengths: Sequence[int]) -> Iterator[_Pair]:
-    """The items that stay, in order."""
+def _matches(before: Sequence[str], after: Sequence[str], anchor_lengths: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """The old and the new place of each item that stays, in order."""
     if not anchor_lengths or max(len(before), len(after)) <= WINDOW:
-        yield from _nearby_pairs(before, after)
+        yield from _nearby_matches(before, after)
         return
-    a, b, end = 0, 0, (len(before), len(after))
-    for anchor in [*_anchors(before, after, anchor_lengths[0]), end]:
-        between = _pairs(before[a : anchor[0]], after[b : anchor[1]], anchor_lengths[1:])
-        yield from ((a + i, b + j) for i, j in between)
+    length, *shorter_lengths = anchor_lengths
+    old_start = new_start = 0
+    end = _Anchor(len(before), len(after))
+    for anchor in [*_anchors(before, after, length), end]:
+        for old, new in _matches(before[old_start : anchor.old], after[new_start : anchor.new], shorter_lengths):
+            yield old_start + old, new_start + new
         if anchor != end:
             yield anchor
-        a, b = anchor[0] + 1, anchor[1] + 1
+        old_start, new_start = anchor.old + 1, anchor.new + 1
 
 
-def _anchors(before: Sequence[str], after: Sequence[str], length: int) -> list[_Pair]:
+def _anchors(before: Sequence[str], after: Sequence[str], length: int) -> list[_Anchor]:
     """Where runs of this length start that each version has once: as many as stand in the same order in both."""
-    in_after = _unique_runs(after, length)
-    pairs = [(a, in_after[run]) for run, a in _unique_runs(before, length).items() if run in in_after]
-    # For each length, the ordered chain of that length that ends soonest in the new version.
-    ends: list[_Pair] = []
-    previous: dict[_Pair, _Pair | None] = {}
-    for pair in pairs:
-        place = bisect_left(ends, pair[1], key=lambda end: end[1])
-        previous[pair] = ends[place - 1] if place else None
-        ends[place : place + 1] = [pair]
+    in_before, in_after = _unique_runs(before, length), _unique_runs(after, length)
+    candidates = [_Anchor(old, in_after[run]) for run, old in in_before.items() if run in in_after]
+    return _longest_ordered_chain(candidates)
+
+
+def _longest_ordered_chain(anchors: list[_Anchor]) -> list[_Anchor]:
+    """Of anchors in the old version's order, the most that are in the new version's order too."""
+    # For each length, the end of the chain of that length that ends soonest in the new version.
+    ends: list[_Anchor] = []
+    previous: dict[_Anchor, _Anchor | None] = {}
+    new_place = attrgetter("new")
+    for anchor in anchors:
+        length = bisect_left(ends, anchor.new, key=new_place)
+        previous[anchor] = ends[length - 1] if length else None
+        if length == len(ends):
+            ends.append(anchor)
+        else:
+            ends[length] = anchor
     chain = []
     link = ends[-1] if ends else None
     while link:
@@ -101,19 +127,23 @@ def _unique_runs(items: Sequence[str], length: int) -> dict[tuple[str, ...], int
     return {run: place for place, run in enumerate(runs) if counts[run] == 1}
 
 
-def _nearby_pairs(before: Sequence[str], after: Sequence[str]) -> Iterator[_Pair]:
+def _nearby_matches(before: Sequence[str], after: Sequence[str]) -> Iterator[tuple[int, int]]:
     """Goes through both versions with a window. Each step takes it at least half a window on."""
-    a, b = 0, 0
-    while a < len(before) and b < len(after):
-        if before[a] == after[b]:
-            yield a, b
-            a, b = a + 1, b + 1
+    # Spaces are everywhere, so in a long stretch, matching by them is slow and leads astray.
+    is_junk = str.isspace if max(len(before), len(after)) > WINDOW else None
+    old = new = 0
+    while old < len(before) and new < len(after):
+        if before[old] == after[new]:
+            yield old, new
+            old, new = old + 1, new + 1
             continue
-        # Spaces are everywhere, so in a long stretch, matching by them is slow and leads astray.
-        is_junk = str.isspace if max(len(before), len(after)) > WINDOW else None
-        matcher = SequenceMatcher(is_junk, before[a : a + WINDOW], after[b : b + WINDOW], autojunk=False)
-        found = [(i + n, j + n) for i, j, size in matcher.get_matching_blocks() for n in range(size)]
-        yield from ((a + i, b + j) for i, j in found)
-        last = found[-1] if found else (-1, -1)
-        skipped = max(0, WINDOW // 2 - max(last))
-        a, b = a + last[0] + 1 + skipped, b + last[1] + 1 + skipped
+        matcher = SequenceMatcher(is_junk, before[old : old + WINDOW], after[new : new + WINDOW], autojunk=False)
+        # Where in the window the last match is.
+        last_old = last_new = -1
+        for block in matcher.get_matching_blocks():
+            for offset in range(block.size):
+                last_old, last_new = block.a + offset, block.b + offset
+                yield old + last_old, new + last_new
+        skipped = max(0, WINDOW // 2 - max(last_old, last_new))
+        old += last_old + 1 + skipped
+        new += last_new + 1 + skipped

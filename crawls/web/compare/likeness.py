@@ -23,17 +23,22 @@ _NUMBER = re.compile(r"[0-9]+")
 
 def loose(text: str) -> int:
     """A hash of the text without any of its numbers, ids and addresses."""
-    return _without_noise(text, set(), set())
+    if len(text) > _MOST_CHARS:
+        return urls.digest(text)
+    return _hash_without_noise(text, own_pieces=set(), own_numbers=set())
 
 
 def strict(text: str, earlier_text: str, url: str) -> int:
     """As `loose`, but what the page said earlier, and the numbers in its URL, still count."""
-    own_pieces = set(_PIECE.findall(earlier_text)) if len(text) <= _MOST_CHARS else set()
-    return _without_noise(text, own_pieces, set(_NUMBER.findall(urls.target_of(url))))
+    if len(text) > _MOST_CHARS:
+        return urls.digest(text)
+    own_pieces = set(_PIECE.findall(earlier_text))
+    own_numbers = set(_NUMBER.findall(urls.target_of(url)))
+    return _hash_without_noise(text, own_pieces, own_numbers)
 
 
-def _without_noise(text: str, own_pieces: set[str], own_numbers: set[str]) -> int:
-    def kept(match: re.Match[str]) -> str:
+def _hash_without_noise(text: str, own_pieces: set[str], own_numbers: set[str]) -> int:
+    def unless_noise(match: re.Match[str]) -> str:
         piece = match[0]
         if piece in own_pieces or not _VARIES.search(piece):
             return piece
@@ -41,4 +46,5 @@ def _without_noise(text: str, own_pieces: set[str], own_numbers: set[str]) -> in
         names_the_page = "/" not in piece and len(numbers) == 1 and numbers[0] in own_numbers
         return piece if names_the_page else ""
 
-    return urls.digest("".join(_PIECE.sub(kept, text).split()) if len(text) <= _MOST_CHARS else text)
+    words = _PIECE.sub(unless_noise, text).split()
+    return urls.digest("".join(words))

@@ -5,16 +5,22 @@ from collections.abc import Iterable
 
 from crawls.web import PRODUCT
 
+# What stands before a colon names a crawler, unless it is a directive that takes a value.
+_CRAWLER_NAME = re.compile(r"(?!max-|unavailable_after)[a-z][\w-]*")
+
 
 def parse(values: Iterable[str]) -> set[str]:
     """Their words, without those meant for another crawler."""
-    found = set()
+    words = set()
     for value in values:
-        ours = True
+        is_for_us = True
         for part in value.lower().split(","):
             name, colon, rest = (piece.strip() for piece in part.partition(":"))
-            if colon and re.fullmatch(r"(?!max-|unavailable_after)[a-z][\w-]*", name):
-                ours, part = name in (PRODUCT.lower(), "*"), rest
-            if ours:
-                found.update(re.split(r"[\s;]+", part))
-    return found | {"noindex", "nofollow"} if "none" in found else found
+            if colon and _CRAWLER_NAME.fullmatch(name):
+                is_for_us = name == PRODUCT.lower()
+                part = rest
+            if is_for_us:
+                words.update(re.split(r"[\s;]+", part))
+    if "none" in words:
+        words |= {"noindex", "nofollow"}
+    return words

@@ -4,7 +4,7 @@ import re
 from datetime import date
 from email.utils import parsedate
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawls.web import urls
 from crawls.web.read.text import Text, one_line
@@ -23,7 +23,10 @@ _DATE_LABEL = re.compile(
     r"(?:[发發][布佈表稿]|更新)(?:时间|時間|日期|于|於)[:：]?|日期[:：]|(?:Published|Posted)(?: on)?:?"
 )
 _LANGUAGE = re.compile(r"\s*([a-z]{2,3})(?![a-z])")
-_SCRIPTS = (("ja", "[\u3040-\u30ff]", 0.1), ("ko", "[\uac00-\ud7af]", 0.2), ("zh", "[\u4e00-\u9fff]", 0.2))
+_KANA = re.compile("[\u3040-\u30ff]")
+_HANGUL = re.compile("[\uac00-\ud7af]")
+_HAN = re.compile("[\u4e00-\u9fff]")
+_COMMON_ENGLISH_WORDS = ("the", "of", "and", "to", "is", "this", "with")
 _PLACEHOLDER_TITLE = re.compile(
     r"untitled(?: document| page)?|new page \d*|document|[无無][标標][题題](?:文[档檔]|页)?", re.I
 )
@@ -45,35 +48,54 @@ def meta_tags(tree: LexborHTMLParser) -> dict[str, list[str]]:
 
 def own_title(tree: LexborHTMLParser) -> str:
     for node in tree.tags("title"):
-        parent = node.parent
-        while parent is not None and parent.tag != "svg":
-            parent = parent.parent
-        if parent is None:
+        if not _is_in_svg(node):
             return one_line(node.text())
     return ""
 
 
+def _is_in_svg(node: LexborNode) -> bool:
+    parent = node.parent
+    while parent is not None and parent.tag != "svg":
+        parent = parent.parent
+    return parent is not None
+
+
 def title(own: str, meta: dict[str, list[str]], text: Text, url: str) -> str:
     """The page's own title, else the best stand-in."""
-    if not own or _PLACEHOLDER_TITLE.fullmatch(own):
-        first_line = text.whole[:100].partition("\n")[0]
-        stand_ins = (one_line(meta.get("og:title", [""])[0]), *text.headings[:1], first_line, own, urls.readable(url))
-        own = next(filter(None, stand_ins))
-    return own[:MAX_TITLE]
+    if own and not _PLACEHOLDER_TITLE.fullmatch(own):
+        return own[:MAX_TITLE]
+    open_graph_title = one_line(meta.get("og:title", [""])[0])
+    first_heading = text.headings[0] if text.headings else ""
+    first_line = text.whole[:100].partition("\n")[0]
+    stand_in = open_graph_title or first_heading or first_line or own or urls.readable(url)
+    return stand_in[:MAX_TITLE]
 
 
 def language(declared: str, content: str) -> str:
     """A primary language code. The script wins over the label, since templates often say "en" for everything."""
     match = _LANGUAGE.match(declared.lower())
     code = match[1] if match else ""
+    if code in ("zh", "ja", "ko"):
+        return code
     sample = content[:2000]
-    if code not in ("zh", "ja", "ko") and not sample.isascii():
-        for guess, letters, share in _SCRIPTS:
-            if len(re.findall(letters, sample)) > share * len(sample):
-                return guess
-    if not code and sum(f" {word} " in sample for word in ("the", "of", "and", "to", "is", "this", "with")) >= 3:
-        return "en"
-    return code
+    return _language_of_script(sample) or code or ("en" if _looks_english(sample) else "")
+
+
+def _language_of_script(sample: str) -> str:
+    if sample.isascii():
+        return ""
+    # Japanese has Han characters too, so it is asked first.
+    if len(_KANA.findall(sample)) > 0.1 * len(sample):
+        return "ja"
+    if len(_HANGUL.findall(sample)) > 0.2 * len(sample):
+        return "ko"
+    if len(_HAN.findall(sample)) > 0.2 * len(sample):
+        return "zh"
+    return ""
+
+
+def _looks_english(sample: str) -> bool:
+    return sum(f" {word} " in sample for word in _COMMON_ENGLISH_WORDS) >= 3
 
 
 def declared_date(tree: LexborHTMLParser, html: str, meta: dict[str, list[str]]) -> date | None:
@@ -82,20 +104,31 @@ def declared_date(tree: LexborHTMLParser, html: str, meta: dict[str, list[str]])
         values += _JSON_DATE.findall(html)
     if "<time" in html:
         values += [node.attrs.sget("datetime") for node in tree.css("time[datetime]")[:1]]
-    return next(filter(None, map(_date, values)), None)
+    for value in values:
+        if found := _parse_date(value):
+            return found
+    return None
 
 
 def written_date(content: str) -> date | None:
     """A labelled date near the top, which is all that most old news pages have."""
-    starts = (label.end() for label in _DATE_LABEL.finditer(content, 0, 3000))
-    return next(filter(None, (_date(content[start : start + 30].partition("|")[0]) for start in starts)), None)
+    for label in _DATE_LABEL.finditer(content, 0, 3000):
+        after_label = content[label.end() : label.end() + 30]
+        if found := _parse_date(after_label.partition("|")[0]):
+            return found
+    return None
 
 
-def _date(value: str) -> date | None:
+def _parse_date(value: str) -> date | None:
     try:
         if match := _YEAR_FIRST.match(value):
-            return date(*(int(part) for part in match.groups() if part))
+            year, month, day = (int(part) for part in match.groups() if part)
+            return date(year, month, day)
+        # The parser of mail dates needs a time, which "5 March 2024" lacks.
         parts = parsedate(value) or parsedate(" ".join(value.split()[:3]) + " 00:00")
-        return date(*parts[:3]) if parts and 1900 <= parts[0] < 2100 else None
+        if not parts:
+            return None
+        year, month, day = parts[:3]
+        return date(year, month, day) if 1900 <= year < 2100 else None
     except ValueError:
         return None

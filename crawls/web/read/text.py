@@ -16,15 +16,18 @@ BLOCKS = (
     "optgroup option p plaintext pre search section select summary table td text textarea th tr ul xmp"
 ).split()
 # Ruling out the commonest tags first, and choosing by first letter, makes it three times as fast.
-_BY_LETTER = (
-    f"[{a}{a.upper()}](?i:{'|'.join(name[1:] for name in names)})" for a, names in groupby(BLOCKS, lambda n: n[0])
+_BLOCK_NAME = "|".join(
+    f"[{letter}{letter.upper()}](?i:{'|'.join(name[1:] for name in names)})"
+    for letter, names in groupby(BLOCKS, key=lambda name: name[0])
 )
-_BEFORE_BLOCK = re.compile(rf"<(?!span|/span|a |/a>)(?=/?+(?:{'|'.join(_BY_LETTER)})[\s/>])", re.A)
+_BEFORE_BLOCK = re.compile(rf"<(?!span|/span|a |/a>)(?=/?+(?:{_BLOCK_NAME})[\s/>])", re.A)
+# Control characters that mark, in the tree's text, where blocks meet and where menus are.
 _BREAK = "\f"
 _MENU_START, _MENU_END = "\x01", "\x02"
 
 UNSEEN = "script,style,title,desc,metadata,iframe,noframes,noembed,audio,video,canvas,datalist,rp,annotation"
 _REMOVED = frozenset([*UNSEEN.split(","), "rt"])
+_HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _MENU_ROLES = frozenset({"navigation", "banner", "contentinfo", "search", "menu", "menubar"})
 _MENU_NAME = re.compile(
     r"(?:(?:site|main|top|page|left|right|side|sub|global|doc)[-_]?)?"
@@ -32,10 +35,12 @@ _MENU_NAME = re.compile(
     re.I,
 )
 _DISPLAY_NONE = re.compile(r"display\s*:\s*none", re.I)
-_INVISIBLE = re.compile("[\x00\x03-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff]")
+_INVISIBLE_CHARS = "\x00\x03-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff"
+_INVISIBLE = re.compile(f"[{_INVISIBLE_CHARS}]")
+# A line break between two Chinese characters, and the spaces before one.
 _WRAP = re.compile(rf"\n(?<=[{UNSPACED}]\n)[ \t\r\n]*(?=[{UNSPACED}])")
 _SPACE_BEFORE_WRAP = re.compile(rf"[ \t\r](?<=[{UNSPACED}].)[ \t\r]*+\n")
-_UNUSUAL = re.compile(f"[{_INVISIBLE.pattern[1:-1]}{UNSPACED}]")
+_INVISIBLE_OR_UNSPACED = re.compile(f"[{_INVISIBLE_CHARS}{UNSPACED}]")
 
 
 @dataclass(frozen=True)
@@ -65,39 +70,46 @@ def visible_text(tree: LexborHTMLParser) -> Text:
     # Each selection walks the whole tree, so there are only two.
     for node in body.css(f"{UNSEEN},rt,[hidden],[style*=none]"):
         if node.tag == "rt":
-            # Left in place, a reading would split the word that it explains.
+            # Left in place, a ruby annotation would split the word that it explains.
             body.insert_child(_BREAK + node.text())
         if node.tag in _REMOVED or _is_hidden(node):
             node.decompose(recursive=False)
-    headings, listings = [], []
+    headings, preformatted = [], []
     for node in body.css("h1,h2,h3,h4,h5,h6,pre,nav,aside,footer,header,div,ul,table"):
         tag = node.tag or ""
         if tag == "pre":
-            listings.append(node)
-        elif tag[1].isdigit():
+            preformatted.append(node)
+        elif tag in _HEADINGS:
             headings.append(one_line(node.text()))
         elif _is_menu(node):
             node.insert_before(_MENU_START)
             node.insert_after(_MENU_END)
-    for node in reversed(listings):
+    for node in reversed(preformatted):
         node.replace_with(node.text().replace("\n", _BREAK))
-    whole, menus = _join(body.text())
+    whole, menus = _lines_and_menus(body.text())
     return Text(whole, menus, [heading for heading in headings if heading])
 
 
 def plain_text(source: str) -> Text:
-    return Text(_lines(re.sub("[\x01\x02]", "", source).replace("\n", _BREAK)), [], [])
+    without_marks = source.replace(_MENU_START, "").replace(_MENU_END, "")
+    return Text(_lines(without_marks.replace("\n", _BREAK)), menus=[], headings=[])
 
 
 def one_line(raw: str) -> str:
-    return " ".join(unwrapped(raw.replace(_MENU_START, " ").replace(_MENU_END, " ")).split())
+    without_marks = raw.replace(_MENU_START, " ").replace(_MENU_END, " ")
+    return " ".join(unwrapped(without_marks).split())
 
 
 def split_menus(whole: str, menus: list[tuple[int, int]]) -> tuple[str, str]:
     """The content, and the rest."""
-    edges = [0, *(edge for span in menus for edge in span), len(whole)]
-    pieces = [whole[start:end] for start, end in zip(edges, edges[1:], strict=False)]
-    return "".join(pieces[::2]), "".join(pieces[1::2])
+    content, rest = [], []
+    content_start = 0
+    for menu_start, menu_end in menus:
+        content.append(whole[content_start:menu_start])
+        rest.append(whole[menu_start:menu_end])
+        content_start = menu_end
+    content.append(whole[content_start:])
+    return "".join(content), "".join(rest)
 
 
 def _is_hidden(node: LexborNode) -> bool:
@@ -122,29 +134,41 @@ def _names_a_menu(names: str | None) -> bool:
     return any(_MENU_NAME.fullmatch(name) for name in (names or "").split())
 
 
-def _join(raw: str) -> tuple[str, list[tuple[int, int]]]:
+def _lines_and_menus(raw: str) -> tuple[str, list[tuple[int, int]]]:
+    """From a tree's text with its marks, the `whole` and the `menus` of a Text."""
+    # Splitting at NULs keeps each mark as a piece of its own.
+    separated = raw.replace(_MENU_START, f"\0{_MENU_START}\0").replace(_MENU_END, f"\0{_MENU_END}\0")
     pieces: list[str] = []
     menus: list[tuple[int, int]] = []
-    nesting = length = 0
-    for piece in raw.replace(_MENU_START, f"\0{_MENU_START}\0").replace(_MENU_END, f"\0{_MENU_END}\0").split("\0"):
+    open_menus = end = 0
+    last_menu_end = None
+    for piece in separated.split("\0"):
         if piece == _MENU_START:
-            nesting += 1
+            open_menus += 1
         elif piece == _MENU_END:
-            nesting = max(0, nesting - 1)
+            open_menus = max(0, open_menus - 1)
         elif lines := _lines(piece):
             pieces.append(lines)
-            start, length = length, length + len(lines) + 1
-            if nesting:
-                menus.append((menus.pop()[0] if menus and menus[-1][1] == start else start, length))
+            start = end
+            end += len(lines) + 1  # with the line break after it
+            if open_menus:
+                # Menus that touch become one.
+                if start == last_menu_end:
+                    start, _ = menus.pop()
+                menus.append((start, end))
+                last_menu_end = end
     return "\n".join(pieces), menus
 
 
 def unwrapped(raw: str) -> str:
     """Without invisible characters, and without the line breaks that the source has inside Chinese sentences."""
-    if not _UNUSUAL.search(raw):
+    if not _INVISIBLE_OR_UNSPACED.search(raw):
         return raw
-    return _WRAP.sub("", _SPACE_BEFORE_WRAP.sub("\n", _INVISIBLE.sub("", raw)))
+    visible = _INVISIBLE.sub("", raw)
+    trimmed = _SPACE_BEFORE_WRAP.sub("\n", visible)
+    return _WRAP.sub("", trimmed)
 
 
 def _lines(raw: str) -> str:
-    return "\n".join(filter(None, [" ".join(block.split()) for block in unwrapped(raw).split(_BREAK)]))
+    lines = [" ".join(block.split()) for block in unwrapped(raw).split(_BREAK)]
+    return "\n".join(filter(None, lines))
