@@ -1,4 +1,8 @@
-"""The project: settings, the URL map, the Celery app, sign-in, and the commands that join both apps."""
+"""The project that joins the apps: settings, the URL map, the Celery app, sign-in, rate limits, the API and commands.
+
+It leaves crawling to `crawls`, and searching to `search`.
+Read `settings.py` and `urls.py` first. Every command starts in `cli/entry.py`.
+"""
 
 # Importing it makes the import paths of version 1 work.
 import crawls  # noqa: F401

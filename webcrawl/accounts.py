@@ -34,8 +34,10 @@ def remember_address(address: str) -> None:
 
 def address() -> str:
     """Where the product is served, as far as is known."""
+    if settings.WEBCRAWL_URL:
+        return settings.WEBCRAWL_URL
     saved = settings.WEBCRAWL_DATA_DIR / "address"
-    return settings.WEBCRAWL_URL or (saved.read_text() if saved.exists() else "http://127.0.0.1:8000")
+    return saved.read_text() if saved.exists() else "http://127.0.0.1:8000"
 
 
 def link_for(user: User) -> str:
@@ -70,8 +72,11 @@ def password(request: HttpRequest) -> HttpResponse:
 def account(request: HttpRequest) -> HttpResponse:
     assert isinstance(request.user, User)
     secret = ""
-    if (revoked := request.POST.get("revoke", "")).isdecimal():
-        Token.objects.filter(user=request.user, pk=revoked[:18]).delete()
+    revoked_id = request.POST.get("revoke", "")
+    if revoked_id.isdecimal():
+        # More digits would not fit the database's integers.
+        Token.objects.filter(user=request.user, pk=revoked_id[:18]).delete()
     elif request.method == "POST":
-        secret = Token.issue(request.user, request.POST.get("name", "").strip() or "token")
+        name = request.POST.get("name", "").strip() or "token"
+        secret = Token.issue(request.user, name)
     return render(request, "registration/account.html", {"secret": secret})

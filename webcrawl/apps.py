@@ -17,7 +17,9 @@ class WebcrawlConfig(AppConfig):
 
 
 def _make_groups(apps: Any = apps, **kwargs: Any) -> None:
-    groups, permissions = apps.get_model("auth.Group").objects, apps.get_model("auth.Permission").objects
+    groups = apps.get_model("auth.Group").objects
+    permissions = apps.get_model("auth.Permission").objects
     if not groups.exists():
         groups.create(name="Searchers")
-        groups.create(name="Crawlers").permissions.set(permissions.filter(codename="add_crawl"))
+        crawlers = groups.create(name="Crawlers")
+        crawlers.permissions.set(permissions.filter(codename="add_crawl"))

@@ -45,12 +45,17 @@ if not settings.CELERY_BROKER_URL:
     app.conf.update(
         broker_url="filesystem://localhost",
         broker_transport="webcrawl.runtime.broker:Transport",
-        broker_transport_options={"polling_interval": 0.1}
-        | dict.fromkeys(("data_folder_in", "data_folder_out", "control_folder"), _folder),
+        broker_transport_options={
+            "polling_interval": 0.1,
+            "data_folder_in": _folder,
+            "data_folder_out": _folder,
+            "control_folder": _folder,
+        },
     )
 
 
 def _on_ready(**kwargs: Any) -> None:
+    # Imported here because it has models, and Celery loads this module before it sets Django up.
     from crawls.engine import heartbeat
 
     queues = app.amqp.queues.consume_from
@@ -58,6 +63,7 @@ def _on_ready(**kwargs: Any) -> None:
 
 
 def _on_shutdown(**kwargs: Any) -> None:
+    # Imported here because it has models, and Celery loads this module before it sets Django up.
     from crawls.engine import heartbeat
 
     heartbeat.stopping.set()

@@ -20,8 +20,9 @@ _TURN_SECONDS = 0.2
 
 # Weak, so that a response that nobody reads or closes gives up its place too.
 _running: "WeakSet[_Download]" = WeakSet()
-_lock = threading.Lock()
-_next_in_line, _turn_is_over = threading.Lock(), threading.Event()
+_running_lock = threading.Lock()
+_next_in_line = threading.Lock()
+_turn_is_over = threading.Event()
 _turn_is_over.set()
 
 
@@ -39,8 +40,10 @@ def _turn() -> Iterator[None]:
 
 class _Download:
     def __init__(self, client: str, client_lock: threading.Lock, rows: Iterator[bytes]) -> None:
+        self.client = client
         # One client's downloads share the lock, so that only one of them is ever at work, however long its turn.
-        self.client, self.client_lock, self._rows = client, client_lock, rows
+        self.client_lock = client_lock
+        self._rows = rows
 
     def __iter__(self) -> Iterator[bytes]:
         while True:
@@ -61,7 +64,7 @@ class _Download:
         return rows
 
     def close(self) -> None:
-        with _lock:
+        with _running_lock:
             _running.discard(self)
 
 
@@ -81,14 +84,15 @@ def limit(get_response: View) -> View:
 
 
 def _admit(request: HttpRequest, response: StreamingHttpResponse) -> bool:
-    client = f"user {request.user.pk}" if request.user.is_authenticated else throttle.network(throttle.address(request))
-    with _lock:
+    client = f"user {request.user.pk}" if request.user.is_authenticated else throttle.client_of(request)
+    with _running_lock:
         own = [download for download in _running if download.client == client]
+        free_places = MOST_AT_ONCE - len(_running)
         # A client gets half of the places that the others have left, so the first to come cannot take them all.
-        if len(own) >= MOST_AT_ONCE - len(_running):
+        if len(own) >= free_places:
             return False
-        rows = cast(Iterator[bytes], response.streaming_content)
-        download = _Download(client, own[0].client_lock if own else threading.Lock(), rows)
+        client_lock = own[0].client_lock if own else threading.Lock()
+        download = _Download(client, client_lock, cast(Iterator[bytes], response.streaming_content))
         _running.add(download)
     # Django calls its `close` when the response ends.
     response.streaming_content = download

@@ -56,12 +56,13 @@ def database(folder: Path) -> dict[str, Any]:
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,
         }
-        name = folder / "webcrawl.sqlite3"
-        return {"ENGINE": "django.db.backends.sqlite3", "NAME": name, "OPTIONS": options, "CONN_MAX_AGE": 60}
+        path = folder / "webcrawl.sqlite3"
+        return {"ENGINE": "django.db.backends.sqlite3", "NAME": path, "OPTIONS": options, "CONN_MAX_AGE": 60}
     return mysql(url, "DATABASE_URL")
 
 
 def mysql(url: str, name: str) -> dict[str, Any]:
+    """Django's settings for this database. `name` is the variable or flag that gave the URL."""
     config: dict[str, Any] = {}
     if scheme := re.match(r"(mysql|mariadb)://", url, re.I):
         with contextlib.suppress(ValueError):
@@ -76,7 +77,8 @@ def mysql(url: str, name: str) -> dict[str, Any]:
         )
     # Leases compare the server's NOW() with times that Django writes in UTC.
     options = {"charset": "utf8mb4", "connect_timeout": 5, "init_command": "SET time_zone = '+00:00'"}
-    return config | {"OPTIONS": options | config.get("OPTIONS", {}), "CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
+    options |= config.get("OPTIONS", {})
+    return config | {"OPTIONS": options, "CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
 
 
 def broker_url() -> str:

@@ -19,9 +19,13 @@ class Token(models.Model):
     @classmethod
     def issue(cls, user: User, name: str) -> str:
         secret = f"wc_{secrets.token_urlsafe(32)}"
-        cls.objects.create(user=user, name=name[:100], digest=sha256(secret.encode()).hexdigest())
+        cls.objects.create(user=user, name=name[:100], digest=_digest(secret))
         return secret
 
     @classmethod
     def owner_of(cls, secret: str) -> User | None:
-        return User.objects.filter(tokens__digest=sha256(secret.encode()).hexdigest(), is_active=True).first()
+        return User.objects.filter(tokens__digest=_digest(secret), is_active=True).first()
+
+
+def _digest(secret: str) -> str:
+    return sha256(secret.encode()).hexdigest()

@@ -71,12 +71,15 @@ api = _Api(title="Webcrawl", version=__version__, auth=Bearer(), docs_url=None, 
 
 def _refuse(request: HttpRequest, error: Any) -> HttpResponse:
     if isinstance(error, ValidationError):
-        status, said = 400, " ".join(f"{each['loc'][-1]}: {each['msg']}." for each in error.errors)
+        status = 400
+        message = " ".join(f"{problem['loc'][-1]}: {problem['msg']}." for problem in error.errors)
     elif isinstance(error, HttpError):
-        status, said = error.status_code, str(error)
+        status, message = error.status_code, str(error)
+    elif isinstance(error, Http404):
+        status, message = 404, "There is no such thing."
     else:
-        status, said = (404, "There is no such thing.") if isinstance(error, Http404) else (403, "You may not do this.")
-    return api.create_response(request, {"error": said}, status=status)
+        status, message = 403, "You may not do this."
+    return api.create_response(request, {"error": message}, status=status)
 
 
 for _kind in (ValidationError, HttpError, Http404, PermissionDenied):

@@ -27,7 +27,8 @@ def search(request: HttpRequest, asked: Query[schemas.SearchIn]) -> HttpResponse
     if not form.is_valid():
         raise HttpError(400, form.problem)
     response = JsonResponse(form.search(sites).as_json(), json_dumps_params={"ensure_ascii": False})
-    if (origin := request.headers.get("Origin")) and asked.site:
+    origin = request.headers.get("Origin")
+    if origin and asked.site:
         site = sites.named(asked.site).filter(access=Site.Access.PUBLIC).first()
         if site and origin in site.saved_options.get("embed_origin", ()):
             response["Access-Control-Allow-Origin"] = origin
@@ -85,7 +86,7 @@ def delete_site(request: HttpRequest, id: Id) -> Any:
 def start_crawl(request: HttpRequest, id: Id) -> Any:
     """Start a crawl, or get the one that is open."""
     must_crawl(request)
-    crawl = control.start(site_or_404(request, id))[0]
+    crawl, _is_new = control.start(site_or_404(request, id))
     wake.crawl(crawl.pk)
     return crawl
 
@@ -115,7 +116,8 @@ def get_page(request: HttpRequest, id: Id) -> Any:
 @paginate(Paged)
 def list_records(request: HttpRequest, id: Id, kind: str = "") -> Any:
     """List a site's records."""
-    return site_or_404(request, id).records.filter(**({"kind": kind} if kind else {})).order_by("pk")
+    records = site_or_404(request, id).records.order_by("pk")
+    return records.filter(kind=kind) if kind else records
 
 
 @api.get("/crawls/{id}", response=answers(schemas.CrawlOut))
@@ -163,7 +165,9 @@ def steer(
 def docs(request: HttpRequest) -> HttpResponse:
     described = api.get_openapi_schema()
     operations = [
-        (method.upper(), path, each) for path, methods in described["paths"].items() for method, each in methods.items()
+        (method.upper(), path, operation)
+        for path, methods in described["paths"].items()
+        for method, operation in methods.items()
     ]
     return render(request, "api.html", {"operations": operations, "schemas": described["components"]["schemas"]})
 

@@ -17,11 +17,12 @@ def post(given: dict[str, Any], user: Any) -> Site:
     """Options that are not given go back to their defaults, but for rules and credentials."""
     start_urls = _start_urls(given["start_urls"])
     site = Site.objects.visible_to(user).at(start_urls).first()
-    sent = given.get("options", {}).items()
-    options = _checked({name: value for name, value in sent if value or (value is not None and not SPECS[name].secret)})
+    sent = given.get("options", {})
+    options = _checked({name: value for name, value in sent.items() if _is_set(name, value)})
     if options.get("login_field") and not options.get("login_url"):
         raise HttpError(400, "login_url: Give the address of the sign-in page too.")
-    return _save(site, given, Edit(start_urls=start_urls, options=saving.in_place_of_all(options, ["rules"])), user)
+    edit = Edit(start_urls=start_urls, options=saving.in_place_of_all(options, keep=["rules"]))
+    return _save(site, given, edit, user)
 
 
 def patch(site: Site, given: dict[str, Any], user: Any) -> Site:
@@ -32,9 +33,15 @@ def patch(site: Site, given: dict[str, Any], user: Any) -> Site:
     return _save(site, given, Edit(start_urls=start_urls, options=_checked(sent | unset)), user)
 
 
+def _is_set(name: str, value: Any) -> bool:
+    """An empty credential would remove the saved one, so it counts as not given."""
+    return bool(value) if SPECS[name].secret else value is not None
+
+
 def _save(site: Site | None, given: dict[str, Any], edit: Edit, user: Any) -> Site:
     try:
-        saved = saving.apply(site, replace(edit, name=given.get("name"), audience=_audience(site, given)), user)
+        edit = replace(edit, name=given.get("name"), audience=_audience(site, given))
+        saved = saving.apply(site, edit, user)
     except Refused as refusal:
         raise HttpError(400, f"{refusal.key}: {refusal}") from None
     saved.site.changed = [difference.key for difference in saved.differences]  # type: ignore[attr-defined]
@@ -43,8 +50,10 @@ def _save(site: Site | None, given: dict[str, Any], edit: Edit, user: Any) -> Si
 
 def _start_urls(written: list[str]) -> list[str]:
     listed = url_lists.parse("\n".join(written))
-    if listed.problems or not listed.urls:
-        raise HttpError(400, f"start_urls: {(listed.problems or ['Enter the address of a site.'])[0]}")
+    if listed.problems:
+        raise HttpError(400, f"start_urls: {listed.problems[0]}")
+    if not listed.urls:
+        raise HttpError(400, "start_urls: Enter the address of a site.")
     return listed.urls
 
 
@@ -56,12 +65,13 @@ def _checked(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _audience(site: Site | None, given: dict[str, Any]) -> Audience | None:
-    before = audiences.of(site) if site else audiences.SIGNED_IN
-    access, groups = given.get("access"), given.get("groups")
-    if not access and not groups:
+    touched = [key for key in ("access", "groups") if given.get(key)]
+    if not touched:
         return None
+    before = audiences.of(site) if site else audiences.SIGNED_IN
+    access = given.get("access") or before.access
+    groups = before.groups if given.get("groups") is None else given["groups"]
     try:
-        touched = [key for key in ("access", "groups") if given.get(key)]
-        return audiences.chosen(access or before.access, before.groups if groups is None else groups, touched)
+        return audiences.chosen(access, groups, touched)
     except ValueError as error:
         raise Refused("groups", str(error)) from None

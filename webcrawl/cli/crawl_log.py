@@ -13,6 +13,7 @@ from crawls.wording import labels
 
 LEVELS = ("simple", "normal", "all")
 PROGRESS_SECONDS = 2
+_VISITS_AT_ONCE = 5000
 
 
 class CrawlLog:
@@ -20,6 +21,7 @@ class CrawlLog:
         self.began = time.monotonic()
         self._level = level
         self._unwritten = bytearray()
+        # Visits are numbered as they end. This is the last one that has been logged.
         self._seq: int | None = None
         self._progress_at = float("-inf")
         try:
@@ -36,12 +38,14 @@ class CrawlLog:
         self._file.close()
 
     def write(self, level: str, text: str) -> None:
-        self._unwritten += f"{datetime.now():%Y-%m-%d %H:%M:%S} {level:5} {plain(text)}\n".encode(errors="replace")
+        line = f"{datetime.now():%Y-%m-%d %H:%M:%S} {level:5} {plain(text)}\n"
+        self._unwritten += line.encode(errors="replace")
 
     def _flush(self) -> None:
         # On a full disk the lines wait, as the crawl does.
         with suppress(OSError):
-            del self._unwritten[: self._file.write(self._unwritten)]
+            bytes_written = self._file.write(self._unwritten)
+            del self._unwritten[:bytes_written]
 
     def progress(self, text: str) -> None:
         if self._level != "simple":
@@ -54,7 +58,8 @@ class CrawlLog:
             self.progress(f"Crawl {crawl.pk} of {crawl.site}")
         labelled = {outcome: str(label) for outcome, label in labels.OUTCOMES.items()}
         while self._seq < crawl.last_seq:
-            start, self._seq = self._seq, min(self._seq + 5000, crawl.last_seq)
+            start = self._seq
+            self._seq = min(start + _VISITS_AT_ONCE, crawl.last_seq)
             visits = crawl.visits.filter(seq__gt=start, seq__lte=self._seq).order_by("seq")
             for outcome, depth, url, reason in visits.values_list("outcome", "depth", "url", "reason"):
                 if outcome in FAILURES or self._level == "all":

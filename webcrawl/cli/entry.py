@@ -14,6 +14,7 @@ from webcrawl import __version__
 from webcrawl.cli import usage
 from webcrawl.startup import migrating
 
+_MYSQL_UNKNOWN_DATABASE = 1049
 _NEED_NO_TABLES = frozenset(
     {
         "help",
@@ -34,18 +35,22 @@ def main() -> None:
     # A terminal in GBK or ASCII cannot show every character that a site has.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     words = sys.argv[1:] or ["help"]
-    if words[0] in ("--version", "version"):
+    command = words[0]
+    wants_help = "-h" in words or "--help" in words
+    if command in ("--version", "version"):
         print(__version__)
         return
-    if words[0] == "crawl" and not {"-h", "--help", "--background"} & set(words):
+    if command == "crawl" and not wants_help and "--background" not in words:
+        # Imported here for start-up time: no other command starts its child processes while Django loads.
         from crawls.web.sandbox import pool
 
         pool.start_early()
     if words in (["help"], ["--help"], ["-h"]):
-        print(usage.text("./run" if sys.argv[0].endswith("manage.py") else "webcrawl"))
+        program = "./run" if sys.argv[0].endswith("manage.py") else "webcrawl"
+        print(usage.text(program))
         return
     try:
-        if words[0] not in _NEED_NO_TABLES and not {"-h", "--help"} & set(words):
+        if command not in _NEED_NO_TABLES and not wants_help:
             django.setup()
             migrating.ensure()
         execute_from_command_line()
@@ -53,7 +58,9 @@ def main() -> None:
         # The interpreter's last collections would take a tenth of a second.
         gc.freeze()
     except (DatabaseError, InterfaceError) as error:
-        if "--traceback" in words or type(error) not in (DatabaseError, InterfaceError, OperationalError):
+        # The other kinds, such as IntegrityError, are faults of the program.
+        is_unusable = type(error) in (DatabaseError, InterfaceError, OperationalError)
+        if "--traceback" in words or not is_unusable:
             raise
         sys.exit(plain(_explain(error)))
     except (CommandError, ImproperlyConfigured) as error:
@@ -66,8 +73,11 @@ def main() -> None:
 
 
 def _explain(error: Exception) -> str:
-    config, reason = connection.settings_dict, str(error.args[-1]).rstrip(".")
+    name = connection.settings_dict["NAME"]
+    reason = str(error.args[-1]).rstrip(".")
     if connection.vendor != "mysql":
-        return f"The database {config['NAME']} cannot be used: {reason}. Check WEBCRAWL_DATA_DIR."
-    mend = f"Make it with CREATE DATABASE `{config['NAME']}`." if error.args[0] == 1049 else "Check DATABASE_URL."
-    return f"The database {config['NAME']} on {config['HOST'] or 'localhost'} cannot be used: {reason}. {mend}"
+        return f"The database {name} cannot be used: {reason}. Check WEBCRAWL_DATA_DIR."
+    host = connection.settings_dict["HOST"] or "localhost"
+    is_missing = error.args[0] == _MYSQL_UNKNOWN_DATABASE
+    advice = f"Make it with CREATE DATABASE `{name}`." if is_missing else "Check DATABASE_URL."
+    return f"The database {name} on {host} cannot be used: {reason}. {advice}"

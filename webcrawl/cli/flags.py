@@ -12,55 +12,76 @@ from crawls.sites.forms import OptionsForm
 from crawls.terminal import plain
 
 MAX_FILE_BYTES = 10 * 1024 * 1024
+_ZIP_START = b"PK\x03\x04"
+_OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"
 
 
 def add_options(parser: ArgumentParser) -> None:
-    groups = {title: parser.add_argument_group(str(title)) for title in {s.group: 0 for s in SPECS.values()} if title}
+    titles = dict.fromkeys(spec.group for spec in SPECS.values() if spec.group)
+    groups = {title: parser.add_argument_group(str(title)) for title in titles}
     for name, spec in SPECS.items():
         if not spec.value_name:
             continue
-        default, text = getattr(DEFAULTS, name), str(spec.field.help_text)
-        how: dict[str, Any] = {"metavar": spec.value_name}
-        if isinstance(default, bool):
-            how = {"action": "store_true", "default": None}
-        elif isinstance(default, tuple):
-            how["action"], text = "append", f"{text} Repeatable."
-        elif default:
-            text += f" Default: {default}."
-        if name == "scope":
-            how["type"] = str.lower
-        names = [spec.short, flag(name)] if spec.short else [flag(name)]
-        (groups[spec.group] if spec.group else parser).add_argument(*names, help=text, **how)
+        spellings = [spec.short, flag(name)] if spec.short else [flag(name)]
+        group = groups[spec.group] if spec.group else parser
+        group.add_argument(*spellings, **_argument_settings(name))
+
+
+def _argument_settings(name: str) -> dict[str, Any]:
+    """A flag that is not given has the value None, whatever its option's default."""
+    spec, default = SPECS[name], getattr(DEFAULTS, name)
+    help_text = str(spec.field.help_text)
+    if isinstance(default, bool):
+        return {"help": help_text, "action": "store_true", "default": None}
+    if isinstance(default, tuple):
+        return {"help": f"{help_text} Repeatable.", "metavar": spec.value_name, "action": "append"}
+    if default:
+        help_text += f" Default: {default}."
+    return {"help": help_text, "metavar": spec.value_name, "type": str.lower if name == "scope" else None}
 
 
 def read_site_file(path: Path) -> site_file.SiteFile:
     try:
-        read = site_file.parse(read_text(path, "--config"))
+        file = site_file.parse(read_text(path, "--config"))
     except ValueError as error:
         raise CommandError(plain(f"{path}: {error}")) from None
-    if "-----BEGIN" not in str(read.values.get("ca_file", "-----BEGIN")):
-        read.values["ca_file"] = read_text(path.parent / str(read.values["ca_file"]), "ca_file")
-    return read
+    if "ca_file" in file.values:
+        # It is the certificate itself, or a path from the site file's folder.
+        written = str(file.values["ca_file"])
+        if "-----BEGIN" not in written:
+            file.values["ca_file"] = read_text(path.parent / written, "ca_file")
+    return file
 
 
 def options_from(given: dict[str, Any], under: dict[str, Any]) -> Options:
+    """As `given_options`, with defaults for the rest."""
     return Options(**given_options(given, under))
 
 
 def given_options(given: dict[str, Any], under: dict[str, Any]) -> dict[str, Any]:
     """The options that the flags name, over those that a site file names."""
-    values = {name: given[name] for name in SPECS if given.get(name) is not None}
-    if values.get("ca_file"):
-        values["ca_file"] = read_text(Path(values["ca_file"]), "--ca-file")
-    form = OptionsForm(under | values)
-    if not form.is_valid():
-        places = {name: flag(name) if name in values else f"{given['config']}: {name}" for name in form.errors}
-        said = (f"{place.removesuffix(': rules')}: {form.errors[name][0]}" for name, place in places.items())
-        raise CommandError(plain(" ".join(said)))
-    return form.given()
+    from_flags = {name: given[name] for name in SPECS if given.get(name) is not None}
+    if from_flags.get("ca_file"):
+        from_flags["ca_file"] = read_text(Path(from_flags["ca_file"]), "--ca-file")
+    form = OptionsForm(under | from_flags)
+    if form.is_valid():
+        return form.given()
+    problems = []
+    for name, errors in form.errors.items():
+        if name in from_flags:
+            place = flag(name)
+        elif name == "rules":
+            # A mistake in the rules names its own place in the file.
+            place = given["config"]
+        else:
+            place = f"{given['config']}: {name}"
+        problems.append(f"{place}: {errors[0]}")
+    raise CommandError(plain(" ".join(problems)))
 
 
 def read_text(path: Path, name: str) -> str:
+    """`name` is the flag or key that gave the path."""
+    # Imported here for start-up time: most commands are given no file.
     from w3lib.encoding import html_to_unicode
 
     try:
@@ -70,6 +91,7 @@ def read_text(path: Path, name: str) -> str:
         raise CommandError(plain(f"{name}: {path} cannot be read: {error.strerror}.")) from None
     if len(data) > MAX_FILE_BYTES:
         raise CommandError(f"{name}: the file is over {MAX_FILE_BYTES >> 20} MB.")
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if data.startswith((_ZIP_START, _OLD_OFFICE_START)):
         raise CommandError(f"{name}: this is a workbook or an archive. Save it as CSV or plain text.")
-    return html_to_unicode(None, data)[1]
+    _encoding, text = html_to_unicode(None, data)
+    return text

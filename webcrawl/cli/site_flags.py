@@ -16,8 +16,9 @@ from crawls.terminal import plain
 from webcrawl.cli import flags
 
 # What a site keeps when it is crawled again by its address, with flags alone.
-_KEPT = ("rules", "schedule", "ignore_changes", "embed_origin")
-_PLACES = {"start_urls": "", "name": "--name: ", "groups": "--group: ", "access": "--public: "}
+_KEPT_OPTIONS = ("rules", "schedule", "ignore_changes", "embed_origin")
+# What stands before a refusal that is not about an option.
+_REFUSAL_PREFIXES = {"start_urls": "", "name": "--name: ", "groups": "--group: ", "access": "--public: "}
 
 
 def save(given: dict[str, Any], typed_urls: list[str], say: Callable[[str], None]) -> Site:
@@ -25,10 +26,13 @@ def save(given: dict[str, Any], typed_urls: list[str], say: Callable[[str], None
     if file and typed_urls:
         # With other start URLs the file is a pattern for a site, and not that site itself.
         file = replace(file, start_urls=typed_urls, uuid=None, name=None)
-    site = _site(given["site"], typed_urls, file, say)
-    options = _unset(given["unset"]) | flags.given_options(given, file.values if file else {})
+    site = _find_site(given["site"], typed_urls, file, say)
+    unset = _unset_options(given["unset"])
+    options = unset | flags.given_options(given, file.values if file else {})
+
     if file:
-        if site and file.widens(site) and not (given["public"] or given["group"]):
+        flags_give_access = given["public"] or given["group"]
+        if site and file.widens(site) and not flags_give_access:
             say(f"{given['config']} would let more people search the site, so its access stays: {audiences.of(site)}.")
             say("Widen it with --public or --group, or in the site's options.")
             file = file.without_access()
@@ -36,21 +40,28 @@ def save(given: dict[str, Any], typed_urls: list[str], say: Callable[[str], None
     elif given["site"]:
         edit = Edit(start_urls=typed_urls or None, options=options)
     else:
-        edit = Edit(start_urls=typed_urls, options=saving.in_place_of_all(options, keep=_KEPT))
-    forget = (
-        credentials.NAMES if given["forget_credentials"] else set(credentials.NAMES) & _unset(given["unset"]).keys()
+        edit = Edit(start_urls=typed_urls, options=saving.in_place_of_all(options, keep=_KEPT_OPTIONS))
+    edit = replace(
+        edit,
+        name=given["name"] or edit.name,
+        audience=_audience(given) or edit.audience,
+        forget=[name for name in credentials.NAMES if given["forget_credentials"] or name in unset],
     )
-    edit = replace(edit, name=given["name"] or edit.name, audience=_audience(given) or edit.audience, forget=forget)
+
     try:
         saved = saving.apply(site, edit, None)
     except Refused as refusal:
-        raise CommandError(plain(_PLACES.get(refusal.key, f"{flag(refusal.key)}: ") + str(refusal))) from None
+        prefix = _REFUSAL_PREFIXES.get(refusal.key, f"{flag(refusal.key)}: ")
+        raise CommandError(plain(prefix + str(refusal))) from None
     for difference in saved.differences:
         say(f"Changed in “{saved.site.name}”: {difference}")
     return saved.site
 
 
-def _site(name: str | None, typed_urls: list[str], file: SiteFile | None, say: Callable[[str], None]) -> Site | None:
+def _find_site(
+    name: str | None, typed_urls: list[str], file: SiteFile | None, say: Callable[[str], None]
+) -> Site | None:
+    """By --site, else by the file's id, else by its start URLs. None if the site is new."""
     live = Site.objects.live()
     if name is not None:
         if site := live.named(name).first():
@@ -59,25 +70,29 @@ def _site(name: str | None, typed_urls: list[str], file: SiteFile | None, say: C
     start_urls = file.start_urls if file else typed_urls
     if not start_urls:
         raise CommandError("Give a start URL, as in: crawl example.com, or a saved site with --site.")
-    if file and file.uuid and (site := live.filter(uuid=file.uuid).first()):
+    site = live.filter(uuid=file.uuid).first() if file and file.uuid else None
+    if site:
         if site.key == Site.key_of(start_urls):
             return site
         # It may be a copy that was edited for another site, which must not get this one's password.
         problem = f"--config: this is the file of the site “{site.name}”, but with other start URLs."
-        mend = f"Add --site {site.pk} to give them to that site, or remove the file's id and name to make another."
-        raise CommandError(plain(f"{problem} {mend}"))
+        advice = f"Add --site {site.pk} to give them to that site, or remove the file's id and name to make another."
+        raise CommandError(plain(f"{problem} {advice}"))
     found = list(live.at(start_urls)[:2])
     if len(found) > 1:
         say(f"Several sites have this address. This is the oldest, “{found[0].name}”; --site chooses another.")
     return found[0] if found else None
 
 
-def _unset(written: list[str]) -> dict[str, Any]:
-    names = [name.lstrip("-").lower().replace("-", "_") for name in written]
-    for name, typed in zip(names, written, strict=True):
+def _unset_options(typed_names: list[str]) -> dict[str, Any]:
+    """The options that --unset names, each with its default."""
+    defaults = {}
+    for typed in typed_names:
+        name = typed.lstrip("-").lower().replace("-", "_")
         if name not in SPECS:
             raise CommandError(plain(f"--unset: “{typed}” is not an option. Name one as in: --unset max-pages"))
-    return {name: getattr(DEFAULTS, name) for name in names}
+        defaults[name] = getattr(DEFAULTS, name)
+    return defaults
 
 
 def _audience(given: dict[str, Any]) -> Audience | None:

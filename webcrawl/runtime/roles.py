@@ -12,6 +12,7 @@ _GRACE_SECONDS = 8
 
 
 def web(descriptor: int) -> None:
+    # Imported here for start-up time: each role loads only what it runs.
     from django.urls import get_resolver
 
     from webcrawl.wsgi import application
@@ -25,6 +26,7 @@ def web(descriptor: int) -> None:
 
 
 def celery(role: str) -> None:
+    # Imported here for start-up time: each role loads only what it runs.
     from webcrawl.celery import app
 
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
@@ -45,7 +47,8 @@ def _end_with_parent() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    if sys.argv[1] == "web":
-        web(int(sys.argv[2]))
+    role, *descriptors = sys.argv[1:]
+    if role == "web":
+        web(int(descriptors[0]))
     else:
-        celery(sys.argv[1])
+        celery(role)

@@ -51,6 +51,8 @@ def supervise(roles: Mapping[str, Sequence[int]], on_started: Callable[[], None]
 
 
 def _start(role: str, descriptors: Sequence[int]) -> "subprocess.Popen[bytes]":
+    project_folder = str(Path(__file__).parents[2])
+    python_path = os.pathsep.join([project_folder, *sys.path[1:]])
     # In a group of its own, a child hears of Ctrl-C once, from here, and Celery takes a second signal as "now".
     return subprocess.Popen(
         [sys.executable, "-P", "-m", "webcrawl.runtime.roles", role, *map(str, descriptors)],
@@ -58,5 +60,5 @@ def _start(role: str, descriptors: Sequence[int]) -> "subprocess.Popen[bytes]":
         stdout=sys.stderr,
         pass_fds=descriptors,
         process_group=0,
-        env={**os.environ, "PYTHONPATH": os.pathsep.join([str(Path(__file__).parents[2]), *sys.path[1:]])},
+        env={**os.environ, "PYTHONPATH": python_path},
     )

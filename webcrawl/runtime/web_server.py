@@ -57,7 +57,8 @@ class _Connection(HTTPChannel):  # type: ignore[misc]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         # Those of its latest request.
-        self.client, self.route = throttle.network(self.addr[0]), ""
+        self.client = throttle.network(self.addr[0])
+        self.route = ""
 
     @property
     def buffered(self) -> int:
@@ -103,7 +104,9 @@ class Server(TcpWSGIServer):  # type: ignore[misc]
     def add_task(self, connection: _Connection) -> None:
         request = connection.requests[0]
         forwarded = request.headers.get("X_FORWARDED_FOR", "") if settings.WEBCRAWL_URL else ""
-        connection.client = throttle.network(forwarded.rpartition(",")[2].strip() or connection.addr[0])
+        # The proxy adds the last address. The client can write any before it.
+        seen_by_proxy = forwarded.rpartition(",")[2].strip()
+        connection.client = throttle.network(seen_by_proxy or connection.addr[0])
         connection.route = _route(request)
         self._threads.add(connection.client, connection.route, connection.service)
 
@@ -128,7 +131,10 @@ class Server(TcpWSGIServer):  # type: ignore[misc]
         while len(self.active_channels) > self._most_connections:
             connections = list(self.active_channels.values())
             held = Counter(each.client for each in connections)
-            self._close(max(connections, key=lambda c: (held[c.client], c.waits_for_client, -c.last_activity)))
+            first_to_go = max(
+                connections, key=lambda each: (held[each.client], each.waits_for_client, -each.last_activity)
+            )
+            self._close(first_to_go)
 
     def _close_idle(self) -> None:
         for connection in list(self.active_channels.values()):
@@ -153,8 +159,10 @@ class Server(TcpWSGIServer):  # type: ignore[misc]
 
 def _route(request: Any) -> str:
     """Near enough, without the URL map. A request that could not be parsed has neither path nor query."""
-    if "&format=" in "&" + unquote(getattr(request, "query", "")):
+    parameters = unquote(getattr(request, "query", "")).split("&")
+    if any(parameter.startswith("format=") for parameter in parameters):
         return DOWNLOADS
+    # Paths that differ only in their ids are one route.
     return re.sub(r"\d+", "", getattr(request, "path", ""))
 
 

@@ -7,6 +7,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from django.db import connections
 
@@ -26,40 +27,50 @@ DOWNLOADS = "downloads"
 Work = Callable[[], None]
 
 
+class _Waiting(NamedTuple):
+    # Requests are numbered as they arrive.
+    arrival: int
+    work: Work
+
+
 @dataclass(eq=False)
-class _Line:
-    """One client's requests to one route, with the numbers that they drew on arrival."""
+class _Queue:
+    """One client's requests to one route."""
 
     client: str
     route: str
-    waiting: deque[tuple[int, Work]] = field(default_factory=deque)
+    waiting: deque[_Waiting] = field(default_factory=deque)
     running: int = 0
     is_slow: bool = False
+
+
+class _Running(NamedTuple):
+    queue: _Queue
+    began: float
 
 
 class WebThreads:
     def __init__(self) -> None:
         self._changed = threading.Condition()
-        self._lines: dict[tuple[str, str], _Line] = {}
-        self._numbers = itertools.count()
+        self._queues: dict[tuple[str, str], _Queue] = {}
+        self._arrivals = itertools.count()
         self._running_for: Counter[str] = Counter()
-        # What each busy thread is doing, and since when.
-        self._busy: dict[threading.Thread, tuple[_Line, float]] = {}
+        self._busy: dict[threading.Thread, _Running] = {}
         for _ in range(THREADS):
             self._start_thread()
 
     def add(self, client: str, route: str, work: Work) -> None:
         with self._changed:
-            line = self._lines.setdefault((client, route), _Line(client, route))
-            line.waiting.append((next(self._numbers), work))
+            queue = self._queues.setdefault((client, route), _Queue(client, route))
+            queue.waiting.append(_Waiting(next(self._arrivals), work))
             self._changed.notify()
 
     def withdraw(self, client: str, route: str, work: Work) -> None:
         """Forget work that has not begun."""
         with self._changed:
-            if line := self._lines.get((client, route)):
-                line.waiting = deque(entry for entry in line.waiting if entry[1] != work)
-                self._forget_if_empty(line)
+            if queue := self._queues.get((client, route)):
+                queue.waiting = deque(waiting for waiting in queue.waiting if waiting.work != work)
+                self._forget_if_empty(queue)
 
     def step_aside(self) -> None:
         """The calling thread's work may last as long as its client likes, so a new thread takes its place."""
@@ -82,44 +93,44 @@ class WebThreads:
 
     def _take(self) -> Work:
         with self._changed:
-            while (line := self._next_line()) is None:
+            while (queue := self._next_queue()) is None:
                 self._changed.wait()
-            line.running += 1
-            self._running_for[line.client] += 1
-            self._busy[threading.current_thread()] = line, time.monotonic()
-            return line.waiting.popleft()[1]
+            queue.running += 1
+            self._running_for[queue.client] += 1
+            self._busy[threading.current_thread()] = _Running(queue, time.monotonic())
+            return queue.waiting.popleft().work
 
-    def _next_line(self) -> _Line | None:
-        downloads = sum(line.route == DOWNLOADS for line, _ in self._busy.values())
+    def _next_queue(self) -> _Queue | None:
+        downloads = sum(running.queue.route == DOWNLOADS for running in self._busy.values())
         ready = (
-            line
-            for line in self._lines.values()
-            if line.waiting
-            and line.running < (1 if line.is_slow else FOR_ONE_ROUTE)
-            and self._running_for[line.client] < FOR_ONE_CLIENT
-            and (line.route != DOWNLOADS or downloads < FOR_DOWNLOADS)
+            queue
+            for queue in self._queues.values()
+            if queue.waiting
+            and queue.running < (1 if queue.is_slow else FOR_ONE_ROUTE)
+            and self._running_for[queue.client] < FOR_ONE_CLIENT
+            and (queue.route != DOWNLOADS or downloads < FOR_DOWNLOADS)
         )
         return min(ready, key=self._precedence, default=None)
 
-    def _precedence(self, line: _Line) -> tuple[int, int, int]:
+    def _precedence(self, queue: _Queue) -> tuple[int, int, int]:
         """The client that has the fewest threads goes first, then the route that has, then the oldest request."""
-        return self._running_for[line.client], line.running, line.waiting[0][0]
+        return self._running_for[queue.client], queue.running, queue.waiting[0].arrival
 
     def _release(self) -> bool:
         """False if this thread has stepped aside."""
         with self._changed:
             if threading.current_thread() not in self._busy:
                 return False
-            line, began = self._busy.pop(threading.current_thread())
-            line.running -= 1
-            line.is_slow = time.monotonic() - began > SLOW_SECONDS
-            self._running_for -= Counter([line.client])
-            self._forget_if_empty(line)
-            # Several requests may be free to go now, if this thread is leaving or its line is no longer slow.
-            if self._lines:
+            queue, began = self._busy.pop(threading.current_thread())
+            queue.running -= 1
+            queue.is_slow = time.monotonic() - began > SLOW_SECONDS
+            self._running_for -= Counter([queue.client])
+            self._forget_if_empty(queue)
+            # Several requests may be free to go now, if this thread is leaving or its queue is no longer slow.
+            if self._queues:
                 self._changed.notify_all()
             return True
 
-    def _forget_if_empty(self, line: _Line) -> None:
-        if not line.waiting and not line.running:
-            del self._lines[line.client, line.route]
+    def _forget_if_empty(self, queue: _Queue) -> None:
+        if not queue.waiting and not queue.running:
+            del self._queues[queue.client, queue.route]

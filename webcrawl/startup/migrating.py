@@ -14,6 +14,7 @@ from django.db import DatabaseError, connection
 def ensure() -> None:
     if _is_current():
         return
+    # Imported here for start-up time: the database is nearly always up to date.
     from filelock import FileLock
 
     with FileLock(settings.WEBCRAWL_DATA_DIR / "migrate.lock"):
@@ -46,7 +47,8 @@ def use_utf8mb4(**kwargs: Any) -> None:
         return
     with connection.cursor() as cursor:
         cursor.execute("SELECT @@character_set_database")
-        if (found := cursor.fetchone()[0]) == "utf8mb4":
+        [found] = cursor.fetchone()
+        if found == "utf8mb4":
             return
         try:
             cursor.execute("ALTER DATABASE CHARACTER SET utf8mb4")

@@ -42,7 +42,9 @@ class Command(BaseCommand):
         )
         add("-l", "--log", "--log-file", default="logSpider.log", metavar="FILE", help="Default: %(default)s.")
         add(
-            *("-v", "--verbosity", "--log-level"),
+            "-v",
+            "--verbosity",
+            "--log-level",
             choices=LEVELS,
             default="normal",
             type=str.lower,
@@ -74,10 +76,12 @@ class Command(BaseCommand):
             self._say("No worker is running. The crawl begins when `serve` or `worker` is started.")
 
     def _start_urls(self, given: dict[str, Any]) -> list[str]:
-        typed = [url_lists.parse(each) for each in (*given["start"], *given["url"])]
-        if problems := [problem for each in typed for problem in each.problems]:
-            raise CommandError(plain(problems[0]))
-        found = [url for each in typed for url in each.urls]
+        found = []
+        for typed in (*given["start"], *given["url"]):
+            listed = url_lists.parse(typed)
+            if listed.problems:
+                raise CommandError(plain(listed.problems[0]))
+            found += listed.urls
         if given["urls"]:
             listed = url_lists.parse(flags.read_text(given["urls"], "--urls"))
             for problem in listed.problems:

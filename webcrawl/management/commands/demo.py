@@ -32,7 +32,8 @@ class Command(serve.Command):
         start = f"http://127.0.0.1:{server.server_port}/"
         edit = Edit(name=_NAME, start_urls=[start], audience=audiences.EVERYONE, options={"depth": None})
         site = saving.apply(None, edit, None).site
-        wake.crawl(control.start(site)[0].pk)
+        crawl, _is_new = control.start(site)
+        wake.crawl(crawl.pk)
         super().announce()
         self.stdout.write("The demo site is being crawled. Search for 图书馆, 绿茶 or opening hours.")
         self.stdout.flush()

@@ -15,6 +15,8 @@ from crawls.wording import labels
 from webcrawl import environment
 from webcrawl.cli import flags, foreground
 
+_MB = 1024 * 1024
+
 
 class Command(BaseCommand):
     help = (
@@ -34,47 +36,68 @@ class Command(BaseCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        secret_key = flags.read_text(options["secret_key"], "--secret-key").strip() if options["secret_key"] else ""
-        importer = Importer(options["public"], lambda problem: print(plain(problem), file=sys.stderr), secret_key)
+        secret_key = ""
+        if options["secret_key"]:
+            secret_key = flags.read_text(options["secret_key"], "--secret-key").strip()
+        importer = Importer(options["public"], self._say, secret_key)
         with progress_bar() as show:
             if options["file"]:
-                self._file(importer, options["file"], show)
+                self._import_file(importer, options["file"], show)
             else:
-                self._webdata(importer, options["webdata"], show)
-        done = threading.Event()
-        done.set()
-        if problem := foreground.index(threading.Event(), done):
-            self.stderr.write(problem)
-        counts = [f"{number:,} {str(labels.OUTCOMES[outcome]).lower()}" for outcome, number in importer.counts.items()]
-        if importer.records:
-            counts.append(f"{importer.records:,} records")
-        if importer.deleted:
-            names = ", ".join(sorted(importer.deleted))
-            raise CommandError(plain(f"Deleted during the import: {names}. Import again to bring it back whole."))
-        if not importer.counts.keys() & {*PAGES, Outcome.DUPLICATE} and not importer.records:
-            raise CommandError("No page was found in it. It must be a WARC file, or JSONL as `export` writes it.")
-        self.stdout.write(f"Imported: {', '.join(counts)}")
+                self._import_webdata(importer, options["webdata"], show)
+        self._index()
+        self._report(importer)
 
-    def _file(self, importer: Importer, path: Path, show: Callable[[str, int, int], None]) -> None:
+    def _import_file(self, importer: Importer, path: Path, show: Callable[[str, int, int], None]) -> None:
         try:
             file = path.open("rb")
         except OSError as error:
             raise CommandError(plain(f"{path} cannot be read: {error.strerror}.")) from None
         with file:
             size = path.stat().st_size
-            importer.run(sources.of_file(file), lambda: show("MB", file.tell() >> 20 if size else 0, size >> 20))
 
-    def _webdata(self, importer: Importer, url: str, show: Callable[[str, int, int], None]) -> None:
-        config, seen = environment.mysql(url, "--webdata"), 0
+            def show_progress() -> None:
+                # A pipe has no size, and no position either.
+                position = file.tell() if size else 0
+                show("MB", position // _MB, size // _MB)
+
+            importer.run(sources.of_file(file), show_progress)
+
+    def _import_webdata(self, importer: Importer, url: str, show: Callable[[str, int, int], None]) -> None:
+        config = environment.mysql(url, "--webdata")
+        # Imported here because mysqlclient is an optional extra. The line above says how to install it.
         import MySQLdb
 
+        rows_read = 0
+
         def counted() -> Iterator[sources.Entry | str]:
-            nonlocal seen
+            nonlocal rows_read
             for entry in sources.of_webdata(config):
-                seen += 1
+                rows_read += 1
                 yield entry
 
         try:
-            importer.run(counted(), lambda: show("rows", seen, 0))
+            importer.run(counted(), lambda: show("rows", rows_read, 0))
         except MySQLdb.Error as error:
             raise CommandError(plain(f"--webdata: {error.args[-1]}")) from None
+
+    def _index(self) -> None:
+        all_stored = threading.Event()
+        all_stored.set()
+        if problem := foreground.index(stop=threading.Event(), crawled=all_stored):
+            self.stderr.write(problem)
+
+    def _report(self, importer: Importer) -> None:
+        if importer.deleted:
+            names = ", ".join(sorted(importer.deleted))
+            raise CommandError(plain(f"Deleted during the import: {names}. Import again to bring it back whole."))
+        found_pages = importer.counts.keys() & {*PAGES, Outcome.DUPLICATE}
+        if not found_pages and not importer.records:
+            raise CommandError("No page was found in it. It must be a WARC file, or JSONL as `export` writes it.")
+        counts = [f"{number:,} {str(labels.OUTCOMES[outcome]).lower()}" for outcome, number in importer.counts.items()]
+        if importer.records:
+            counts.append(f"{importer.records:,} records")
+        self.stdout.write(f"Imported: {', '.join(counts)}")
+
+    def _say(self, text: str) -> None:
+        print(plain(text), file=sys.stderr)

@@ -20,19 +20,29 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         sites = list(Site.objects.live().order_by("pk").prefetch_related("groups"))
-        pages = dict(Page.objects.values_list("site").annotate(Count("pk")))
+        page_counts = dict(Page.objects.values_list("site").annotate(Count("pk")))
         if options["json"]:
-            sys.stdout.buffer.write(json_line([_as_json(site, pages.get(site.pk, 0)) for site in sites]))
+            listed = [_as_json(site, page_counts.get(site.pk, 0)) for site in sites]
+            sys.stdout.buffer.write(json_line(listed))
             return
         if not sites:
             self.stderr.write("There are no sites yet. Crawling an address makes one.", str)
         for site in sites:
-            more = f" and {len(site.start_urls) - 1:,} more" if site.start_urls[1:] else ""
-            facts = [f"{pages.get(site.pk, 0):,} pages", str(audiences.of(site))]
-            facts += filter(None, [site.saved_options.get("schedule"), site.secrets and "saved credentials"])
-            self.stdout.write(plain(f"{site.pk:>4}  {site.name}"))
-            self.stdout.write(plain(f"      {urls.readable(site.start_urls[0])}{more}"))
-            self.stdout.write(plain(f"      {' | '.join(facts)}"))
+            for line in _as_lines(site, page_counts.get(site.pk, 0)):
+                self.stdout.write(plain(line))
+
+
+def _as_lines(site: Site, pages: int) -> list[str]:
+    first_url, *other_urls = site.start_urls
+    address = urls.readable(first_url)
+    if other_urls:
+        address += f" and {len(other_urls):,} more"
+    facts = [f"{pages:,} pages", str(audiences.of(site))]
+    if schedule := site.saved_options.get("schedule"):
+        facts.append(schedule)
+    if site.secrets:
+        facts.append("saved credentials")
+    return [f"{site.pk:>4}  {site.name}", f"      {address}", f"      {' | '.join(facts)}"]
 
 
 def _as_json(site: Site, pages: int) -> dict[str, Any]:

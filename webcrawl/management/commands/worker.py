@@ -12,4 +12,8 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         connection.close()
-        supervise({"crawl": [], "beat": []}, lambda: self.stderr.write("The worker is starting. Ctrl-C stops it.", str))
+        supervise({"crawl": [], "beat": []}, self._announce)
+
+    def _announce(self) -> None:
+        # Without a style of its own, Django shows it in red, as an error.
+        self.stderr.write("The worker is starting. Ctrl-C stops it.", style_func=str)
