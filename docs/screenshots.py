@@ -9,7 +9,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from bench.sites import folder_of, served
+from bench.support.sites import folder_of, served
 from tests.support.product import Product
 
 IMAGES = Path(__file__).parent / "images"

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 from uuid import NAMESPACE_URL, UUID, uuid5
 
-from crawls.importing.exported import Origin
+from crawls.importing.exported import ExportedSite
 from crawls.models import Site, vault
 from crawls.options import SPECS, Options, as_written
 from crawls.sites import audiences, edits, saving, url_lists
@@ -23,20 +23,20 @@ class Destinations:
         # The ids of the sites that were made from a line that had no settings.
         self._without_settings: set[int] = set()
 
-    def site_for(self, origin: Origin, url: str) -> Site:
+    def site_for(self, exported_site: ExportedSite, url: str) -> Site:
         root = urls.origin_of(url) + "/"
-        start_urls = _start_urls(origin) or [url if origin.name else root]
-        audience, limits = self._audience_and_limits(origin, url)
-        uuid = origin.uuid or uuid5(NAMESPACE_URL, origin.name or root)
-        known = _known_site(origin, start_urls)
+        start_urls = _start_urls(exported_site) or [url if exported_site.name else root]
+        audience, limits = self._audience_and_limits(exported_site, url)
+        uuid = exported_site.uuid or uuid5(NAMESPACE_URL, exported_site.name or root)
+        known = _known_site(exported_site, start_urls)
         site = known
         while site and _is_open_to_more(site, limits):
             # The same again for the same file, so that a second import finds the site that the first one made.
             uuid = uuid5(uuid, " ".join([audience.access, *sorted(audience.groups)]))
             site = Site.objects.live().filter(uuid=uuid).first()
         if site is None:
-            site = self._make(origin, uuid, start_urls, audience)
-            if origin.audience is None and audience == audiences.SUPERUSERS and not known:
+            site = self._make(exported_site, uuid, start_urls, audience)
+            if exported_site.audience is None and audience == audiences.SUPERUSERS and not known:
                 self._tell(
                     f"The file does not say who may search “{site.name}”, so only superusers may. "
                     "Choose others in the site's options, or import with --public."
@@ -50,52 +50,54 @@ class Destinations:
             return saving.apply(site, Edit(audience=audiences.EVERYONE), None).site
         return site
 
-    def _audience_and_limits(self, origin: Origin, url: str) -> tuple[Audience, list[Audience]]:
+    def _audience_and_limits(self, exported_site: ExportedSite, url: str) -> tuple[Audience, list[Audience]]:
         """The audience for a new site, and those that an existing site must be within to get the pages."""
-        stated = audiences.EVERYONE if self._public else origin.audience
+        stated = audiences.EVERYONE if self._public else exported_site.audience
         if stated:
             return stated, [stated]
         # A file that does not say who could see its pages may be of any restricted site on their host.
         restrictions = _restrictions_on(url)
-        may_be_restricted = restrictions or origin.name or origin.uuid
+        may_be_restricted = restrictions or exported_site.name or exported_site.uuid
         audience = audiences.SUPERUSERS if may_be_restricted else audiences.SIGNED_IN
         return audience, [audiences.SIGNED_IN, *restrictions]
 
-    def complete(self, site: Site, origin: Origin) -> None:
+    def complete(self, site: Site, exported_site: ExportedSite) -> None:
         """Take the settings from a later line, and open the credentials that an earlier import had no key for."""
         if site.pk in self._without_settings:
             self._without_settings.remove(site.pk)
-            start_urls = _start_urls(origin) or site.start_urls
-            saving.apply(site, self._with_settings(Edit(start_urls=start_urls), origin), None)
-        elif self._other_secret_key and site.secrets and site.secrets == origin.settings.get("sealed_credentials"):
+            start_urls = _start_urls(exported_site) or site.start_urls
+            saving.apply(site, self._with_settings(Edit(start_urls=start_urls), exported_site), None)
+        elif (
+            self._other_secret_key and site.secrets and site.secrets == exported_site.settings.get("sealed_credentials")
+        ):
             if opened := self._unseal(site.secrets):
                 edit = Edit(options=self._checked(opened, site.name), permit=())
                 site.secrets = saving.apply(site, edit, None).site.secrets
             else:
                 self._tell(f"--secret-key does not open the credentials of “{site.name}”.")
 
-    def _make(self, origin: Origin, uuid: UUID, start_urls: list[str], audience: Audience) -> Site:
-        edit = Edit(name=origin.name, start_urls=start_urls, audience=audience, uuid=uuid)
-        site = saving.apply(None, self._with_settings(edit, origin), None).site
-        if not origin.settings:
+    def _make(self, exported_site: ExportedSite, uuid: UUID, start_urls: list[str], audience: Audience) -> Site:
+        edit = Edit(name=exported_site.name, start_urls=start_urls, audience=audience, uuid=uuid)
+        site = saving.apply(None, self._with_settings(edit, exported_site), None).site
+        if not exported_site.settings:
             self._without_settings.add(site.pk)
         return site
 
-    def _with_settings(self, edit: Edit, origin: Origin) -> Edit:
-        written = origin.settings.get("options")
+    def _with_settings(self, edit: Edit, exported_site: ExportedSite) -> Edit:
+        written = exported_site.settings.get("options")
         values = dict(written) if isinstance(written, dict) else {}
-        if sealed := str(origin.settings.get("sealed_credentials") or ""):
+        if sealed := str(exported_site.settings.get("sealed_credentials") or ""):
             opened = self._unseal(sealed)
             if opened is None:
                 edit = replace(edit, sealed=sealed)
                 self._tell(
-                    f"The credentials of “{origin.name}” are sealed with another secret key, so its crawls will pause. "
+                    f"The credentials of “{exported_site.name}” are sealed with another secret key, so its crawls will pause. "
                     "Enter them again, or import again with --secret-key."
                 )
             values |= opened or {}
-        options = self._checked(values, origin.name)
+        options = self._checked(values, exported_site.name)
         # Only what was permitted where the site came from.
-        permitted = origin.settings.get("private_servers")
+        permitted = exported_site.settings.get("private_servers")
         permit = []
         if isinstance(permitted, list):
             named = edits.named_urls(edit.start_urls or (), Options(**options))
@@ -134,19 +136,19 @@ def _restrictions_on(url: str) -> list[Audience]:
     return [audiences.of(site) for site in restricted if server in map(urls.server_of, site.start_urls)]
 
 
-def _start_urls(origin: Origin) -> list[str]:
-    written = origin.settings.get("start_urls")
+def _start_urls(exported_site: ExportedSite) -> list[str]:
+    written = exported_site.settings.get("start_urls")
     if not isinstance(written, list):
         return []
     listed = url_lists.parse("\n".join(map(str, written)))
     return listed.urls[: url_lists.MAX_URLS]
 
 
-def _known_site(origin: Origin, start_urls: list[str]) -> Site | None:
+def _known_site(exported_site: ExportedSite, start_urls: list[str]) -> Site | None:
     live = Site.objects.live()
-    if origin.uuid:
+    if exported_site.uuid:
         # The same site may have been set up by hand in both places.
-        return live.filter(uuid=origin.uuid).first() or live.at(start_urls).called(origin.name).first()
-    name = origin.name or start_urls[0]
+        return live.filter(uuid=exported_site.uuid).first() or live.at(start_urls).called(exported_site.name).first()
+    name = exported_site.name or start_urls[0]
     made_by_import = live.filter(uuid=uuid5(NAMESPACE_URL, name))
     return made_by_import.first() or live.named(name).first() or live.at(start_urls).first()

@@ -18,7 +18,7 @@ _MOST_NESTING = 30
 
 
 @dataclass(frozen=True)
-class Origin:
+class ExportedSite:
     """The site that a page or a record comes from. A version 1 export gives its name alone, and a WARC nothing."""
 
     name: str = ""
@@ -27,12 +27,12 @@ class Origin:
     settings: dict[str, Any] = field(default_factory=dict, compare=False)
 
 
-def origin(row: dict[str, Any], prefix: str = "") -> Origin:
+def site_of(row: dict[str, Any], prefix: str = "") -> ExportedSite:
     name = str(row.get(f"{prefix}site") or "")[:200]
     uuid = row.get(f"{prefix}site_uuid")
     access = row.get(f"{prefix}site_access")
     groups = row.get(f"{prefix}site_groups")
-    return Origin(
+    return ExportedSite(
         name="".join(char if char.isprintable() else " " for char in name).strip(),
         uuid=UUID(str(uuid)) if uuid else None,
         audience=audiences.written(access, groups) if access or groups else None,

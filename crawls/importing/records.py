@@ -61,7 +61,7 @@ def _known_records(crawl: Crawl, records: Sequence[Record]) -> list[Record]:
 
 def _drop_staged_changes(site_id: int, record_ids: list[int]) -> None:
     """A staged change is applied only while it is the newest thing known about its record."""
-    _page_changes, staged = staging.unapplied(site_id)
+    staged = staging.unapplied(site_id).of_records
     deleted, _by_model = staged.filter(record_id__in=record_ids).delete()
     if deleted:
         staging.release_crawls(site_id)

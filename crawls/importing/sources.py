@@ -9,17 +9,16 @@ from datetime import datetime
 from typing import Any, BinaryIO
 
 from crawls.importing import exported
-from crawls.importing.exported import Origin
+from crawls.importing.exported import ExportedSite
 from crawls.models import Record
-from crawls.web import urls
-from crawls.web.read import documents, extract
+from crawls.web import file_types, urls
 from crawls.web.read.documents import Document
 from crawls.web.types import Source
 
 MAX_BYTES = 50 * 1024 * 1024
 
 _GZIP_START = b"\x1f\x8b"
-_DOCUMENT_TYPES = (documents.PDF, documents.DOCX, documents.XLSX, documents.PPTX)
+_DOCUMENT_TYPES = {each.media_type for each in file_types.DOCUMENTS}
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Entry:
     depth: int = 0
     # An export has a document's text, and not the file.
     document: Document | None = None
-    origin: Origin | None = None
+    exported_site: ExportedSite | None = None
     changed_at: datetime | None = None
 
     @property
@@ -39,7 +38,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class RecordsEntry:
-    origin: Origin
+    exported_site: ExportedSite
     records: list[Record]
 
     @property
@@ -74,7 +73,7 @@ def _warc_entry(archived: Any) -> Entry | str | None:
     if not url or url.endswith("/robots.txt"):
         return None
     content_type = headers.get_header("content-type", "")
-    if not (extract.is_page_type(content_type) or documents.may_be(content_type)):
+    if not (file_types.is_page_type(content_type) or file_types.may_be_document(content_type)):
         return None
     body = archived.content_stream().read(MAX_BYTES + 1)
     # What is still missing after this, the file does not have.
@@ -139,11 +138,11 @@ def _check_storable(row: Any) -> None:
 
 def _entries(row: dict[str, Any]) -> list[Entry | RecordsEntry]:
     if "_record" in row:
-        return [RecordsEntry(exported.origin(row, "_"), [exported.flat_record(row)])]
-    origin = exported.origin(row)
-    page = replace(_page_entry(row), origin=origin, changed_at=_time_or_none(row.get("changed_at")))
+        return [RecordsEntry(exported.site_of(row, "_"), [exported.flat_record(row)])]
+    exported_site = exported.site_of(row)
+    page = replace(_page_entry(row), exported_site=exported_site, changed_at=_time_or_none(row.get("changed_at")))
     records = [exported.record(each) for each in row.get("records") or ()]
-    return [page, RecordsEntry(origin, records)] if records else [page]
+    return [page, RecordsEntry(exported_site, records)] if records else [page]
 
 
 def _page_entry(row: dict[str, Any]) -> Entry:

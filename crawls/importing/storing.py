@@ -14,7 +14,7 @@ from crawls.database import atomically, max_packet
 from crawls.engine.reader import limits_for
 from crawls.importing import records
 from crawls.importing.destinations import Destinations
-from crawls.importing.exported import Origin
+from crawls.importing.exported import ExportedSite
 from crawls.importing.sources import Entry, RecordsEntry
 from crawls.models import Crawl, Record, Site
 from crawls.options import DEFAULTS, Options
@@ -46,7 +46,7 @@ class Importer:
         self._ids_taken: set[tuple[int, str, int]] = set()
         self._complain = complain
         self._destinations = Destinations(public, complain, other_secret_key)
-        self._crawls: dict[tuple[Origin, str], Crawl] = {}
+        self._crawls: dict[tuple[ExportedSite, str], Crawl] = {}
 
     def run(self, entries: Iterable[Entry | RecordsEntry | str], on_batch: Callable[[], None]) -> None:
         batch: list[Entry | RecordsEntry] = []
@@ -94,22 +94,22 @@ class Importer:
     def _crawl_for(self, entry: Entry | RecordsEntry) -> Crawl:
         """An export names its sites. Other pages go to the site of their host."""
         if isinstance(entry, Entry):
-            origin, url = entry.origin or Origin(entry.site), entry.source.url
+            exported_site, url = entry.exported_site or ExportedSite(entry.site), entry.source.url
         else:
-            origin, url = entry.origin, entry.records[0].url
-        place = (origin, "" if origin.uuid else urls.host_of(url))
+            exported_site, url = entry.exported_site, entry.records[0].url
+        place = (exported_site, "" if exported_site.uuid else urls.host_of(url))
         if place not in self._crawls:
             try:
-                site = self._destinations.site_for(origin, url)
+                site = self._destinations.site_for(exported_site, url)
             except Refused:
                 # It was deleted in this very moment, so the second try makes it anew.
-                site = self._destinations.site_for(origin, url)
+                site = self._destinations.site_for(exported_site, url)
             begun = (crawl for crawl in self._crawls.values() if crawl.site_id == site.pk)
             self._crawls[place] = next(begun, None) or _begin(site)
-        if origin.settings:
+        if exported_site.settings:
             # If the site has been deleted, its next batch says so.
             with suppress(Refused):
-                self._destinations.complete(self._crawls[place].site, origin)
+                self._destinations.complete(self._crawls[place].site, exported_site)
         return self._crawls[place]
 
     def _end(self, begun: Crawl) -> None:

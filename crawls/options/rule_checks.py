@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 
 from crawls.options import checks, selector_checks
 from crawls.web import urls
+from crawls.web.reasons import joined
 from crawls.web.scrape import rules
 
 MAX_RULES, MAX_FIELDS = 100, 100
@@ -60,8 +61,8 @@ def _place(place: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        separator = ", " if isinstance(error, _PlacedError) else ": "
-        raise _PlacedError(f"{place}{separator}{error}") from None
+        separator = "," if isinstance(error, _PlacedError) else ":"
+        raise _PlacedError(joined(place + separator, str(error))) from None
 
 
 def _check_placeholders(all_rules: list[dict[str, Any]]) -> None:

@@ -16,6 +16,7 @@ from crawls.sites import audiences, credentials, edits, saving, url_lists
 from crawls.sites.audiences import Audience
 from crawls.sites.edits import Edit, Refused
 from crawls.web import urls as web_urls
+from crawls.web.reasons import joined
 
 
 class OptionsForm(forms.Form):
@@ -32,9 +33,11 @@ class OptionsForm(forms.Form):
 
     @property
     def problem(self) -> str:
-        problems = (f"{name}: {errors[0]}" for name, errors in self.errors.items())
-        # A mistake in the rules names its own place.
-        return " ".join(problem.removeprefix("rules: ") for problem in problems)
+        parts = []
+        for name, errors in self.errors.items():
+            # A mistake in the rules names its own place.
+            parts += ["" if name == "rules" else f"{name}:", str(errors[0])]
+        return joined(*parts)
 
     def options(self) -> Options:
         """What was left blank has its default."""

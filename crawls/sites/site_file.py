@@ -14,6 +14,7 @@ from crawls.options import SPECS, as_written, rule_checks
 from crawls.sites import audiences, saving, url_lists
 from crawls.sites.audiences import Audience
 from crawls.sites.edits import Edit
+from crawls.web.reasons import joined
 
 MAX_BYTES = 1024 * 1024
 
@@ -74,7 +75,7 @@ def _start_urls(start: Any) -> list[str]:
     for written in start if isinstance(start, list) else [start]:
         listed = url_lists.parse(str(written))
         if listed.problems:
-            raise ValueError(f"start: {listed.problems[0]}")
+            raise ValueError(joined("start:", listed.problems[0]))
         start_urls += listed.urls
     return start_urls
 

@@ -7,6 +7,7 @@ import re
 from string import Formatter
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import translation
 
 from crawls.models import Crawl, Record, Visit
@@ -114,3 +115,16 @@ def test_a_saved_code_follows_its_reason(db, serve):
     loaded = Record.objects.get().problems
     assert loaded == problems
     assert (loaded["price"].args, loaded["stock"].code) == ({"written": "free"}, reasons.UNCODED)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ('start = "ftp://a.test/"', "start: “ftp://a.test/”不是 http 或 https 地址。"),
+        ('start = "a.test"\nproxy = "socks5://a.test"', "proxy: 代理"),
+        ('start = "a.test"\n[[rules]]\ndomains = "a b"', "domains: “a b”不是 http 或 https 地址。"),
+    ],
+)
+def test_a_reason_keeps_its_code_behind_the_place_of_a_mistake(client, admin, text, said):
+    file = SimpleUploadedFile("site.toml", text.encode())
+    assert said in client.post("/sites/upload/", {"file": file}, headers=CHINESE, follow=True).text
