@@ -42,7 +42,9 @@ def of_crawl(request: HttpRequest, pk: int) -> HttpResponse:
         raise Http404
     page = Paginator(lists[shown][1].order_by("pk"), PER_PAGE).get_page(request.GET.get("page"))
     return render(
-        request, "crawls/changes.html", {"crawl": crawl, "site": crawl.site, "tabs": tabs, "shown": shown, "page": page}
+        request,
+        "crawls/changes/changes.html",
+        {"crawl": crawl, "site": crawl.site, "tabs": tabs, "shown": shown, "page": page},
     )
 
 
@@ -65,7 +67,7 @@ def change_page(request: HttpRequest, pk: int) -> HttpResponse:
         "passages": _passages(old, new) if old and new else [],
         "versions": versions.defer("content").reverse()[:50],
     }
-    return render(request, "crawls/change.html", context)
+    return render(request, "crawls/changes/change.html", context)
 
 
 def _before_and_after(change: Change, versions: QuerySet[Change], live: Page | None) -> tuple[Page | None, Page | None]:

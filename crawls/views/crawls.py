@@ -30,20 +30,20 @@ def new_crawl(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     site = site_or_404(request, pk) if pk else None
     form = CrawlForm(request.POST if request.method == "POST" else None, request.user, site)
     if not form.is_valid():
-        return render(request, "crawls/new.html", {"form": form, "site": site})
+        return render(request, "crawls/sites/new.html", {"form": form, "site": site})
     if "preview" in request.POST:
         with Probe(*form.draft()) as probe:
             trial = probe.try_url(form.start_urls[0])
-        return render(request, "crawls/new.html", {"form": form, "site": site, "trial": trial})
+        return render(request, "crawls/sites/new.html", {"form": form, "site": site, "trial": trial})
     if form.existing and not site:
         # Its options stay, but a superuser who types a private address still permits it.
         tell_differences(request, saving.apply(form.existing, Edit(permit=form.start_urls), request.user))
-        return render(request, "crawls/new.html", {"form": form, "existing": form.existing})
+        return render(request, "crawls/sites/new.html", {"form": form, "existing": form.existing})
     try:
         saved = saving.apply(site, form.edit, request.user)
     except Refused as refusal:
         form.refuse(refusal)
-        return render(request, "crawls/new.html", {"form": form, "site": site})
+        return render(request, "crawls/sites/new.html", {"form": form, "site": site})
     for problem in form.skipped[:20]:
         messages.warning(request, worded(problem))
     tell_differences(request, saved)
@@ -175,4 +175,4 @@ def site_list(request: HttpRequest) -> HttpResponse:
     # Not the last crawl's count: one that met an outage stored little, but removed nothing.
     page_counts = dict(Page.objects.filter(site__in=list(page)).values_list("site").annotate(Count("pk")))
     rows = [(site, last.get(site.pk), page_counts.get(site.pk, 0)) for site in page]
-    return render(request, "crawls/sites.html", {"page": page, "rows": rows})
+    return render(request, "crawls/sites/sites.html", {"page": page, "rows": rows})

@@ -45,14 +45,14 @@ def table(request: HttpRequest, pk: int) -> HttpResponseBase:
     shown = [by_id[record_id] for record_id in page if record_id in by_id]
     lines = [(each, each.cells(names)) for each in shown]
     context = {"site": site, "kinds": kinds, "kind": kind, "columns": columns, "lines": lines, "page": page}
-    return render(request, "crawls/records.html", context)
+    return render(request, "crawls/records/records.html", context)
 
 
 def record(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Record, pk=pk, site__in=Site.objects.visible_to(request.user))
     names = _field_names(found.site, found.kind, [found.values])
     context = {"record": found, "site": found.site, "cells": zip(names, found.cells(names), strict=True)}
-    return render(request, "crawls/record.html", context)
+    return render(request, "crawls/records/record.html", context)
 
 
 def _containing(records: QuerySet[Record], typed: str) -> QuerySet[Record]:

@@ -17,7 +17,7 @@ def report_page(request: HttpRequest, pk: int) -> HttpResponseBase:
     site = site_or_404(request, pk)
     newest_first = list(site.crawls.filter(is_partial=False, deleting=False).order_by("-pk")[:_CRAWLS_IN_THE_CHART])
     if not newest_first:
-        return render(request, "crawls/report.html", {"site": site})
+        return render(request, "crawls/sites/report.html", {"site": site})
     crawl = newest_first[0]
     wanted = request.GET.get("table", "")
     if table := site_report.TABLES.get(wanted):
@@ -35,4 +35,4 @@ def report_page(request: HttpRequest, pk: int) -> HttpResponseBase:
         "history": newest_first[::-1],
         "most": max(each.stored for each in newest_first),
     }
-    return render(request, "crawls/report.html", context)
+    return render(request, "crawls/sites/report.html", context)

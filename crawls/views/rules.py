@@ -45,7 +45,7 @@ def editor(request: HttpRequest, pk: int) -> HttpResponse:
                 return redirect("rules", pk)
         except (ValueError, vault.WrongKey) as error:
             context["problem"] = str(error)
-    return render(request, "crawls/rules.html", context | {"rules": rule_forms.to_forms(rules)})
+    return render(request, "crawls/sites/rules.html", context | {"rules": rule_forms.to_forms(rules)})
 
 
 def _tried(site: Site, rules: tuple[dict[str, Any], ...], url: str) -> dict[str, Any]:

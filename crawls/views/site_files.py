@@ -76,4 +76,4 @@ def _offer_choice(
         context["differences"] = edits.plan(site, file.edit(form.given()), request.user).differences
     except Refused as refusal:
         context["problem"] = str(refusal)
-    return render(request, "crawls/upload_choice.html", context)
+    return render(request, "crawls/sites/upload_choice.html", context)
