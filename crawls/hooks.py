@@ -13,6 +13,7 @@ from django.utils.module_loading import import_string
 from crawls.web import urls
 from crawls.web.links import Link
 from crawls.web.outcomes import NoPage, Outcome
+from crawls.web.reasons import Reason
 from crawls.web.types import Reading
 from crawls.web.why import Why
 
@@ -64,7 +65,7 @@ class Hooks:
     def failed(self, url: str, outcome: str, reason: str) -> None:
         for function in self._functions.get("failure", ()):
             try:
-                function(url, outcome, reason)
+                function(url, outcome, reason.english if isinstance(reason, Reason) else reason)
             except Exception:
                 log.exception("A failure hook failed")
 

@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from django.contrib.auth.models import Group, User
+from django.utils import translation
 from hypothesis import settings as hypothesis_settings
 
 from tests.support.product import Product
@@ -18,6 +19,12 @@ hypothesis_settings.load_profile("seeded")
 def lacking(what):
     """CI must have everything. Elsewhere, Python is enough for the rest of the tests."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+
+
+@pytest.fixture(autouse=True)
+def default_language():
+    """A request in Chinese leaves that language active in the test's thread."""
+    translation.deactivate()
 
 
 @pytest.fixture

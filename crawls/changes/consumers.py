@@ -13,6 +13,7 @@ A consumer reads each page as it is at that moment, and may find it deleted. It 
 it gets a change again if it dies before it has acknowledged it. Only one process at a time should work for a consumer.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -55,8 +56,9 @@ def subscribe(name: str) -> bool:
     A new consumer is not told of earlier changes. If it needs the pages that are already stored, it reads them after
     this call. Then it misses nothing in between.
     """
-    if not name:
-        raise ValueError("A consumer needs a name.")
+    # MySQL ignores case, and would give a consumer called "Index" the index's rows.
+    if not re.fullmatch(r"[a-z][a-z0-9 _-]{0,48}[a-z0-9]", name):
+        raise ValueError("A consumer needs a name of 2 to 50 lower-case letters, digits, spaces and dashes.")
     if is_subscribed(name):
         return False
     _hand_out_all()

@@ -169,11 +169,13 @@ class Dispatcher:
         with self._lock:
             return set(turn.in_hand)
 
-    def is_idle(self, turn: Turn) -> bool:
-        """Whether nothing of this host's is being fetched, or waits to be stored."""
+    def idle_for(self, turn: Turn) -> float | None:
+        """For how long no visit of this host can start: 0 while any is under way, and None if none is in hand."""
         with self._lock:
             has_unstored_results = len(turn.in_hand) > len(turn.waiting)
-            return not (turn.active or has_unstored_results or turn.given_up)
+            if turn.active or has_unstored_results or turn.given_up:
+                return 0
+            return turn.pace.next_at - time.monotonic() if turn.waiting else None
 
     def supply(self, turn: Turn, visits: Sequence[Visit], memos: Mapping[int, Memo]) -> None:
         with self._lock:

@@ -73,10 +73,10 @@ class PageFetcher:
         self.network = Fetcher(client_for(site, options), cookies)
         self._options = options
         self._hooks = Hooks()
-        self._sign_in: SignIn | None = None
+        self.sign_in: SignIn | None = None
         self._renderer: Renderer | None = None
         if options.login_url:
-            self._sign_in = SignIn(self.network, options.login_url, options.login_field, options.login_check)
+            self.sign_in = SignIn(self.network, options.login_url, options.login_field, options.login_check)
         if options.render:
             self._renderer = Renderer(self.network, settings.WEBCRAWL_BROWSER, options.timeout, options.wait_for)
 
@@ -99,7 +99,7 @@ class PageFetcher:
             document_bytes=int(self._options.max_document_size * MB),
             on_sent=on_sent,
         )
-        return self._sign_in.fetch(target.url, send) if self._sign_in else send()
+        return self.sign_in.fetch(target.url, send) if self.sign_in else send()
 
     def complete(self, target: Target, response: Response) -> Fetched:
         """The answer as the hooks, and then the browser, leave it."""

@@ -213,18 +213,14 @@ class _Slice:
 
     def _give_back_waiting(self) -> None:
         for turn in self.dispatcher.turns:
-            wait = self._time_to_next_visit(turn) if self.dispatcher.is_idle(turn) else 0
+            wait = self.dispatcher.idle_for(turn)
+            if wait is None:
+                wait = _time_to_next_retry(turn.lane)
             if wait > LONGEST_WAIT:
                 self._store([])
                 self.dispatcher.remove([turn])
                 Lane.objects.filter(pk=turn.lane.pk).update(ready_at=after(wait - 1))
                 self.leases.release([turn])
-
-    def _time_to_next_visit(self, turn: Turn) -> float:
-        if self.dispatcher.count_waiting(turn):
-            return turn.pace.next_at - time.monotonic()
-        retry_at = turn.lane.visits.aggregate(at=Min("retry_at"))["at"]
-        return (retry_at - timezone.now()).total_seconds() if retry_at else 0
 
     def _makes_way(self) -> bool:
         hosts = [turn.lane.host_id for turn in self.dispatcher.turns]
@@ -234,6 +230,11 @@ class _Slice:
             return True
         # A wake-up call that nobody has answered for a second means that every worker is busy.
         return self.shared and others.filter(FREE | Q(host__in=hosts), crawl__woken_at__lt=after(-1)).exists()
+
+
+def _time_to_next_retry(lane: Lane) -> float:
+    retry_at = lane.visits.aggregate(at=Min("retry_at"))["at"]
+    return (retry_at - timezone.now()).total_seconds() if retry_at else 0
 
 
 def _was_refused(result: Result) -> bool:

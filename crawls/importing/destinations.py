@@ -91,8 +91,8 @@ class Destinations:
             if opened is None:
                 edit = replace(edit, sealed=sealed)
                 self._tell(
-                    f"The credentials of “{exported_site.name}” are sealed with another secret key, so its crawls will pause. "
-                    "Enter them again, or import again with --secret-key."
+                    f"The credentials of “{exported_site.name}” are sealed with another secret key, "
+                    "so its crawls will pause. Enter them again, or import again with --secret-key."
                 )
             values |= opened or {}
         options = self._checked(values, exported_site.name)

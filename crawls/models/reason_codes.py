@@ -2,7 +2,7 @@
 
 import json
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeGuard
 
 from django.db import models
 from django.db.models.query_utils import DeferredAttribute
@@ -50,12 +50,12 @@ def reason_columns(field: str, reason: str) -> dict[str, str | None]:
 
 def _code_of(value: str | dict[str, str]) -> str | None:
     if isinstance(value, dict):
-        codes = {name: reasons.dump(each, with_text=False) for name, each in value.items() if _has_code(each)}
+        codes = {name: reasons.dump_code(each) for name, each in value.items() if _has_code(each)}
         return json.dumps(codes) if codes else None
-    return value.code_as_json if isinstance(value, Reason) and _has_code(value) else None
+    return value.code_as_json if _has_code(value) else None
 
 
-def _has_code(reason: str) -> bool:
+def _has_code(reason: str) -> TypeGuard[Reason]:
     return bool(reason) and isinstance(reason, Reason) and reason.code != reasons.UNCODED
 
 
@@ -67,9 +67,7 @@ def _with_code(value: str | dict[str, str], code: str | None) -> Reason | dict[s
 
 
 def _as_reason(text: str, code: dict[str, Any] | None) -> Reason:
-    if isinstance(text, Reason):
-        return text
-    return reasons.load(code, text) if code else reasons.uncoded(text)
+    return text if isinstance(text, Reason) else reasons.load_code(code, text)
 
 
 # Thousands of a crawl's visits have one and the same reason.

@@ -5,6 +5,9 @@ Read `site_options.py` first. The form, the flags, the site file and the API are
 `checks.py` checks single values, `rule_checks.py` checks rules, and `fields.py` makes form fields of both.
 """
 
-from crawls.options.site_options import DEFAULTS, FETCHING, SPECS, Options, as_written, flag
-
-__all__ = ["DEFAULTS", "FETCHING", "SPECS", "Options", "as_written", "flag"]
+from crawls.options.site_options import DEFAULTS as DEFAULTS
+from crawls.options.site_options import FETCHING as FETCHING
+from crawls.options.site_options import SPECS as SPECS
+from crawls.options.site_options import Options as Options
+from crawls.options.site_options import as_written as as_written
+from crawls.options.site_options import flag as flag

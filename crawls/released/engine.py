@@ -26,6 +26,7 @@ class Reader:
         self._reader = PageReader(site, options)
         self.options = options
         self.fetcher = self._fetcher.network
+        self.sign_in = self._fetcher.sign_in
         self.hooks = Hooks()
         self.rules = self._reader.rules
         self.limits = self._reader.limits

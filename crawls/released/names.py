@@ -186,13 +186,25 @@ class _StayingModuleLoader(SourceFileLoader):
 
 
 def _forward_lost_names(module: ModuleType, old_path: str) -> None:
+    rest_path = MOVED.get(f"{old_path}:*")
+
     def find(name: str) -> Any:
+        if name == "__all__":
+            return _public_names(module, old_path, rest_path)
         if new_name := MOVED.get(f"{old_path}:{name}"):
             return resolve_name(new_name)
-        new_path = MOVED.get(f"{old_path}:*")
         # `from package import file` asks here first, and must not load the package's other files.
-        if new_path and not name.startswith("_") and not find_spec(f"{old_path}.{name}"):
-            return getattr(import_module(new_path), name)
+        if rest_path and not name.startswith("_") and not find_spec(f"{old_path}.{name}"):
+            return getattr(import_module(rest_path), name)
         raise AttributeError(f"module {old_path!r} has no attribute {name!r}")
 
     vars(module)["__getattr__"] = find
+
+
+def _public_names(module: ModuleType, old_path: str, rest_path: str | None) -> list[str]:
+    """What `from old_path import *` gives."""
+    names = set(vars(module))
+    names.update(old.partition(":")[2] for old in MOVED if old.startswith(f"{old_path}:"))
+    if rest_path:
+        names.update(vars(import_module(rest_path)))
+    return sorted(name for name in names if not name.startswith(("_", "*")))

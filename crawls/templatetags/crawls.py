@@ -4,12 +4,14 @@ from django.utils.translation import gettext as _
 from crawls.reports.crawl_report import Count
 from crawls.sites import audiences
 from crawls.web import urls
-from crawls.wording import reasons
+from crawls.wording import reasons, uncoded
 
 register = template.Library()
 register.filter("audience", audiences.of)
 register.filter("readable", urls.readable)
 register.filter("worded", reasons.worded)
+# Version 1's templates use it.
+register.filter("translated", uncoded.translated)
 
 
 @register.filter

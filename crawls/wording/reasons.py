@@ -19,11 +19,12 @@ def worded(reason: Any) -> Any:
         return uncoded.translated(reason)
     if reason.code == JOINED:
         return " ".join(worded(part) for part in reason.args["parts"])
-    if reason.code not in _TEMPLATES:
-        # A worker with a newer release has stored it.
-        return reason
     args = {name: worded(value) for name, value in reason.args.items()}
-    return gettext(_TEMPLATES[reason.code]).format(**args)
+    try:
+        return gettext(_TEMPLATES[reason.code]).format(**args)
+    except KeyError:
+        # A worker with a newer release has stored a code or arguments that this one does not know.
+        return reason
 
 
 def url_in(reason: str) -> str:

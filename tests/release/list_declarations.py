@@ -140,8 +140,7 @@ def _keys(schema, schemas, path=""):
 
 def site_file_keys():
     """The product lists the keys of a place when it refuses an unknown one."""
-    from crawls.options import rule_checks
-    from crawls.sites import site_file
+    from crawls import rule_checks, site_file
 
     yield "site file", _keys_offered(site_file.parse, "zzzz = 1")
     yield "site file rule", _keys_offered(rule_checks.check, [{"zzzz": 1}])
@@ -163,7 +162,7 @@ def option_defaults():
 
 
 def report_tables():
-    from crawls.reports import site_report
+    from crawls import site_report
 
     for name, table in site_report.TABLES.items():
         yield f"report table {name}", list(table.columns)

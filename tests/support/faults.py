@@ -141,7 +141,7 @@ class Harness:
             message.unlink(missing_ok=True)
 
     def deliver_twice(self, rng):
-        calls = f"from crawls import wake; [wake.send('crawls.crawl', {self.crawl} - n // 4) for n in range(6)]"
+        calls = f"from crawls.engine import wake; [wake.send('crawls.crawl', {self.crawl} - n // 4) for n in range(6)]"
         self.product.run("shell", "--no-imports", "-c", calls)
 
 

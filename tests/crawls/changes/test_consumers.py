@@ -229,3 +229,9 @@ def test_rows_with_only_the_columns_of_version_1_reach_the_index():
     with connection.cursor() as cursor:
         cursor.execute("INSERT INTO crawls_changedpage (page_id, applied) VALUES (1, 0), (2, 1)")
     assert (consume(INDEX), ChangedPage.objects.count()) == ([1, 2], 0)
+
+
+@pytest.mark.parametrize("name", ["Index", "index ", "índex", "x" * 51])
+def test_a_name_that_a_database_could_take_for_another_is_refused(db, name):
+    with pytest.raises(ValueError, match="lower-case"):
+        consumers.subscribe(name)

@@ -3,6 +3,7 @@
 import importlib
 import pickle
 import pkgutil
+import re
 import subprocess
 import sys
 
@@ -56,6 +57,17 @@ def test_the_table_has_only_released_paths_and_hides_no_file():
 def test_an_old_path_works_as_a_programs_first_import(code):
     done = in_a_fresh_python(f"{code}; print(found)")
     assert "Webcrawl/" in done.stdout, done.stderr
+
+
+def test_a_star_import_gives_every_released_name():
+    imported = {}
+    for line in (FOLDER / "python_interface.txt").read_text().splitlines():
+        if not line.startswith(" "):
+            module, imported = line, {}
+            if module in MOVED or any(old.startswith(f"{module}:") for old in MOVED):
+                exec(f"from {module} import *", imported)
+        elif imported:
+            assert re.match(r" *(\w+)", line)[1] in imported, (module, line)
 
 
 def test_a_name_that_never_was_is_still_an_error():

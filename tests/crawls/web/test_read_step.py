@@ -12,6 +12,7 @@ from crawls.web.read import documents, text
 from crawls.web.read_step import ReadJob, read_page
 from crawls.web.scrape import rules
 from crawls.web.types import Source
+from tests.support import files
 
 
 def read(html, saved_rules=(), **source):
@@ -62,3 +63,13 @@ def test_a_type_with_no_signature_is_known_by_its_content_type(monkeypatch):
     content = read("tea,3", content_type="Text/CSV; charset=utf-8").content
     assert (content.media_type, content.puredata) == ("text/csv", "tea 3")
     assert read("tea,3", content_type="text/plain").content.puredata == "tea,3"
+
+
+@pytest.mark.parametrize("content_type", ["text/plain", "application/pdf"])
+def test_ignored_parts_hide_no_edit_of_a_file_that_has_no_parts(content_type):
+    def watched(words):
+        body = files.pdf([words]) if content_type == "application/pdf" else words.encode()
+        source = Source("http://a.test/", body, content_type, ignored_parts=(".clock",))
+        return read_page(ReadJob(source, LinkPolicy())).content.watched_digest
+
+    assert watched("tea") != watched("milk")

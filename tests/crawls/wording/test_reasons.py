@@ -40,7 +40,7 @@ def test_every_reason_can_be_shown_in_chinese():
 
 def test_a_reason_without_a_code_is_shown_as_it_would_be_with_one():
     for reason in map(example, Why):
-        assert in_chinese(reasons.uncoded(reason[:])) == in_chinese(reason)
+        assert in_chinese(reasons.uncoded(reason.english)) == in_chinese(reason)
 
 
 def test_the_source_gives_no_reason_as_a_bare_sentence():
@@ -81,6 +81,7 @@ def test_reasons_inside_reasons_keep_their_codes(there_and_back):
 
 def test_a_code_from_a_newer_release_is_shown_in_english():
     assert in_chinese(Reason("It is new.", "not_known_here", {"a": 1})) == "It is new."
+    assert in_chinese(Reason("It is new.", "same_content", {"other": 1})) == "It is new."
 
 
 def test_sql_gets_english_and_the_code_while_a_reader_gets_their_language(client, admin, serve):
@@ -88,7 +89,8 @@ def test_sql_gets_english_and_the_code_while_a_reader_gets_their_language(client
     done = crawl(site.url)
     stored = Visit.objects.values_list("reason", "reason_code").get(url=f"{site.origin}/old")
     assert stored[0] == f"301 to {site.origin}/new"
-    assert json.loads(stored[1]) == {"code": "redirects", "args": {"status": 301, "url": f"{site.origin}/new"}}
+    code = json.loads(stored[1])
+    assert (code["code"], code["args"]) == ("redirects", {"status": 301, "url": f"{site.origin}/new"})
     assert url_in(visit(done, "/old").reason) == url_in(stored[0]) == f"{site.origin}/new"
     listed = client.get(f"/api/crawls/{done.pk}/visits", headers=CHINESE).json()["items"]
     assert "The server answered 404 Not Found." in [each["reason"] for each in listed]
@@ -109,6 +111,10 @@ def test_a_saved_code_follows_its_reason(db, serve):
         done.save()
         done = Crawl.objects.get()
         assert (done.message, done.message.code) == (message, code)
+    done.message = Why.CANCELLED()
+    done.save()
+    Crawl.objects.update(message="Stopped by a script.")
+    assert in_chinese(Crawl.objects.get().message) == "Stopped by a script."
     now = {"first_seen": done.created_at, "last_seen": done.created_at}
     problems = {"price": Why.NO_NUMBER(written="free"), "stock": "From an export."}
     Record.objects.create(site=done.site, key=1, page_key=1, page_digest=1, problems=problems, **now)

@@ -22,7 +22,7 @@ os.environ["DJANGO_SETTINGS_MODULE"] = "webcrawl.settings"
 import django
 django.setup()
 from django.http import StreamingHttpResponse
-from webcrawl import web_server
+from webcrawl.runtime import web_server
 
 def application(environ, start_response):
     name = environ["PATH_INFO"][1:]

@@ -3,6 +3,8 @@
 import json
 import os
 import threading
+import time
+from types import SimpleNamespace
 from urllib.error import HTTPError
 
 import pytest
@@ -91,7 +93,13 @@ def test_a_larger_index_is_read_again_less_often(live, monkeypatch):
     assert checksums.verify(live) == 0
 
 
-def test_a_failed_search_only_asks_for_a_check_and_cannot_hurry_it_much(live):
+def test_a_failed_search_only_asks_for_a_check_and_cannot_hurry_it_much(live, monkeypatch):
+    checksums.verify(live)
+    # A panic's backtrace can take seconds on a busy machine, so the clock stands still.
+    now = time.time()
+    edit_notes(live, lambda path, note: {"checked_at": now - 1})
+    monkeypatch.setattr(checksums, "time", SimpleNamespace(time=lambda: now))
+
     def panic(searcher):
         return searcher.search(index.Query.all_query(), 0)
 
