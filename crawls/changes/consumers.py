@@ -85,10 +85,18 @@ def retire(name: str, leave_to_index: bool = False) -> None:
 
 def take(name: str, most: int = BATCH_ROWS) -> list[Taken]:
     """The first changes that wait for this consumer. They keep coming until it acknowledges them."""
-    announced = ChangedPage.objects.filter(consumer=_NOT_HANDED_OUT)
-    _hand_out(list(announced.order_by("pk").values_list("pk", flat=True)[:most]))
-    rows = ChangedPage.objects.filter(consumer=name).order_by("pk").values_list("pk", "page_id")
-    return [Taken(*row) for row in rows[:most]]
+    if name == INDEX:
+        waiting = _first(_waiting_for(INDEX), most)
+        # With no other consumer there is nothing to hand out. One that subscribes after this sees these in the pages.
+        if not Consumer.objects.exists():
+            return waiting
+    announced = _first(ChangedPage.objects.filter(consumer=_NOT_HANDED_OUT), most)
+    _hand_out([change.row_id for change in announced])
+    return _first(ChangedPage.objects.filter(consumer=name), most)
+
+
+def _first(rows: QuerySet[ChangedPage], most: int) -> list[Taken]:
+    return [Taken(*row) for row in rows.order_by("pk").values_list("pk", "page_id")[:most]]
 
 
 def acknowledge(changes: Sequence[Taken]) -> None:

@@ -3,10 +3,9 @@
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import find_spec
-from pkgutil import resolve_name
+from operator import attrgetter
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -151,10 +150,11 @@ def install() -> None:
     sys.meta_path.insert(0, _Finder())
 
 
-class _Finder(MetaPathFinder):
+# These do not inherit from importlib.abc, which every child process would then have to load.
+class _Finder:
     def find_spec(self, fullname: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
         if fullname in MOVED:
-            return ModuleSpec(fullname, _MovedModuleLoader())
+            return ModuleSpec(fullname, _MovedModuleLoader())  # type: ignore[arg-type]
         if fullname not in _HAVE_LOST_NAMES:
             return None
         spec = PathFinder.find_spec(fullname, path)
@@ -163,7 +163,10 @@ class _Finder(MetaPathFinder):
         return spec
 
 
-class _MovedModuleLoader(Loader):
+class _MovedModuleLoader:
+    def create_module(self, spec: ModuleSpec) -> None:
+        """None asks for a plain module."""
+
     def exec_module(self, module: ModuleType) -> None:
         old_path = module.__name__
         moved = import_module(MOVED[old_path])
@@ -192,7 +195,8 @@ def _forward_lost_names(module: ModuleType, old_path: str) -> None:
         if name == "__all__":
             return _public_names(module, old_path, rest_path)
         if new_name := MOVED.get(f"{old_path}:{name}"):
-            return resolve_name(new_name)
+            new_path, _, attribute = new_name.partition(":")
+            return attrgetter(attribute)(import_module(new_path))
         # `from package import file` asks here first, and must not load the package's other files.
         if rest_path and not name.startswith("_") and not find_spec(f"{old_path}.{name}"):
             return getattr(import_module(rest_path), name)

@@ -22,7 +22,7 @@ def noted(reading: Reading, memo: Memo) -> Reading:
         return reading
     parts = {
         "version": VERSION,
-        "links": [_dump_link(link) for link in reading.links],
+        "links": _dump_links(reading.links),
         "redirect": _dump_link(reading.redirect) if reading.redirect else None,
         "records": None if reading.records is None else [_dump_record(record) for record in reading.records],
         "records_digest": reading.records_digest,
@@ -36,15 +36,42 @@ def recall(memo: Memo) -> Reading:
     parts = named_fields(_PARTS, json.loads(zlib.decompress(memo.memo)))
     return Reading(
         Outcome.UNCHANGED,
-        links=[_load_link(link) for link in parts["links"]],
+        links=_load_links(parts["links"]),
         redirect=_load_link(parts["redirect"]) if parts["redirect"] else None,
         records=None if parts["records"] is None else [_load_record(record) for record in parts["records"]],
         records_digest=parts["records_digest"],
     )
 
 
+def _dump_links(links: list[Link]) -> dict[str, Any]:
+    """In columns, because a page has hundreds of links, and most have only a key and a URL."""
+    return {
+        "keys": [link.key for link in links],
+        "urls": [link.url for link in links],
+        # By their places in those two lists.
+        "details": {
+            place: _details(link) for place, link in enumerate(links) if link.outcome or link.via or link.label
+        },
+    }
+
+
+def _load_links(stored: Any) -> list[Link]:
+    is_version_1 = isinstance(stored, list)
+    if is_version_1:
+        return [_load_link(link) for link in stored]
+    links = list(map(Link, stored["keys"], stored["urls"]))
+    for place, details in stored["details"].items():
+        link = links[int(place)]
+        links[int(place)] = _load_link(details | {"key": link.key, "url": link.url})
+    return links
+
+
 def _dump_link(link: Link) -> dict[str, Any]:
-    stored: dict[str, Any] = {"key": link.key, "url": link.url}
+    return {"key": link.key, "url": link.url} | _details(link)
+
+
+def _details(link: Link) -> dict[str, Any]:
+    stored: dict[str, Any] = {}
     if link.outcome:
         stored["outcome"] = link.outcome
         stored["reason"] = reasons.dump(link.reason)
@@ -56,9 +83,6 @@ def _dump_link(link: Link) -> dict[str, Any]:
 
 
 def _load_link(stored: Any) -> Link:
-    if isinstance(stored, dict) and len(stored) == 2:
-        # Nearly all are of this kind, and a second crawl loads hundreds for each page.
-        return Link(stored["key"], stored["url"])
     fields = named_fields(Link._fields, stored)
     if fields.get("reason"):
         fields["reason"] = reasons.load(fields["reason"])

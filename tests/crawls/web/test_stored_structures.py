@@ -90,7 +90,8 @@ def test_a_memo_gives_back_the_links_and_records(later_field):
     reading = read_page(job)
     parts = json.loads(zlib.decompress(reading.memo.memo))
     assert parts["version"] == memos.VERSION
-    for structure in (parts, *parts["links"], parts["links"][0]["via"], parts["records"][0]):
+    details = parts["links"]["details"]
+    for structure in (parts, parts["links"], *details.values(), details["0"]["via"], parts["records"][0]):
         structure.update(later_field)
     recalled = memos.recall(packed(parts))
     assert (recalled.links, recalled.redirect, recalled.records) == (reading.links, reading.redirect, reading.records)
