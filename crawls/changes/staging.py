@@ -17,9 +17,9 @@ from crawls.models.reason_codes import reason_columns
 from crawls.options import Options
 from crawls.web import urls
 from crawls.web.compare import likeness
+from crawls.web.markup.text import split_menus
 from crawls.web.net.signing_in import SIGN_IN
 from crawls.web.outcomes import FAILURES, GONE_STATUSES, Outcome
-from crawls.web.read.text import split_menus
 from crawls.web.scrape import record_keys
 from crawls.wording import labels
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from datetime import date
 
 from crawls.web import file_types, urls
-from crawls.web.read.text import split_menus
+from crawls.web.markup.text import split_menus
 from search.query.folding import fold
 
 

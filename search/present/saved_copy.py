@@ -13,7 +13,7 @@ from bs4 import BeautifulSoup, Tag
 from bs4.element import NavigableString, PageElement
 
 from crawls.web import urls
-from crawls.web.read import text
+from crawls.web.markup import text
 from search.present.highlight import Highlighter, Span
 from search.query import syntax
 

@@ -12,7 +12,7 @@ from difflib import Match, SequenceMatcher
 from operator import attrgetter
 from typing import NamedTuple
 
-from crawls.web.read.text import UNSPACED
+from crawls.web.markup.text import UNSPACED
 
 _TOKEN = re.compile(rf"[^\W{UNSPACED}]+|\s|.")
 # The most lines or tokens of each version that difflib compares at once.

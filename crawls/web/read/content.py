@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from crawls.web import traps, urls
 from crawls.web.links import LinkPolicy
+from crawls.web.markup import metadata, text
 from crawls.web.outcomes import NoPage, Outcome
-from crawls.web.read import metadata, text
 from crawls.web.types import Content, Source
 from crawls.web.why import Why
 

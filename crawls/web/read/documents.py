@@ -14,8 +14,8 @@ from w3lib.encoding import html_to_unicode
 
 from crawls.web import file_types
 from crawls.web.file_types import FileType
+from crawls.web.markup import text
 from crawls.web.outcomes import NoPage, Outcome
-from crawls.web.read import text
 from crawls.web.why import Why
 
 _DEFAULT_TITLE = re.compile(

@@ -7,8 +7,9 @@ from w3lib.encoding import html_to_unicode
 
 from crawls.web import file_types, links, urls
 from crawls.web.links import LinkPolicy
+from crawls.web.markup import text
 from crawls.web.outcomes import NoPage, Outcome
-from crawls.web.read import content, directives, documents, html_page, sitemaps, text
+from crawls.web.read import content, directives, documents, html_page, sitemaps
 from crawls.web.read.content import Seen
 from crawls.web.sandbox import worker
 from crawls.web.types import Reading, Source

@@ -7,8 +7,9 @@ from selectolax.lexbor import LexborHTMLParser
 
 from crawls.web import links, urls
 from crawls.web.links import Link, LinkPolicy
+from crawls.web.markup import metadata, text
 from crawls.web.outcomes import Outcome
-from crawls.web.read import content, directives, metadata, page_links, text
+from crawls.web.read import content, directives, page_links
 from crawls.web.read.content import MetaTags, Seen
 from crawls.web.types import Reading, Source
 from crawls.web.why import Why

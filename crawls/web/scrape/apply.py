@@ -6,8 +6,8 @@ from typing import Any
 
 from crawls.web import links, urls
 from crawls.web.links import Link, LinkPolicy, Via
+from crawls.web.markup import text
 from crawls.web.outcomes import NoPage, Outcome
-from crawls.web.read import text
 from crawls.web.scrape import record_keys, rules
 from crawls.web.scrape.fields import Scraper
 from crawls.web.scrape.rules import Rule

@@ -8,7 +8,8 @@ import pytest
 from crawls.web import file_types
 from crawls.web.file_types import FileType
 from crawls.web.links import LinkPolicy
-from crawls.web.read import documents, text
+from crawls.web.markup import text
+from crawls.web.read import documents
 from crawls.web.read_step import ReadJob, read_page
 from crawls.web.scrape import rules
 from crawls.web.types import Source

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawls.web.links import LinkPolicy
-from crawls.web.read import extract, text
+from crawls.web.markup import text
+from crawls.web.read import extract
 from crawls.web.types import Source
 
 

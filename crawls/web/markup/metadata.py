@@ -7,7 +7,7 @@ from email.utils import parsedate
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawls.web import urls
-from crawls.web.read.text import Text, one_line
+from crawls.web.markup.text import Text, one_line
 
 MAX_TITLE = 500
 
