@@ -1,12 +1,74 @@
 """What the steps hand to each other. A `Source` is what was fetched, and a `Reading` is what was read from it."""
 
+import json
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
+from crawls.web import urls
 from crawls.web.links import Link
 from crawls.web.outcomes import Outcome
 from crawls.web.trail import Answers, Lookup
+
+# Raise it when articles would come out differently. Those that are stored are then found again, from their pages.
+ARTICLE_VERSION = 1
+
+
+class Recipe(NamedTuple):
+    """How a site's articles are found. The first five are CSS selectors from its options."""
+
+    article: str = ""
+    headline: str = ""
+    published: str = ""
+    leave_out: tuple[str, ...] = ()
+    ignored_parts: tuple[str, ...] = ()
+    template: frozenset[str] = frozenset()
+
+    @property
+    def key(self) -> int:
+        """It is stored with each article, and stands for the version and the selectors."""
+        selectors = [self.article, self.headline, self.published, self.leave_out, self.ignored_parts]
+        return urls.digest(json.dumps([ARTICLE_VERSION, *selectors]))
+
+
+class Section(TypedDict):
+    heading: str
+    # What to put after # in a link to it. It is empty if the page gives none.
+    anchor: str
+    level: int
+    # Where in the article's text its heading starts.
+    start: int
+
+
+class Article(NamedTuple):
+    """The part of a page that is its own."""
+
+    headline: str
+    text: str
+    sections: list[Section]
+    # The URLs of the documents that it links to.
+    attachments: list[str]
+    listing: bool
+    published: date | None
+    # Words that the page's text has only as halves of longer ones, as no space parts their elements. A pair a line.
+    run_together: str
+    # Only if this differs does the page count as changed.
+    digest: int
+    # The `key` of the recipe.
+    recipe: int
+    # 0 if the page alone gave the article. See `template.digest_of_part`.
+    template_digest: int
+
+
+class StoredPage(NamedTuple):
+    """The columns of a page from which its article can be found again."""
+
+    url: str
+    title: str
+    media_type: str
+    html: str
+    puredata: str
+    headings: str
 
 
 class Source(NamedTuple):
@@ -21,6 +83,7 @@ class Source(NamedTuple):
     ignored_parts: tuple[str, ...] = ()
     disposition: str = ""
     link_text: str = ""
+    recipe: Recipe = Recipe()
 
 
 @dataclass(frozen=True)
@@ -48,6 +111,7 @@ class Content:
     skeleton: int
     # Where in the text each page of a PDF starts.
     leaves: list[int] = field(default_factory=list)
+    article: Article | None = None
 
 
 class Memo(NamedTuple):

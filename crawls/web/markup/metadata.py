@@ -10,6 +10,8 @@ from crawls.web import urls
 from crawls.web.markup.text import Text, one_line
 
 MAX_TITLE = 500
+# How far into a text its date is looked for.
+CHARS_WITH_A_DATE = 3000
 
 # fmt: off
 _DATE_NAMES = (
@@ -18,6 +20,7 @@ _DATE_NAMES = (
 )
 # fmt: on
 _YEAR_FIRST = re.compile(r"\s*((?:19|20)\d\d)(?:\s*[-/.年]\s*(\d\d?)\s*[-/.月]\s*(\d\d?)|(\d\d)(\d\d))")
+_NAMES_A_PUBLICATION = re.compile(r"pub(?:lish(?:ed)?)?[-_:.]?(?:date|time)|(?:date|time)[-_:.]?publish")
 _JSON_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]{8,40})')
 _DATE_LABEL = re.compile(
     r"(?:[发發][布佈表稿]|更新)(?:时间|時間|日期|于|於)[:：]?|日期[:：]|(?:Published|Posted)(?: on)?:?"
@@ -110,9 +113,18 @@ def declared_date(tree: LexborHTMLParser, html: str, meta: dict[str, list[str]])
     return None
 
 
+def stated_date(html: str, meta: dict[str, list[str]]) -> date | None:
+    """As `declared_date`, but only what the page calls its date of publication."""
+    values = [value for name in _DATE_NAMES if "modified" not in name for value in meta.get(name, ())]
+    values += [value for name in meta if _NAMES_A_PUBLICATION.search(name) for value in meta[name]]
+    if "datePublished" in html:
+        values += _JSON_DATE.findall(html)
+    return next(filter(None, map(_parse_date, values)), None)
+
+
 def written_date(content: str) -> date | None:
     """A labelled date near the top, which is all that most old news pages have."""
-    for label in _DATE_LABEL.finditer(content, 0, 3000):
+    for label in _DATE_LABEL.finditer(content, 0, CHARS_WITH_A_DATE):
         after_label = content[label.end() : label.end() + 30]
         if found := _parse_date(after_label.partition("|")[0]):
             return found

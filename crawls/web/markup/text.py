@@ -1,6 +1,7 @@
 """The text that a visitor sees on a page."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
@@ -64,16 +65,16 @@ def parse(html: str) -> LexborHTMLParser:
 
 def visible_text(tree: LexborHTMLParser) -> Text:
     """Takes apart a tree that `parse` made, so read everything else from it first."""
+    remove_unseen(tree)
+    return remaining_text(tree)
+
+
+def remaining_text(tree: LexborHTMLParser) -> Text:
+    """As `visible_text`, after `remove_unseen`."""
     body = tree.body
     if body is None:
         return Text("", [], [])
-    # Each selection walks the whole tree, so there are only two.
-    for node in body.css(f"{UNSEEN},rt,[hidden],[style*=none]"):
-        if node.tag == "rt":
-            # Left in place, a ruby annotation would split the word that it explains.
-            body.insert_child(_BREAK + node.text())
-        if node.tag in _REMOVED or _is_hidden(node):
-            node.decompose(recursive=False)
+    # Each selection walks the whole tree, so there is only one.
     headings, preformatted = [], []
     for node in body.css("h1,h2,h3,h4,h5,h6,pre,nav,aside,footer,header,div,ul,table"):
         tag = node.tag or ""
@@ -88,6 +89,25 @@ def visible_text(tree: LexborHTMLParser) -> Text:
         node.replace_with(node.text().replace("\n", _BREAK))
     whole, menus = _lines_and_menus(body.text())
     return Text(whole, menus, [heading for heading in headings if heading])
+
+
+def remove(nodes: Iterable[LexborNode]) -> None:
+    """Take these out of their tree. A selector may fit the whole page, but that is never what is meant."""
+    for node in nodes:
+        if node.tag not in ("html", "body"):
+            node.decompose(recursive=False)
+
+
+def remove_unseen(tree: LexborHTMLParser) -> None:
+    body = tree.body
+    if body is None:
+        return
+    for node in body.css(f"{UNSEEN},rt,[hidden],[style*=none]"):
+        if node.tag == "rt":
+            # Left in place, a ruby annotation would split the word that it explains.
+            body.insert_child(_BREAK + node.text())
+        if node.tag in _REMOVED or _is_hidden(node):
+            node.decompose(recursive=False)
 
 
 def plain_text(source: str) -> Text:
@@ -160,9 +180,14 @@ def _lines_and_menus(raw: str) -> tuple[str, list[tuple[int, int]]]:
     return "\n".join(pieces), menus
 
 
+def is_plain(raw: str) -> bool:
+    """Whether it has neither invisible characters nor those of Chinese or Japanese."""
+    return not _INVISIBLE_OR_UNSPACED.search(raw)
+
+
 def unwrapped(raw: str) -> str:
     """Without invisible characters, and without the line breaks that the source has inside Chinese sentences."""
-    if not _INVISIBLE_OR_UNSPACED.search(raw):
+    if is_plain(raw):
         return raw
     visible = _INVISIBLE.sub("", raw)
     trimmed = _SPACE_BEFORE_WRAP.sub("\n", visible)

@@ -5,10 +5,11 @@ from datetime import date
 from typing import NamedTuple
 
 from crawls.web import traps, urls
+from crawls.web.article import describing
 from crawls.web.links import LinkPolicy
 from crawls.web.markup import metadata, text
 from crawls.web.outcomes import NoPage, Outcome
-from crawls.web.types import Content, Source
+from crawls.web.types import Article, Content, Source
 from crawls.web.why import Why
 
 # The contents of a page's meta tags, by their lower-case names.
@@ -32,6 +33,8 @@ class Seen(NamedTuple):
     canonical: str = ""
     # The text without the parts that the site ignores, if it ignores any.
     watched: str | None = None
+    # Unless given, all of the text is the article.
+    article: Article | None = None
 
 
 def of(source: Source, seen: Seen, policy: LinkPolicy) -> Content:
@@ -50,14 +53,16 @@ def of(source: Source, seen: Seen, policy: LinkPolicy) -> Content:
     own_url = urls.canonical(source.url, policy.ignored_params)
     claimed_url = urls.canonical(seen.canonical, policy.ignored_params) if seen.canonical else own_url
     canonical_digest = urls.digest(f"{_INDEX_FILE.sub('/', claimed_url)}\n{main}") if main else digest
+    title = metadata.title(seen.title, seen.meta, seen.text, source.url)
+    article = seen.article or describing.of_file(title, whole, seen.text.headings, source.recipe)
     return Content(
         html=seen.html.replace("\0", "\ufffd"),
         puredata=whole,
-        title=metadata.title(seen.title, seen.meta, seen.text, source.url),
+        title=title,
         description=text.one_line(descriptions[0])[:1000],
         language=language,
         media_type=seen.media_type,
-        published=seen.published or metadata.written_date(whole),
+        published=article.published,
         headings=seen.text.headings,
         menus=seen.text.menus,
         size=len(seen.html.encode()) + len(whole.encode()),
@@ -68,6 +73,7 @@ def of(source: Source, seen: Seen, policy: LinkPolicy) -> Content:
         canonical_digest=canonical_digest,
         is_canonical=claimed_url == own_url,
         skeleton=traps.skeleton(main),
+        article=article,
     )
 
 

@@ -4,17 +4,22 @@ import re
 from itertools import chain
 
 from selectolax.lexbor import LexborHTMLParser
+from w3lib.encoding import html_body_declared_encoding
 
 from crawls.web import links, urls
+from crawls.web.article import describing, finding
+from crawls.web.article.finding import Head
 from crawls.web.links import Link, LinkPolicy
 from crawls.web.markup import metadata, text
 from crawls.web.outcomes import Outcome
 from crawls.web.read import content, directives, page_links
 from crawls.web.read.content import MetaTags, Seen
-from crawls.web.types import Reading, Source
+from crawls.web.types import Article, Reading, Recipe, Source, StoredPage
 from crawls.web.why import Why
 
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|noscript|select|video|audio|canvas)\b([^<>]*)/>")
+# Of tags and lines together. Judging more would take a page that can be read past the limits on time and memory.
+_MOST_PIECES = 150_000
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>", re.S)
 
 
@@ -30,15 +35,57 @@ def read(source: Source, html: str, media_type: str, encoding: str, policy: Link
         return Reading(Outcome.NOINDEX, Why.NOINDEX(), links=found, redirect=redirect, nofollow=nofollow)
 
     title = metadata.own_title(tree)
+    # It only goes into `text_digest`, which must stay as it is in stored pages. The article has the date that counts.
     published = metadata.declared_date(tree, html, meta)
-    watched = _text_without(source.ignored_parts, tree) if source.ignored_parts else None
-    # This comes last, because it takes the tree apart.
-    visible = text.visible_text(tree)
+    watched = text.visible_text(_without(source.ignored_parts, tree)).whole if source.ignored_parts else None
+    # Both steps take their tree apart. A copy forgets that on a page with no doctype, a site's selectors match class
+    # names in any case, so the article gets the tree itself.
+    is_too_large = is_too_large_to_judge(html)
+    text.remove_unseen(tree)
+    visible = text.remaining_text(tree if is_too_large else tree.clone())
     if redirect and not visible.whole:
         return Reading(Outcome.REDIRECTED, Why.REFRESHES(url=redirect.url), links=found, redirect=redirect)
-    seen = Seen("text/html", html, visible, title, meta, published, canonical, watched)
+    head = _head(metadata.title(title, meta, visible, source.url), html, meta, base, encoding)
+    article = None if is_too_large else _article(tree, head, html, visible.whole, source.recipe)
+    seen = Seen("text/html", html, visible, title, meta, published, canonical, watched, article)
     page = content.of(source, seen, policy)
     return Reading(Outcome.STORED, content=page, links=found, redirect=redirect, nofollow=nofollow, encoding=encoding)
+
+
+def article_of(page: StoredPage, recipe: Recipe) -> Article:
+    """From what is stored, as `read` would find it."""
+    tree, head = parse_stored(page)
+    return _article(tree, head, page.html, page.puredata, recipe)
+
+
+def is_too_large_to_judge(html: str) -> bool:
+    """Then all of its text is its article."""
+    return len(html) > _MOST_PIECES and html.count("<") + html.count("\n") > _MOST_PIECES
+
+
+def _article(tree: LexborHTMLParser, head: Head, html: str, puredata: str, recipe: Recipe) -> Article:
+    for_changes = _without(recipe.ignored_parts, tree) if recipe.ignored_parts else None
+    own = finding.find(tree, head, recipe)
+    watched = finding.find(for_changes, head, recipe) if for_changes else own
+    return describing.of_page(own, watched, head, html, puredata, recipe)
+
+
+def parse_stored(page: StoredPage) -> tuple[LexborHTMLParser, Head]:
+    # The page's type and encoding are not stored, but what it declares of them is.
+    is_xhtml = page.html.lstrip().startswith("<?xml")
+    tree = text.parse(_xhtml_as_html(page.html) if is_xhtml else page.html)
+    encoding = html_body_declared_encoding(page.html) or "utf-8"
+    base, _canonical = _base_and_canonical(tree, page.url, encoding)
+    head = _head(page.title, page.html, _meta_tags(tree), base, encoding)
+    text.remove_unseen(tree)
+    return tree, head
+
+
+def _head(title: str, html: str, meta: MetaTags, base: str, encoding: str) -> Head:
+    social_title = text.one_line((meta.get("articletitle") or meta.get("og:title") or [""])[0])
+    return Head(
+        title, social_title[: metadata.MAX_TITLE], metadata.stated_date(html, meta), base, encoding, "<time" in html
+    )
 
 
 def _xhtml_as_html(xhtml: str) -> str:
@@ -88,11 +135,11 @@ def _refresh(source: Source, meta: MetaTags, base: str, encoding: str, policy: L
     return None
 
 
-def _text_without(selectors: tuple[str, ...], tree: LexborHTMLParser) -> str:
+def _without(selectors: tuple[str, ...], tree: LexborHTMLParser) -> LexborHTMLParser:
     # Chosen in the tree itself: a copy forgets that on a page with no doctype, class names match in any case.
     ignored = {node.mem_id for node in tree.css(",".join(selectors)) if node.tag not in ("html", "body")}
     copy = tree.clone()
     for node, its_copy in zip(tree.css("*"), copy.css("*"), strict=True):
         if node.mem_id in ignored:
             its_copy.decompose(recursive=False)
-    return text.visible_text(copy).whole
+    return copy

@@ -1,0 +1,71 @@
+"""From what was found in a page to the `Article` that is stored."""
+
+from crawls.web import urls
+from crawls.web.article import digests, links, run_together, template
+from crawls.web.article.finding import Finding, Head
+from crawls.web.article.outline import HEADINGS, Box
+from crawls.web.markup import metadata
+from crawls.web.types import Article, Recipe, Section
+
+MOST_ATTACHMENTS = 1000
+MOST_SECTIONS = 5000
+
+
+def of_page(found: Finding, watched: Finding, head: Head, html: str, puredata: str, recipe: Recipe) -> Article:
+    """`watched` is what was found in the page without the parts that its site ignores."""
+    text = "\n".join(found.texts)
+    lines = [found.outline.lines[number] for number in found.lines]
+    attachments = [url for line in lines if line.links for url in links.attachments(line, head.base, head.encoding)]
+    return Article(
+        headline=found.headline,
+        text=text,
+        sections=_sections(found),
+        attachments=list(dict.fromkeys(attachments))[:MOST_ATTACHMENTS],
+        listing=found.is_listing,
+        published=found.published,
+        run_together=run_together.halves(html, puredata),
+        digest=digests.of(watched),
+        recipe=recipe.key,
+        template_digest=template.digest_of_part(recipe.template, head.title, puredata) if found.used_template else 0,
+    )
+
+
+def of_file(title: str, puredata: str, headings: list[str], recipe: Recipe) -> Article:
+    """A document or a plain text is all its own."""
+    sections = []
+    start = 0
+    wanted = set(headings)
+    for line in puredata.split("\n") if wanted else ():
+        if line in wanted:
+            sections.append(Section(heading=line, anchor="", level=1, start=start))
+        start += len(line) + 1
+    published = metadata.written_date(puredata)
+    digest = urls.digest(f"{title}\n{puredata}")
+    return Article(title, puredata, sections[:MOST_SECTIONS], [], False, published, "", digest, recipe.key, 0)
+
+
+def _sections(found: Finding) -> list[Section]:
+    sections = []
+    start = 0
+    for number in found.lines:
+        line = found.outline.lines[number]
+        if line.box.tag in HEADINGS and line.box.start == number:
+            heading = line.text.rstrip("¶#🔗 ") if line.links else line.text
+            sections.append(Section(heading=heading, anchor=_anchor(line.box), level=int(line.box.tag[1]), start=start))
+        start += len(line.text) + 1
+    return sections[:MOST_SECTIONS]
+
+
+def _anchor(heading: Box) -> str:
+    """The id of the heading, of a box that starts with it, or of something in it or just before it."""
+    box: Box | None = heading
+    while box and box.start == heading.start:
+        if anchor := box.node.attrs.get("id"):
+            return anchor
+        box = box.parent
+    target = heading.node.css_first("[id],a[name]")
+    before = heading.node.prev
+    while target is None and before is not None and not before.text().strip("\f\n\t \ufdd0"):
+        target = before if before.tag in ("a", "span") else None
+        before = before.prev
+    return (target.attrs.get("id") or target.attrs.get("name") or "") if target is not None else ""
