@@ -7,6 +7,7 @@ from celery import shared_task
 from django.db import connection
 
 from crawls import control
+from crawls.articles import refreshing
 from crawls.database import GAP_SECONDS, patiently
 from crawls.engine import wake
 from crawls.engine.heartbeat import stopping
@@ -48,6 +49,8 @@ def sweep() -> None:
         wake.waiting_crawls()
         if removal.is_pending():
             wake.send("crawls.purge")
+        if refreshing.due_site():
+            wake.send("crawls.refresh_articles")
 
     run_alone("sweep", work)
 
@@ -60,3 +63,14 @@ def purge() -> None:
             stopping.wait(GAP_SECONDS)
 
     run_alone("purge", work)
+
+
+@shared_task(name="crawls.refresh_articles")
+def refresh_articles() -> None:
+    def work() -> None:
+        while not stopping.is_set() and (site_id := refreshing.due_site()):
+            refreshing.refresh_some(site_id)
+            wake.indexer()
+            stopping.wait(GAP_SECONDS)
+
+    run_alone("articles", work)

@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 
 from crawls.changes import consumers, holding, record_changes, staging, versions
 from crawls.changes.versions import FOR_REUSE
-from crawls.models import Change, Crawl, Page, RecordChange, Site, Visit
+from crawls.models import Change, Crawl, Page, RecordChange, Site, Template, Visit
 from crawls.web.why import Why
 
 Kind, State = Change.Kind, Change.State
@@ -52,6 +52,8 @@ def decide(crawl: Crawl, is_complete: bool, is_cancelled: bool = False) -> None:
     staging.stage_removals(crawl)
     holding.Judge(crawl).decide(is_complete, is_cancelled)
     crawl.decided_seq = crawl.last_seq
+    # An import can run beside other work on the site, and so may have read its pages under an earlier template.
+    Template.objects.mark_due(crawl.site_id, checks_all=not crawl.is_open)
     apply_some(crawl.site_id)
 
 
@@ -86,6 +88,7 @@ def settle(site: Site, accept: bool, crawl_id: int | None = None, decided_seq: i
             held.delete()
     staging.release_crawls(site.pk)
     if accept:
+        Template.objects.mark_due(site.pk, checks_all=True)
         apply_some(site.pk)
 
 
@@ -106,6 +109,8 @@ def apply_some(site_id: int | None = None) -> bool:
     ids = list(Change.objects.filter(site=site_id, state=State.APPROVED).values_list("pk", flat=True)[:_PAGES_AT_ONCE])
     for pk in ids:
         _apply(Change.objects.get(pk=pk))
+    if ids:
+        Template.objects.mark_due(site_id)
     return record_changes.apply_some(site_id) or bool(ids)
 
 
@@ -150,7 +155,7 @@ def _twin_of(page: Page) -> Page | None:
 def _note_applied(change: Change, old: Page, kind: str) -> None:
     change.site_id = old.site_id
     change.url = old.url
-    change.title = old.title
+    change.title = str(old)
     change.content = pack(old)
     change.kind = kind
     change.state = State.APPLIED
@@ -176,6 +181,9 @@ def restore(change: Change) -> bool:
         undoing = Change(crawl_id=_NO_CRAWL, key=change.key, reason=Why.RESTORED())
         _note_applied(undoing, live, Kind.CHANGED)
     page.pk = live.pk if live else None
+    # Its article was found under the template of that time.
+    page.article_recipe = 0
+    Template.objects.mark_due(change.site_id)
     _put(page)
     with_the_page = RecordChange.objects.filter(site=change.site_id, state=State.APPLIED, page_key=change.key)
     for record_change in with_the_page.filter(crawl=change.crawl_id):

@@ -170,7 +170,7 @@ class Judge:
         for row in by_key(new_pages, "id", "key", "menus", "puredata", step=20):
             if row["key"] in landings or likeness.loose(staging.main_text(Page(**row))) in likenesses:
                 page = Page.objects.get(pk=row["id"])
-                facts = {"key": page.key, "url": page.url, "title": page.title, "content": versions.pack(page, ["id"])}
+                facts = {"key": page.key, "url": page.url, "title": str(page), "content": versions.pack(page, ["id"])}
                 crawl.changes.create(site_id=crawl.site_id, kind=Kind.NEW, state=State.HELD, **facts)
                 Page.objects.filter(pk=page.pk).delete()
                 consumers.announce([page.pk])

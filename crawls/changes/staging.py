@@ -81,7 +81,7 @@ def release_crawls(site_id: int) -> None:
 def stage_rewrite(crawl: Crawl, new: Page) -> None:
     change = _replacement(crawl, Page.objects.get(pk=new.pk), new)
     change.kind = Kind.CHANGED
-    change.title = new.title
+    change.title = str(new)
     change.content = versions.pack(new, without=["id"])
     change.digest = new.digest
     change.canonical_digest = new.canonical_digest
@@ -102,7 +102,7 @@ def main_text(page: Page) -> str:
 
 def _replacement(crawl: Crawl, old: Page, new: Page) -> Change:
     """A change with the signs by which `holding` knows a maintenance page."""
-    change = Change(site_id=crawl.site_id, crawl=crawl, key=old.key, url=old.url, title=old.title)
+    change = Change(site_id=crawl.site_id, crawl=crawl, key=old.key, url=old.url, title=str(old))
     before, after = main_text(old), main_text(new)
     change.digest_before = urls.digest(before)
     change.likeness = likeness.loose(after)
@@ -163,11 +163,11 @@ def _stage_page_removals(crawl: Crawl, gone: list[_Gone]) -> None:
             visit.key: landing.key if landing else _key_at_new_address(crawl, visit) for visit, landing in chunk
         }
         at_either = crawl.site.pages.filter(key__in=[*new_keys, *filter(None, new_keys.values())])
-        pages = {page.key: page for page in at_either.only("key", "title", "digest")}
+        pages = {page.key: page for page in at_either.only("key", "url", "title", "headline", "digest")}
         rows = []
         for visit, landing in chunk:
             old, new = pages[visit.key], pages.get(new_keys[visit.key])
-            change = Change(site_id=crawl.site_id, crawl=crawl, key=visit.key, url=visit.url, title=old.title)
+            change = Change(site_id=crawl.site_id, crawl=crawl, key=visit.key, url=visit.url, title=str(old))
             if new and new.key != old.key and new.digest != old.digest:
                 change = _replacement(crawl, Page.objects.get(pk=old.pk), Page.objects.get(pk=new.pk))
             if landing and arrivals[landing.key] > 1:

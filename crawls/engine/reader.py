@@ -4,6 +4,7 @@ import json
 
 from django.conf import settings
 
+from crawls.articles import recipes
 from crawls.engine.fetcher import Fetched
 from crawls.hooks import Hooks
 from crawls.models import Site
@@ -19,7 +20,7 @@ from crawls.web.reasons import joined
 from crawls.web.sandbox.pool import Limits
 from crawls.web.scrape import rules
 from crawls.web.trail import Trail, WalkStep
-from crawls.web.types import Memo, Reading, Source
+from crawls.web.types import Memo, Reading, Recipe, Source
 from crawls.web.why import Why
 
 # With another value of one of these options, a page that has not changed must still be read again.
@@ -52,7 +53,9 @@ def limits_for(source: Source, options: Options) -> Limits:
 class PageReader:
     """Safe to share between threads. Its methods raise NoPage."""
 
-    def __init__(self, site: Site, options: Options) -> None:
+    def __init__(self, site: Site, options: Options, recipe: Recipe | None = None) -> None:
+        """Unless given, the recipe is the site's present one, which its stored articles have too."""
+        self._recipe = recipe or recipes.of(site)
         self.rules = rules.load(options.rules)
         self.policy = _link_policy(options)
         self.limits = Limits(options.extract_seconds, options.extract_memory)
@@ -113,6 +116,7 @@ class PageReader:
             ignored_parts=self._options.ignore_changes,
             disposition=headers.get("content-disposition", ""),
             link_text=target.trail.label,
+            recipe=self._recipe,
         )
 
     def _memo(self, fetched: Fetched) -> Memo:

@@ -13,6 +13,7 @@ from django.db import DatabaseError, connection
 from django.db.models import Min, Q
 from django.utils import timezone
 
+from crawls.articles import refreshing
 from crawls.changes import applying
 from crawls.database import GAP_SECONDS, after, atomically, outage, patiently
 from crawls.engine import wake
@@ -53,6 +54,14 @@ def run_slice(
     if crawl is None:
         return False
     free_the_dead()
+    # What the crawl reads is compared with the stored articles, so both must be found in the same way.
+    began = time.monotonic()
+    while patiently(partial(refreshing.refresh_some, crawl.site_id), stop):
+        on_pages()
+        if stop.is_set() or not Crawl.objects.filter(pk=crawl_id, state__in=Crawl.ACTIVE).exists():
+            return False
+        if shared and time.monotonic() - began > SHORTEST_TURN:
+            return True
     try:
         return _Slice(crawl, stop, on_pages, shared).run()
     except (LeaseLost, Crawl.DoesNotExist):
@@ -98,7 +107,14 @@ class _Slice:
             self.visitor.close()
             self.leases.release_all()
         self._apply_changes()
+        if not self.crawl.is_open:
+            self._refresh_articles()
         return True
+
+    def _refresh_articles(self) -> None:
+        """Whatever is left at a stop, the next sweep does."""
+        while not self.stop.is_set() and patiently(partial(refreshing.refresh_some, self.crawl.site_id), self.stop):
+            self.on_pages()
 
     def _start_threads(self) -> None:
         # These make requests while others wait for their pages to be read.

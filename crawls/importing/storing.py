@@ -4,11 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 
 from django.utils import timezone
 
+from crawls.articles import recipes, refreshing
 from crawls.changes import applying, staging
 from crawls.database import atomically, max_packet
 from crawls.engine.reader import limits_for
@@ -64,6 +66,9 @@ class Importer:
             self._end(crawl)
         while applying.apply_some():
             pass
+        for site_id in {crawl.site_id for crawl in self._crawls.values()}:
+            while refreshing.refresh_some(site_id):
+                on_batch()
 
     def _fail(self, problem: str) -> None:
         self.counts[Outcome.ERROR] += 1
@@ -71,8 +76,14 @@ class Importer:
 
     def _store(self, batch: list[Entry | RecordsEntry]) -> None:
         crawls = [self._crawl_for(entry) for entry in batch]
+        recipe_of = {crawl: recipes.of(crawl.site) for crawl in set(crawls)}
+        to_read = [
+            replace(entry, source=entry.source._replace(recipe=recipe_of[crawl]))
+            for crawl, entry in zip(crawls, batch, strict=True)
+            if isinstance(entry, Entry)
+        ]
         with ThreadPoolExecutor(4) as pool:
-            readings = pool.map(_read, [entry for entry in batch if isinstance(entry, Entry)])
+            readings = pool.map(_read, to_read)
         pages: dict[Crawl, list[tuple[Entry, Reading]]] = defaultdict(list)
         found: dict[Crawl, list[Record]] = defaultdict(list)
         for crawl, entry in zip(crawls, batch, strict=True):
@@ -124,6 +135,9 @@ class Importer:
 
 
 def _begin(site: Site) -> Crawl:
+    # What is imported is compared with the stored articles, so both must be found in the same way.
+    while refreshing.refresh_some(site.pk):
+        pass
     # It is finished from the start, so that no worker takes it up.
     now = timezone.now()
     ended = {"state": Crawl.State.FINISHED, "started_at": now, "finished_at": now, "message": Why.IMPORTED()}

@@ -8,6 +8,7 @@ from crawls.models.consumers import ChangedPage, Consumer
 from crawls.models.content import Change, Page, Record, Wait
 from crawls.models.record_changes import RecordChange
 from crawls.models.sites import Crawl, Site, SiteQuerySet
+from crawls.models.templates import Template
 from crawls.models.work import Host, Lane, Links, Visit, Worker
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "RecordChange",
     "Site",
     "SiteQuerySet",
+    "Template",
     "Visit",
     "Wait",
     "Worker",

@@ -11,6 +11,7 @@ from crawls.models.fields import ExactJSONField
 from crawls.models.keys import owner
 from crawls.models.reason_codes import ReasonCodeField
 from crawls.models.sites import Crawl
+from crawls.web.types import Article
 
 
 class Page(models.Model):
@@ -47,7 +48,21 @@ class Page(models.Model):
     puredata = models.TextField(_("text"), blank=True)
     html = models.TextField(_("HTML source"), blank=True)
 
-    BODIES = ("memo", "headings", "menus", "puredata", "html")
+    # These are derived from the columns above. See crawls.web.types.Article.
+    headline = models.TextField(_("headline"), blank=True)
+    listing = models.BooleanField(_("listing"), default=False)
+    # For a document, the key of the page that it hangs on.
+    parent_key = models.BigIntegerField(null=True, editable=False)
+    article_digest = models.BigIntegerField(default=0, editable=False)
+    # It is 0 until the article has been looked for.
+    article_recipe = models.BigIntegerField(default=0, editable=False)
+    template_digest = models.BigIntegerField(default=0, editable=False)
+    attachments = models.JSONField(_("attachments"), default=list)
+    sections = models.JSONField(_("sections"), default=list)
+    run_together = models.TextField(blank=True, editable=False)
+    article = models.TextField(_("article"), blank=True)
+
+    BODIES = ("memo", "headings", "menus", "puredata", "html", "sections", "run_together", "article")
 
     class Meta:
         verbose_name, verbose_name_plural = _("page"), _("pages")
@@ -56,10 +71,26 @@ class Page(models.Model):
             models.Index(fields=["site", "id"], name="pages_in_order"),
             models.Index(fields=["site", "digest"], name="pages_by_digest"),
             models.Index(fields=["site", "canonical_digest"], name="pages_by_canonical"),
+            models.Index(fields=["site", "article_recipe"], name="pages_by_recipe"),
         ]
 
     def __str__(self) -> str:
-        return self.title or self.url
+        return self.headline or self.title or self.url
+
+    @staticmethod
+    def columns_of(article: Article) -> dict[str, Any]:
+        return {
+            "headline": article.headline,
+            "article": article.text,
+            "sections": article.sections,
+            "attachments": article.attachments,
+            "listing": article.listing,
+            "published": article.published,
+            "run_together": article.run_together,
+            "article_digest": article.digest,
+            "article_recipe": article.recipe,
+            "template_digest": article.template_digest,
+        }
 
 
 class Change(models.Model):

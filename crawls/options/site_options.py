@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 WHAT, PACE, GETTING_IN, LIMITS = _("What to crawl"), _("Pace"), _("Getting in"), _("Limits")
 FRESH, WALK = _("Keeping it fresh"), _("Walking ids")
+ARTICLES = _("Articles")
 SCOPES = [("host", _("The start URL's host")), ("folder", _("Its folder")), ("domain", _("Its whole domain"))]
 
 
@@ -107,6 +108,18 @@ class Options:
     embed_origin: tuple[str, ...] = option(
         (), WHAT, LinesField(checks.origin), _("Search box origins"),
         _("The addresses, such as https://example.com, whose pages may embed this public site's search."), "URL")
+
+    article_selector: str = option(
+        "", ARTICLES, CheckedField(checks.check_css), _("Article"),
+        _("A CSS selector for a page's own text. Unless given, it is found by itself."), "CSS")
+    headline_selector: str = option(
+        "", ARTICLES, CheckedField(checks.check_css), _("Headline"), _("A CSS selector for the headline."), "CSS")
+    date_selector: str = option(
+        "", ARTICLES, CheckedField(checks.check_css), _("Date of publication"),
+        _("A CSS selector for the article's date."), "CSS")
+    leave_out: tuple[str, ...] = option(
+        (), ARTICLES, LinesField(checks.check_css), _("Parts to leave out"),
+        _("CSS selectors for what is no part of the article. Its words still find the page."), "CSS")
 
     rules: tuple[dict[str, Any], ...] = option((), None, RulesField(), _("Rules"), "", "")
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from crawls.articles import recipes
 from crawls.changes import staging
 from crawls.engine.fetcher import PageFetcher, Target
 from crawls.engine.reader import PageReader
@@ -23,7 +24,7 @@ class Reader:
 
     def __init__(self, site: Site, options: Options, cookies: Cookies | None = None) -> None:
         self._fetcher = PageFetcher(site, options, cookies)
-        self._reader = PageReader(site, options)
+        self._reader = PageReader(site, options, recipes.of(site, options))
         self.options = options
         self.fetcher = self._fetcher.network
         self.sign_in = self._fetcher.sign_in

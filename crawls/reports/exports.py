@@ -27,6 +27,11 @@ _PAGE_FIELDS = (
     "leaves",
     "html",
     "puredata",
+    "headline",
+    "article",
+    "sections",
+    "attachments",
+    "listing",
 )
 PAGE_COLUMNS = ("site", *_PAGE_FIELDS)
 _RECORD_FIELDS = ("kind", "key", "url", "values", "problems", "history", "first_seen", "last_seen")

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from django.utils.translation import gettext as _
 
+from crawls.articles import recipes
 from crawls.engine.fetcher import PageFetcher, Target
 from crawls.engine.reader import PageReader
 from crawls.models import Site
@@ -35,7 +36,7 @@ class Probe:
         self.site = site
         self.options = options
         self._fetcher = PageFetcher(site, replace(options, timeout=min(options.timeout, MOST_SECONDS)))
-        self._reader = PageReader(site, options)
+        self._reader = PageReader(site, options, recipes.of(site, options))
         self._robots: dict[str, robots.Robots] = {}
 
     def __enter__(self) -> "Probe":

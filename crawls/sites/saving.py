@@ -12,8 +12,9 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from crawls import control
+from crawls.articles import recipes
 from crawls.database import atomically
-from crawls.models import Site, vault
+from crawls.models import Site, Template, vault
 from crawls.options import DEFAULTS, SPECS, Options, schedules
 from crawls.sites import audiences, credentials, edits
 from crawls.sites.comparing import Difference
@@ -110,6 +111,8 @@ def _store(site_id: int | None, edit: Edit, user: Any, permitted: list[str]) -> 
     site.save()
     if not saved or "access" in changed:
         site.groups.set([Group.objects.get_or_create(name=name)[0] for name in new.audience.groups])
+    if changed & recipes.OPTIONS:
+        Template.objects.mark_due(site.pk)
     if has_moved:
         control.leave_address(site)
     site.refresh_from_db()

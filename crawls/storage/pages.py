@@ -1,7 +1,8 @@
 """Writing a batch's pages, each one once, and announcing them. A change of text is staged instead."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from typing import NamedTuple
 
 from django.db.models import Q
@@ -11,6 +12,7 @@ from crawls.changes import applying, consumers, staging, versions
 from crawls.database import write_rows
 from crawls.models import Change, Page, Visit
 from crawls.storage.frontier import Frontier
+from crawls.web.compare import articles
 from crawls.web.outcomes import PAGES, Outcome
 from crawls.web.trail import Trail, dump_carried
 from crawls.web.types import Content, Reading
@@ -18,7 +20,7 @@ from crawls.web.why import Why
 from crawls.wording.labels import QUEUED
 
 _FIELDS = [field.name for field in Page._meta.fields if field.name != "id"]
-_AS_READ = [name for name in _FIELDS if name in Content.__annotations__ and name != "headings"]
+_AS_READ = [name for name in _FIELDS if name in Content.__annotations__ and name not in ("headings", "article")]
 
 
 class _Known(NamedTuple):
@@ -36,6 +38,9 @@ class _Known(NamedTuple):
     first_seen: datetime
     changed_at: datetime
     id: int | None
+    article_digest: int
+    article_recipe: int
+    published: date | None
 
     @property
     def rank(self) -> tuple[bool, int, str]:
@@ -107,12 +112,15 @@ class PageWriter:
             page.changed_at = as_of
             page.first_seen = min(as_of, page.first_seen)
         if _escaped_size(page, self._max_packet) > self._max_packet:
+            # When the crawl has ended, the article is found again and written in a statement of its own.
+            page.article, page.article_recipe = "", 0
+        if _escaped_size(page, self._max_packet) > self._max_packet:
             reason = Why.TOO_LARGE_FOR_DATABASE(size=content.size, limit=self._max_packet)
             frontier.change(visit, outcome=Outcome.TOO_LARGE, reason=reason)
             return
         new = _Known(*(getattr(page, name) for name in _Known._fields))
         differs = bool(old and old.text_digest != new.text_digest)
-        is_change = bool(old and differs and old.watched_digest != new.watched_digest and not self._is_new(old))
+        is_change = bool(old and differs and not self._is_new(old) and self._is_edited(old, page))
         rivals = sorted(self._duplicates_of(new), key=lambda rival: rival.rank)
         if old and old.digest != new.digest:
             self._outdated.append(new.key)
@@ -137,8 +145,20 @@ class PageWriter:
             self._pages.filter(key=new.key).update(**small)
         else:
             self._to_write[new.key] = page
-            if differs or not old:
+            if differs or not old or (old.article_digest, old.published) != (new.article_digest, new.published):
                 self._to_announce.add(new.key)
+
+    def _is_edited(self, old: _Known, page: Page) -> bool:
+        """Articles can be compared only if they were found in the same way. Else all of the text counts."""
+        if old.watched_digest == page.watched_digest:
+            return False
+        if not old.article_recipe or old.article_recipe != page.article_recipe:
+            return True
+        if old.article_digest == page.article_digest:
+            return False
+        before = self._pages.values_list(*articles.Texts._fields).get(key=old.key)
+        after = (getattr(page, name) for name in articles.Texts._fields)
+        return articles.is_edited(articles.Texts(*before), articles.Texts(*after))
 
     def _stage(self, visit: Visit, page: Page, new: _Known, rivals: list[_Known]) -> None:
         """The old page stays as it is, and searchable, until the crawl ends."""
@@ -229,13 +249,19 @@ class PageWriter:
 def _escaped_size(page: Page, limit: int) -> int:
     """At most how many bytes the page takes in a statement. It is counted closely only near the limit."""
     rest = 20_000 + 4 * len(page.headings) + 20 * len(page.menus) + 2 * len(page.memo)
-    if 2 * page.size + rest <= limit:
-        return 2 * page.size + rest
-    return page.size + rest + sum(page.html.count(char) + page.puredata.count(char) for char in "\"'\\\n\r\x1a")
+    rest += 2 * len(json.dumps([page.sections, page.attachments, page.run_together]))
+    texts = page.size + len(page.article.encode())
+    if 2 * texts + rest <= limit:
+        return 2 * texts + rest
+    escapes = sum(text.count(char) for text in (page.html, page.puredata, page.article) for char in "\"'\\\n\r\x1a")
+    return texts + rest + escapes
 
 
 def _page(site_id: int, visit: Visit, content: Content, reading: Reading, old: _Known | None) -> Page:
     now = timezone.now()
+    as_read = {name: getattr(content, name) for name in _AS_READ}
+    if content.article:
+        as_read |= Page.columns_of(content.article)
     return Page(
         id=old.id if old else None,
         site_id=site_id,
@@ -247,5 +273,5 @@ def _page(site_id: int, visit: Visit, content: Content, reading: Reading, old: _
         carried=dump_carried(Trail.load(visit.trail).carried) or None,
         headings="\n".join(content.headings),
         **reading.memo._asdict(),
-        **{name: getattr(content, name) for name in _AS_READ},
+        **as_read,
     )

@@ -41,11 +41,13 @@ def of_crawl(request: HttpRequest, pk: int) -> HttpResponse:
     if shown not in lists:
         raise Http404
     page = Paginator(lists[shown][1].order_by("pk"), PER_PAGE).get_page(request.GET.get("page"))
-    return render(
-        request,
-        "crawls/changes/changes.html",
-        {"crawl": crawl, "site": crawl.site, "tabs": tabs, "shown": shown, "page": page},
-    )
+    context = {"crawl": crawl, "site": crawl.site, "tabs": tabs, "shown": shown, "page": page}
+    if shown == "new":
+        new_pages = crawl.site.pages.filter(key__in=[visit.key for visit in page])
+        headlines = dict(new_pages.values_list("key", "headline"))
+        for visit in page:
+            visit.headline = headlines.get(visit.key, "")
+    return render(request, "crawls/changes/changes.html", context)
 
 
 @for_crawlers
@@ -82,8 +84,12 @@ def _before_and_after(change: Change, versions: QuerySet[Change], live: Page | N
 
 
 def _passages(old: Page, new: Page) -> list[list[diffs.Piece]]:
-    before = f"{old.title}\n{old.puredata}\n"
-    after = f"{new.title}\n{new.puredata}\n"
+    """Of the articles, since only they make a change. Else a counter or a sidebar would hide what was edited."""
+    before = f"{old.headline}\n{old.article}\n"
+    after = f"{new.headline}\n{new.article}\n"
+    if before == after or not old.article_recipe or old.article_recipe != new.article_recipe:
+        before = f"{old.title}\n{old.puredata}\n"
+        after = f"{new.title}\n{new.puredata}\n"
     try:
         return Limits().run(diffs.compare, before, after)
     except NoPage:

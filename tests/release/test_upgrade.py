@@ -40,6 +40,11 @@ def pages(api, site):
     return {page["url"]: api.get(f"pages/{page['id']}") for page in listed}
 
 
+def wait_for_articles(product):
+    """They are found in the background, and only then do the pages stand still."""
+    eventually(lambda: not product.sql("SELECT url FROM crawls_page WHERE headline = ''"))
+
+
 def last_crawl(api, site):
     return api.items(f"sites/{SITE_IDS[site]}/crawls")[0]
 
@@ -58,6 +63,9 @@ def test_everything_is_still_there(product, released, admin_api):
     check_the_api_answers_as_the_release_did(released, admin_api)
     check_pages_are_whole(product, released)
     check_pages_are_found(released, admin_api)
+    check_pages_gain_their_articles(admin_api)
+    # Finding the articles has made no page count as changed.
+    check_the_api_answers_as_the_release_did(released, admin_api)
     check_access(product, released)
     check_earlier_versions(product, admin_api)
 
@@ -89,6 +97,12 @@ def check_pages_are_found(released, api):
     assert api.search("maintenance") == []
 
 
+def check_pages_gain_their_articles(api):
+    """With no crawl, since the sites are not even served."""
+    eventually(lambda: all(page["article"] for page in pages(api, "hr").values()))
+    eventually(lambda: pages(api, "news")[OFFICE + "news/library"]["article"])
+
+
 def check_access(product, released):
     visitor = Client(product)
     crawler = Client(product, released.token("lin"))
@@ -112,8 +126,9 @@ def check_earlier_versions(product, api):
     assert eventually(lambda: api.search("lantern")) == [OFFICE + "news/fair"]
 
 
-def test_crawling_goes_on(sites, admin_api):
+def test_crawling_goes_on(product, sites, admin_api):
     check_the_unfinished_crawl_ends(sites, admin_api)
+    wait_for_articles(product)
     check_unchanged_sites_stay_as_they_are(admin_api)
     # Now the pages are read again, rather than recalled from what the release noted about them.
     sites.sends_etags = False
@@ -172,7 +187,8 @@ def test_held_changes_can_be_accepted(admin_api):
     assert sorted(pages(admin_api, "archive")) == [ARCHIVE, ARCHIVE + "apples"]
 
 
-def test_held_changes_can_be_discarded(admin_api):
+def test_held_changes_can_be_discarded(product, admin_api):
+    wait_for_articles(product)
     for site in ("archive", "wiki"):
         before = (pages(admin_api, site), records(admin_api, site))
         crawl = last_crawl(admin_api, site)

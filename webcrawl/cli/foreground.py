@@ -13,6 +13,7 @@ from django.core.management import CommandError
 from django.db import connection
 from django.db.models import Count
 
+from crawls.articles import refreshing
 from crawls.changes import applying, consumers
 from crawls.database import patiently
 from crawls.engine.slice import run_slice
@@ -83,6 +84,8 @@ def _crawl(crawl: Crawl, stop: threading.Event, accept_changes: bool) -> None:
                 applying.settle(crawl.site, accept=True, crawl_id=crawl.pk)
         # With no server running, nothing else would apply the crawl's last changes or prune old ones.
         while not stop.is_set() and patiently(removal.purge_some, stop):
+            pass
+        while not stop.is_set() and patiently(partial(refreshing.refresh_some, crawl.site_id), stop):
             pass
     finally:
         connection.close()

@@ -15,7 +15,13 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
-        add("--format", choices=tables.TYPES, default="jsonl", type=str.lower, help="Default: %(default)s.")
+        add(
+            "--format",
+            choices=[*tables.TYPES, "markdown"],
+            default="jsonl",
+            type=str.lower,
+            help="Default: %(default)s.",
+        )
         add("--records", nargs="?", const="", metavar="KIND", help="Records rather than pages: all, or of one kind.")
         add("--site", help="Only this site, by its name, number or start URL.")
 
@@ -25,6 +31,16 @@ class Command(BaseCommand):
             raise CommandError(plain(f"--site: no site is called “{options['site']}”."))
         if options["format"] == "xlsx" and sys.stdout.isatty():
             raise CommandError("Send a workbook to a file, as in: export --format xlsx > out.xlsx")
+        if options["format"] == "markdown":
+            if options["records"] is not None:
+                raise CommandError("--format markdown writes pages. For --records, choose jsonl, csv or xlsx.")
+            if sys.stdout.isatty():
+                raise CommandError("Send the archive to a file, as in: export --format markdown > pages.zip")
+            # It loads Beautiful Soup, which the other formats do without.
+            from crawls.reports import markdown
+
+            sys.stdout.buffer.writelines(markdown.archive(sites))
+            return
         columns, rows = list(exports.PAGE_COLUMNS), exports.pages(sites, None)
         if options["records"] is not None:
             columns, rows = exports.records(sites, Record.objects.all(), options["records"] or None, None)
