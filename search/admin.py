@@ -38,13 +38,28 @@ class TypeFilter(admin.SimpleListFilter):
 
 @admin.register(Page)
 class PageAdmin(CrawlAgainAdmin):
-    list_display = ("__str__", "address", "site", "depth", "language", "changed_at")
+    list_display = ("__str__", "address", "site", "depth", "language", "published", "changed_at")
     list_filter = (("site", SiteFilter), TypeFilter)
     list_select_related = ()
     sortable_by = ()
     search_fields = ("title",)
     search_help_text = _("Searches the index, with the same syntax as the search page.")
-    fields = ("url", "title", "site", "depth", "language", "media_type", "published", "changed_at", "text", "source")
+    fields = (
+        "url",
+        "headline",
+        "title",
+        "site",
+        "depth",
+        "language",
+        "media_type",
+        "published",
+        "changed_at",
+        "listing",
+        "attachments",
+        "own_text",
+        "text",
+        "source",
+    )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Page]:
         hidden = list(Site.objects.exclude(pk__in=Site.objects.visible_to(request.user)).values_list("pk", flat=True))
@@ -78,6 +93,12 @@ class PageAdmin(CrawlAgainAdmin):
     @admin.display(description=_("URL"))
     def address(self, page: Page) -> str:
         return urls.readable(page.url)[:120]
+
+    @admin.display(description=_("Article"))
+    def own_text(self, page: Page) -> str:
+        return format_html(
+            '<textarea readonly rows="20" class="vLargeTextField" aria-label="article">{}</textarea>', page.article
+        )
 
     @admin.display(description=_("Text"))
     def text(self, page: Page) -> str:

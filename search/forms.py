@@ -51,6 +51,7 @@ class SearchForm(_FiltersForm, forms.Form):  # type: ignore[misc]
     limit = forms.IntegerField(required=False, min_value=0, max_value=MAX_LIMIT)
     offset = forms.IntegerField(required=False, min_value=0)
     order = forms.ChoiceField(required=False, choices=[("relevance", _("Relevance")), ("date", _("Newest first"))])
+    fold = forms.BooleanField(required=False)
 
     def clean_q(self) -> str:
         typed: str = self.cleaned_data["q"]
@@ -68,7 +69,8 @@ class SearchForm(_FiltersForm, forms.Form):  # type: ignore[misc]
         asked = self.cleaned_data
         limit = DEFAULT_LIMIT if asked["limit"] is None else asked["limit"]
         offset = asked["offset"] or 0
-        return results.search(asked["q"], sites, limit, offset, self._filters(sites), by_date=asked["order"] == "date")
+        by_date = asked["order"] == "date"
+        return results.search(asked["q"], sites, limit, offset, self._filters(sites), by_date, asked["fold"])
 
     def _filters(self, sites: SiteQuerySet) -> Filters:
         chosen: dict[str, Any] = {}
@@ -81,7 +83,7 @@ class SearchForm(_FiltersForm, forms.Form):  # type: ignore[misc]
 
     def all_rows(self, sites: SiteQuerySet) -> Iterator[dict[str, Any]]:
         """Every result, for an export. Raises Refused rather than end early."""
-        self.cleaned_data |= {"offset": 0, "limit": MAX_LIMIT}
+        self.cleaned_data |= {"offset": 0, "limit": MAX_LIMIT, "fold": False}
         while (found := self.search(sites)).items:
             yield from ({name: row[name] for name in COLUMNS} for row in found.as_json()["results"])
             self.cleaned_data["offset"] += MAX_LIMIT

@@ -23,7 +23,7 @@ MOST_SECONDS = 0.3
 
 
 def titles(typed: str, sites: Sequence[int]) -> list[str]:
-    terms = [replace(term, field="title") for term in syntax.parse(typed).terms if not term.field]
+    terms = [replace(term, field="headline") for term in syntax.parse(typed).terms if not term.field]
     if not terms:
         return []
     if not terms[-1].is_run and typed[-1].isalnum():
@@ -33,7 +33,8 @@ def titles(typed: str, sites: Sequence[int]) -> list[str]:
         ids = configured.backend().best(query, sites)
     except (Elsewhere, cost.Refused):
         return []
-    title_of = dict(Page.objects.filter(pk__in=ids).values_list("pk", "title"))
+    rows = Page.objects.filter(pk__in=ids).values_list("pk", "headline", "title")
+    title_of = {pk: headline or title for pk, headline, title in rows}
     distinct = dict.fromkeys(title_of[pk] for pk in ids if pk in title_of)
     return list(distinct)[:_MOST_TITLES]
 

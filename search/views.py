@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404, render
 
 from crawls.changes import applying
 from crawls.models import Change, Page, Site
-from crawls.reports import exports, tables
+from crawls.reports import exports, markdown, tables
 from crawls.views.access import for_crawlers
 from crawls.web.outcomes import NoPage
 from crawls.web.sandbox.pool import Limits
@@ -34,7 +34,9 @@ _FILTERS_WITH_INPUTS = ("since", "until")
 def home(request: HttpRequest) -> HttpResponseBase:
     sites = Site.objects.visible_to(request.user)
     page = _page_number(request)
-    form = SearchForm(request.GET.dict() | {"limit": PER_PAGE, "offset": (page - 1) * PER_PAGE})
+    form = SearchForm(
+        request.GET.dict() | {"limit": PER_PAGE, "offset": (page - 1) * PER_PAGE, "fold": "all" not in request.GET}
+    )
     context: dict[str, Any] = {"q": request.GET.get("q", "")[:2000], "has_sites": sites.exists()}
     if not form.is_valid():
         return render(request, "search/results.html", context | {"problem": form.problem}, status=400)
@@ -49,7 +51,7 @@ def home(request: HttpRequest) -> HttpResponseBase:
     in_use = [name for name in FILTERS if chosen[name] not in (None, "")]
     context |= {
         "found": found,
-        "page": Paginator(range(found.total), PER_PAGE).get_page(page),
+        "page": Paginator(range(found.total - found.folded), PER_PAGE).get_page(page),
         "facets": list(_facets(request, found)),
         "chosen": chosen,
         "kept": [(name, chosen[name]) for name in ("q", *in_use) if name not in _FILTERS_WITH_INPUTS],
@@ -85,6 +87,8 @@ def export_pages(request: HttpRequest) -> HttpResponseBase:
     sites = Site.objects.visible_to(request.user).order_by("pk")
     if name := request.GET.get("site"):
         sites = sites.named(name)
+    if request.GET.get("format") == "markdown":
+        return markdown.download(sites)
     rows = exports.pages(sites, request.user)
     return tables.download("pages", request.GET.get("format", "jsonl"), exports.PAGE_COLUMNS, rows)
 
@@ -131,7 +135,9 @@ def _copy(request: HttpRequest, page: Page) -> HttpResponse:
     body = ""
     if page.media_type == "text/html" and len(page.html) <= LONGEST_COPY:
         with suppress(NoPage):
-            body = Limits(seconds=4).run_if_spare(saved_copy.render, page.html, page.url, query)
+            body = Limits(seconds=4).run_if_spare(
+                saved_copy.render, page.html, page.url, query, f"{page.headline}\n{page.article}"
+            )
     nonce = secrets.token_urlsafe()
     context: dict[str, Any] = {"page": page, "q": typed, "body": body, "marked": None, "nonce": nonce}
     if not body:

@@ -28,6 +28,10 @@ class Hits:
     facets: dict[str, list[tuple[Any, int]]] = field(default_factory=dict)
     # There is no live index, so pages may be missing.
     is_incomplete: bool = False
+    # How many of the whole matches have none of the query's words in their articles. They are the last of those.
+    outside_article: int = 0
+    # For folding, that of each page in `ids`. See `fingerprints`.
+    fingerprints: list[bytes] = field(default_factory=list)
 
 
 class IndexNames(NamedTuple):
@@ -80,11 +84,25 @@ class Backend(ABC):
     # No answer, not even a count, may tell of a page outside `sites`.
 
     @abstractmethod
-    def find(self, query: Query, sites: Sequence[int], filters: Filters, by_date: bool, start: int, end: int) -> Hits:
-        """The matches from place `start` up to `end`. Whole matches come first, then partial ones.
+    def find(
+        self,
+        query: Query,
+        sites: Sequence[int],
+        filters: Filters,
+        by_date: bool,
+        start: int,
+        end: int,
+        for_folding: bool = False,
+    ) -> Hits:
+        """The matches from place `start` up to `end`. They come in four groups.
 
-        Each of the two groups has its best page first or, `by_date`, its newest. A facet's counts leave out its own
-        filter, so that they show what choosing another value would give.
+        1. Whole matches with some of the query in their articles.
+        2. Such matches that are listings, and lack the query in their headlines. `by_date`, these are in group 1.
+        3. The other whole matches. `for_folding`, they take up no places, or one if groups 1 and 2 are empty.
+        4. Partial matches.
+
+        Each group has its best page first or, `by_date`, its newest. A facet's counts leave out its own filter, so
+        that they show what choosing another value would give.
         """
 
     @abstractmethod

@@ -27,9 +27,35 @@ class Document:
     language: str
     media_type: str
     published: date | None
+    headline: str = ""
+    article: str = ""
+    listing: bool = False
+    run_together: str = ""
+    # It is 0 until the page's article has been looked for.
+    article_recipe: int = 0
 
     def content_and_menus(self) -> tuple[str, str]:
-        return split_menus(self.puredata, self.menus)
+        """The page's own text with its headline, and all the rest."""
+        if not self.article_recipe:
+            return split_menus(self.puredata, self.menus)
+        own_lines = {self.headline, *self.article.split("\n")}
+        rest = [line for line in self.puredata.split("\n") if line not in own_lines]
+        is_named_by_its_title = self.headline == self.title and self.headline not in self.puredata
+        return self.article if is_named_by_its_title else f"{self.headline}\n{self.article}", "\n".join(rest)
+
+    def words_run_together(self) -> tuple[str, str]:
+        """Those of the page's own text, and those of the rest."""
+        own_text = f"{self.headline}\n{self.article}"
+        pairs = self.run_together.split("\n")
+        own = [pair for pair in pairs if pair.replace(" ", "") in own_text]
+        return "\n".join(own), "\n".join(pair for pair in pairs if pair not in own)
+
+    def own_headings(self) -> str:
+        if not self.article_recipe:
+            return self.headings
+        own_text = f"{self.headline}\n{self.article}"
+        own_lines = {line.rstrip("¶# ") for line in own_text.split("\n")}
+        return "\n".join(heading for heading in self.headings.split("\n") if heading.rstrip("¶# ") in own_lines)
 
     def hosts(self) -> set[str]:
         """All that `site:` may name: the host with and without its port, and the domains above it."""

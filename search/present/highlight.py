@@ -119,8 +119,10 @@ def _needle(term: syntax.Term) -> _Needle:
         if token in analysis.SUFFIXES:
             pattern += re.escape(analysis.SUFFIXES[token])
         elif token != analysis.GAP:
-            joined = not before or (analysis.RUN.match(before) and analysis.RUN.match(token))
-            pattern += token if joined else r"[\W_]{0,9}" + token
+            is_in_a_run = analysis.RUN.match(before) and analysis.RUN.match(token)
+            # A heading may space out its characters.
+            between = " ?" if is_in_a_run else r"[\W_]{0,9}"
+            pattern += between + token if before else token
     last = term.tokens[-1]
     if term.open_end:
         pattern += "" if term.open_start else f"{_LETTER}{{0,40}}"

@@ -23,9 +23,11 @@ _BLOCKS = frozenset(
 _INLINE = frozenset("a b code del em i ins kbd s samp small strong sub sup tt u var".split())
 _DROPPED = frozenset({"head", "template", *text.UNSEEN.split(",")})
 MOST_MARKS = 5000
+_MOST_TRIED = 200
 
 
-def render(html: str, url: str, query: syntax.Query) -> str:
+def render(html: str, url: str, query: syntax.Query, article: str = "") -> str:
+    """It opens at the first mark in the `article`, or else at the first of all."""
     # lexbor first, so that the tree is the one a browser would build from sloppy markup.
     soup = BeautifulSoup((text.parse(html).html or "").replace("\f", ""), "html.parser")
     base = soup.find("base", href=True)
@@ -34,17 +36,42 @@ def render(html: str, url: str, query: syntax.Query) -> str:
     # Words are found in the whole text, since one may run across inline tags.
     whole_text = "".join(seen for _markup, seen in pieces)
     spans = Highlighter(query).mark(whole_text, partial=True).spans
-    return _with_marks(pieces, spans[:MOST_MARKS])
+    return _with_marks(pieces, spans[:MOST_MARKS], _first_in_article(pieces, spans[:MOST_MARKS], article))
 
 
-def _with_marks(pieces: list[tuple[str, str]], spans: list[Span]) -> str:
+def _first_in_article(pieces: list[tuple[str, str]], spans: list[Span], article: str) -> int:
+    """Where the first of the spans starts that is in the article; 0 if none is."""
+    without_spaces = "".join(article.split())
+    starts = deque(start for start, _end in spans[:_MOST_TRIED])
+    block = ""
+    block_is_a_link = False
+    at = 0
+    for markup, seen in [*pieces, ("end", "\n")]:
+        at += len(seen)
+        if not markup:
+            block += seen
+        elif markup.startswith("<a ") and not block.strip():
+            block_is_a_link = True
+        elif seen:
+            inside = []
+            while starts and starts[0] < at:
+                inside.append(starts.popleft())
+            # A link is the same words in a menu, as in a box of the latest posts.
+            if inside and not block_is_a_link and "".join(block.split()) in without_spaces:
+                return inside[0]
+            block = ""
+            block_is_a_link = False
+    return 0
+
+
+def _with_marks(pieces: list[tuple[str, str]], spans: list[Span], opens_at: int) -> str:
     """A span that runs across tags gets a mark in each piece of text."""
     waiting = deque(spans)
     written = []
     # How far into the whole text the writing has come.
     at = 0
-    # Links to the copy lead to its first mark.
-    anchor = ' id="match"'
+    # Links to the copy lead to the mark with an id.
+    has_anchor = False
     for markup, seen in pieces:
         start, end = at, at + len(seen)
         while not markup and waiting and waiting[0][0] < end:
@@ -52,9 +79,11 @@ def _with_marks(pieces: list[tuple[str, str]], spans: list[Span]) -> str:
             first = max(span_start, at)
             last = min(span_end, end)
             if first < last:
+                anchor = ' id="match"' if first >= opens_at and not has_anchor else ""
+                has_anchor = has_anchor or bool(anchor)
                 marked = escape(seen[first - start : last - start])
                 written += [escape(seen[at - start : first - start]), f"<mark{anchor}>{marked}</mark>"]
-                at, anchor = last, ""
+                at = last
             if span_end > end:
                 break
             waiting.popleft()
@@ -65,13 +94,14 @@ def _with_marks(pieces: list[tuple[str, str]], spans: list[Span]) -> str:
 
 def _pieces(soup: BeautifulSoup, base: str) -> Iterator[tuple[str, str]]:
     """Markup, if any, and the text that a visitor would see for it. No recursion: old pages nest thousands deep."""
+    preformatted = {id(string) for pre in soup.select("pre:not(pre pre)") for string in pre.strings}
     stack: list[PageElement | tuple[str, str]] = [soup]
     while stack:
         node = stack.pop()
         if isinstance(node, tuple):
             yield node
         elif type(node) is NavigableString:
-            yield "", text.unwrapped(node)
+            yield "", str(node) if id(node) in preformatted else text.unwrapped(node)
         elif isinstance(node, Tag) and node.name not in _DROPPED:
             name = _harmless_name(node)
             if node.name == "img":

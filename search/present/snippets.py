@@ -35,12 +35,23 @@ def choose(matches: Sequence[Match], highlighter: Highlighter, text_chars: int) 
         for match in longer:
             if room <= text_chars or cost.is_spent():
                 break
-            if text := _read_text(match.pk, room):
+            if text := _read_text(match.pk, match.text_column, room):
                 chosen[match.pk] = highlighter.snippet(text, match.menus, match.is_partial)
                 room -= len(text)
+        for match in matches:
+            if not cost.is_spent() and _shows_no_match(match, chosen[match.pk], highlighter):
+                elsewhere = highlighter.snippet(_read_text(match.pk, "puredata", text_chars), [], match.is_partial)
+                chosen[match.pk] = elsewhere if elsewhere.spans else chosen[match.pk]
     return chosen
 
 
-def _read_text(page_id: int, most_chars: int) -> str:
+def _shows_no_match(match: Match, snippet: Marked, highlighter: Highlighter) -> bool:
+    """Then the words may stand outside the article, as in a comment."""
+    if match.text_column != "article" or snippet.spans:
+        return False
+    return not highlighter.mark(match.title, match.is_partial).spans
+
+
+def _read_text(page_id: int, column: str, most_chars: int) -> str:
     """It is empty if the page was deleted a moment ago."""
-    return Page.objects.filter(pk=page_id).values_list(Left("puredata", most_chars), flat=True).first() or ""
+    return Page.objects.filter(pk=page_id).values_list(Left(column, most_chars), flat=True).first() or ""

@@ -6,6 +6,7 @@ Tokens are lower case, so upper-case ones are free to serve as markers.
 import re
 import threading
 from functools import cache
+from itertools import filterfalse
 from typing import Any
 
 import Stemmer
@@ -19,6 +20,7 @@ SINGLES = (
 )
 # Written so that it starts with a plain class, which `re` scans for much faster than for a repeat.
 RUN = re.compile(f"[{SINGLES}][{SINGLES}]*")
+_HAN = "\u2e80-\u2fdf\u3400-\u9fff"
 # It ends each run, so that 图，书 is not 图书.
 GAP = "G"
 SUFFIXES = {"PP": "++", "SHARP": "#"}
@@ -32,10 +34,13 @@ _NEWER_THAN_THE_INDEX = (
     "\U0001df1f-\U0001df24\U0001df2b-\U0001dfff\U0002b81e\U0003d000-\U0003fc3f"
 )
 
+_SPACED_OUT = re.compile(f"[{_HAN}](?<![{_HAN}].)(?:[ \u3000]+[{_HAN}](?![{_HAN}]))+")
 _PLUSES = re.compile(r"\+\+(?<=[a-z]\+\+)")
 _SHARP = re.compile(r"#(?<=[a-z]#)(?![a-z_])")
 _ONLY_WORDS = bytes(byte if bytes([byte]).isalnum() else 32 for byte in range(256))
 _WITHOUT_WORDS = bytes(32 if bytes([byte]).isalnum() else byte for byte in range(256))
+# In UTF-8, a common Chinese character starts with one of the other bytes.
+_NOT_STARTING_HAN = bytes(byte for byte in range(256) if not 0xE3 <= byte <= 0xE9)
 _PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _SYMBOL = re.compile(r"[!-/:-@\[-`{-~]{1,8}|[^\w\s]")
 _ENDINGS = ("", "s", "es", "e", "ed", "ing", "y", "ies", "ied", "ying", "ly", "er", "ers")
@@ -64,6 +69,13 @@ def spaced(text: str) -> str:
     return RUN.sub(lambda run: f" {' '.join(run[0])} {GAP} ", folded)
 
 
+def closed_up(text: str) -> str:
+    """Words that are spaced out for looks, such as 招　聘　启　事, without their spaces. The index holds both."""
+    if not text.encode(errors="replace").translate(None, _NOT_STARTING_HAN):
+        return ""
+    return "".join(spaced("".join(word.split())) for word in _SPACED_OUT.findall(text))
+
+
 def split(text: str) -> list[str]:
     """Split at everything but letters and digits, as the index does."""
     words: list[str] = _word_pattern().findall(text)
@@ -90,9 +102,10 @@ def tokens(text: str) -> tuple[str, ...]:
 def extras(text: str) -> str:
     """What `spaced` leaves out: the parts of words like getElementById and utf8mb4, and symbols."""
     # As bytes, because translating and splitting them is several times as fast as any pattern.
-    data = text.encode()
+    data = b" ".join(set(text.encode().split()))
     words = set(data.translate(_ONLY_WORDS).split())
-    compounds = [word for word in words if not (word.isalpha() and (word.islower() or word.istitle()))]
+    unusual_case = filterfalse(bytes.istitle, filterfalse(bytes.islower, words))
+    compounds = {*unusual_case, *filterfalse(bytes.isalpha, words)}
     parts = set(_PART.findall(b" ".join(compounds).decode()))
     between_words = set(data.translate(_WITHOUT_WORDS).split())
     return " ".join([" ".join(parts).lower(), *symbols(b" ".join(between_words).decode())])

@@ -15,6 +15,11 @@ _NOT_ASCII = re.compile("[^\x00-\x7f][^\x00-\x7f]*")
 # Accents of Latin, Greek and Cyrillic, variation selectors, and characters that take no room.
 _DROPPED = re.compile("[\u0300-\u036f\xad\u200b-\u200d\u2060\ufe00-\ufe0f\ufeff\ud800-\udfff\U000e0100-\U000e01ef]")
 _UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+# Some PDFs give a radical in place of the character that looks the same. Unicode decomposes only the Kangxi ones.
+_RADICALS = str.maketrans(
+    "⺠⻁⻄⻅⻆⻉⻋⻑⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻪⻫⻬⻭⻮⻯⻰⻱⻲",
+    "民虎西见角贝车長长门青韦页风飞食马骨鬼鱼鸟卤麦黄黾斉齐歯齿竜龙龜亀",
+)
 # Voicing marks and jamo that join the character before them.
 _JOINING = re.compile("[\u3099\u309a\u1160-\u11ff]")
 
@@ -41,7 +46,7 @@ class _Table(dict[int, str]):
             spelled = unicodedata.normalize("NFKD", char)
             char = char if spelled == char else f" {spelled} "
         bare = _DROPPED.sub("", unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", char).casefold()))
-        folded = unicodedata.normalize("NFC", bare).lower().translate(_UNDECOMPOSED)
+        folded = unicodedata.normalize("NFC", bare).lower().translate(_UNDECOMPOSED | _RADICALS)
         self[code] = "".join(_simplified(c) if "\u3400" <= c <= "\u9fff" or c >= "\U00020000" else c for c in folded)
         return self[code]
 

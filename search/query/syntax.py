@@ -39,6 +39,7 @@ def _address(text: str) -> str:
 OPERATORS = {
     "site": Operator("host", to_value=_address),
     "title": Operator("title", inflects=True, ranks=True, is_marked=True),
+    "headline": Operator("headline", inflects=True, ranks=True, is_marked=True),
     "url": Operator("url", ranks=True),
 }
 _NO_OPERATOR = Operator("", inflects=True, ranks=True, is_marked=True)

@@ -84,6 +84,16 @@ def test_a_preview_shows_what_a_crawl_would_see_and_saves_nothing(serve, client,
     assert not Site.objects.exists()
 
 
+def test_a_preview_shows_what_the_selectors_give(serve, client, admin):
+    site = serve(
+        {"/": "<title>T</title><i>Own &lt;b&gt;</i><u>2020-05-14</u><p id=a>Text <s>advert</s></p><p>Rest</p>"}
+    )
+    selectors = {"article_selector": "#a", "headline_selector": "i", "date_selector": "u", "leave_out": "s"}
+    shown = client.post("/crawls/new/", {"url": site.url, "preview": ""} | selectors).text
+    for part in ('id="headline">Own &lt;b&gt;<', "<span>2020-05-14</span>", 'tabindex="0">Text</p>'):
+        assert part in shown
+
+
 def test_a_preview_is_no_way_into_a_private_address(serve, client, crawler):
     site = serve({"/": page("inside")})
     assert "private address" in client.post("/crawls/new/", {"url": site.url, "preview": ""}).text

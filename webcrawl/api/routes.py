@@ -9,11 +9,14 @@ from ninja.errors import HttpError
 from ninja.pagination import paginate
 
 from crawls import control
+from crawls.articles import recipes
 from crawls.changes import applying
 from crawls.engine import wake
 from crawls.models import Page, Site
+from crawls.reports import markdown
 from crawls.sites import removal
 from crawls.views.access import crawl_or_404, site_or_404
+from crawls.web.outcomes import NoPage
 from search import explaining
 from search.forms import SearchForm
 from webcrawl.api import schemas, site_input
@@ -106,10 +109,19 @@ def list_pages(request: HttpRequest, id: Id) -> Any:
     return site_or_404(request, id).pages.defer(*Page.BODIES).order_by("pk")
 
 
-@api.get("/pages/{id}", response=answers(schemas.WholePageOut))
-def get_page(request: HttpRequest, id: Id) -> Any:
-    """Get a page with its HTML and text."""
-    return get_object_or_404(Page, pk=id, site__in=Site.objects.visible_to(request.user))
+_ALSO_MARKDOWN = {"responses": {200: {"content": {"text/markdown": {"schema": {"type": "string"}}}}}}
+
+
+@api.get("/pages/{id}", response=answers(schemas.WholePageOut), openapi_extra=_ALSO_MARKDOWN)
+def get_page(request: HttpRequest, id: Id, format: Literal["json", "markdown"] = "json") -> Any:
+    """Get a page with its HTML, text and article. With format=markdown, get its article as text/markdown."""
+    page = get_object_or_404(Page, pk=id, site__in=Site.objects.visible_to(request.user))
+    if format == "json":
+        return page
+    try:
+        return HttpResponse(markdown.of_page(page, recipes.of(page.site)), "text/markdown; charset=utf-8")
+    except NoPage:
+        raise HttpError(429, "The server is busy with other pages. Try again in a moment.") from None
 
 
 @api.get("/sites/{id}/records", response=answers(list[schemas.RecordOut]))

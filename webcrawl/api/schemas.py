@@ -98,11 +98,27 @@ class PageOut(Schema):
     media_type: str
     published: date | None
     changed_at: datetime
+    headline: str
+    listing: bool = Field(description="Whether the page mostly points to others.")
+    attachments: list[str] = Field(description="The URLs of the documents that its article links to.")
+
+    @staticmethod
+    def resolve_headline(page: Any) -> str:
+        return str(page)
+
+
+class SectionOut(Schema):
+    heading: str
+    anchor: str
+    level: int
+    start: int = Field(description="Where in the article its heading starts, in characters.")
 
 
 class WholePageOut(PageOut):
     html: str
     puredata: str
+    article: str = Field(description="The page's own text.")
+    sections: list[SectionOut]
 
 
 class RecordOut(Schema):
@@ -150,13 +166,19 @@ class SearchIn(_FilteredQueryIn):  # type: ignore[valid-type,misc]
     """`SearchForm` checks the values."""
 
     order: Literal["relevance", "date"] = "relevance"
+    fold: bool = Field(False, description="Fold near-copies and the pages that match only outside their articles.")
+
+
+class PageLinkOut(Schema):
+    url: str
+    title: str
 
 
 class ResultOut(Schema):
     id: int
     url: str
     link: str = Field(description="The URL, with #page=N for a PDF.")
-    title: str
+    title: str = Field(description="The page's headline.")
     snippet: str
     highlights: list[list[int]] = Field(description="Start and end of each match in the snippet, in characters.")
     partial: bool
@@ -164,10 +186,15 @@ class ResultOut(Schema):
     language: str
     type: str
     date: date | None
+    outside_article: bool = Field(description="Whether it has the query's words only outside its article.")
+    attached_to: PageLinkOut | None = Field(description="For a document, the page that it hangs on.")
+    copies: list[PageLinkOut] = Field(description="With fold, the first few near-copies under this result.")
+    copy_count: int
 
 
 class SearchOut(Schema):
     total: int
+    folded: int = Field(0, description="With fold, how many of the total are not results of their own.")
     results: list[ResultOut]
     filters: dict[str, list[dict[str, Any]]]
     suggestion: str = ""

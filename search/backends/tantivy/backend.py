@@ -18,9 +18,19 @@ _HEAP_BYTES = 64_000_000
 
 
 class TantivyBackend(Backend):
-    def find(self, query: Query, sites: Sequence[int], filters: Filters, by_date: bool, start: int, end: int) -> Hits:
+    def find(
+        self,
+        query: Query,
+        sites: Sequence[int],
+        filters: Filters,
+        by_date: bool,
+        start: int,
+        end: int,
+        for_folding: bool = False,
+    ) -> Hits:
         hits, is_live = index.ask(
-            lambda searcher: index.find(searcher, query, sites, filters, by_date, start, end), nothing=Hits()
+            lambda searcher: index.find(searcher, query, sites, filters, by_date, start, end, for_folding),
+            nothing=Hits(),
         )
         return replace(hits, is_incomplete=not is_live)
 

@@ -5,11 +5,12 @@ import re
 import tantivy
 
 from crawls.web import urls
+from search.backends import fingerprints
 from search.backends.document import Document, type_of
 from search.query import analysis
 
 # Raise it when the schema or the analysis changes: older indexes are then rebuilt.
-FORMAT = 1
+FORMAT = 2
 TOKENIZER = "words"
 
 # The word that opens a block, after any numbering, is often what the block defines.
@@ -25,14 +26,18 @@ def _schema() -> tantivy.Schema:
     builder.add_integer_field("id", indexed=True, fast=True)
     builder.add_integer_field("site", indexed=True, fast=True)
     builder.add_integer_field("day", indexed=False, fast=True)
+    builder.add_integer_field("listing", indexed=True)
     # These hold whole values.
     builder.add_text_field("language", fast=True, tokenizer_name="raw", index_option="basic")
     builder.add_text_field("type", fast=True, tokenizer_name="raw", index_option="basic")
     builder.add_text_field("host", fast=False, tokenizer_name="raw", index_option="basic")
     # These hold words.
-    for name in ("title", "headings", "leads", "content", "menus", "url"):
+    for name in ("title", "headline", "headings", "leads", "content", "menus", "url"):
         builder.add_text_field(name, tokenizer_name=TOKENIZER)
+    # These hold the parts of words, and symbols: those of the article, and those of the rest of the page.
     builder.add_text_field("extras", tokenizer_name=TOKENIZER, index_option="freq")
+    builder.add_text_field("menu_extras", tokenizer_name=TOKENIZER, index_option="freq")
+    builder.add_bytes_field("fingerprint", stored=True, indexed=False)
     return builder.build()
 
 
@@ -55,17 +60,27 @@ def to_tantivy(document: Document) -> tantivy.Document:
     indexed.add_text("type", type_of(document.media_type))
     for host in document.hosts():
         indexed.add_text("host", host)
-    for name, text in _texts(document).items():
-        indexed.add_text(name, analysis.spaced(text) + _PADDING.get(name, ""))
-    indexed.add_text("extras", analysis.extras(f"{document.title}\n{document.puredata}"))
+    indexed.add_integer("listing", int(document.listing))
+    texts = _texts(document)
+    for name, text in texts.items():
+        indexed.add_text(name, analysis.spaced(text) + analysis.closed_up(text) + _PADDING.get(name, ""))
+    own_halves, other_halves = document.words_run_together()
+    own_extras = analysis.extras(f"{texts['headline']}\n{texts['content']}")
+    other_extras = analysis.extras(f"{document.title}\n{texts['menus']}")
+    indexed.add_text("extras", f"{own_extras} {analysis.spaced(own_halves)}")
+    indexed.add_text("menu_extras", f"{other_extras} {analysis.spaced(other_halves)}")
+    indexed.add_bytes("fingerprint", b"" if document.listing else fingerprints.of(document.headline, document.article))
     return indexed
 
 
 def _texts(document: Document) -> dict[str, str]:
     content, menus = document.content_and_menus()
+    headline = document.headline or document.title
     return {
-        "title": document.title,
-        "headings": document.headings,
+        # The operator title: looks here, and a reader takes the headline for the title.
+        "title": document.title if headline in document.title else f"{headline}\n{document.title}",
+        "headline": headline,
+        "headings": document.own_headings(),
         "content": content,
         "menus": menus,
         "url": urls.readable(document.url),

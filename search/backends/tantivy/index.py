@@ -57,9 +57,16 @@ def _current_searcher() -> tuple[Searcher, bool]:
 
 
 def find(
-    searcher: Searcher, query: syntax.Query, sites: Sequence[int], filters: Filters, by_date: bool, start: int, end: int
+    searcher: Searcher,
+    query: syntax.Query,
+    sites: Sequence[int],
+    filters: Filters,
+    by_date: bool,
+    start: int,
+    end: int,
+    for_folding: bool = False,
 ) -> Hits:
-    """Whole matches come first, then partial ones."""
+    """As `Backend.find`."""
     matcher = Matcher(searcher, query)
     whole = matcher.whole()
     most = matcher.most()
@@ -67,16 +74,62 @@ def find(
     facets = _facets(searcher, any_of([whole, most]) if most else whole, limits)
     # Every page has one type, so these counts add up to the total, and save a search.
     total = sum(pages for value, pages in facets["type"] if filters.type in ("", value))
+    hits = Hits(total, facets=facets)
     if not total:
-        return Hits(facets=facets)
-    end = min(end, total)
-    ranking = None if by_date else Ranking(matcher)
-    ids, whole_count = _top(searcher, all_of([whole, *limits.values()]), ranking, start, end)
-    if most and end > max(start, whole_count):
-        partial = all_of([most, *limits.values()], without=[whole])
-        partial_ids, _count = _top(searcher, partial, ranking, max(0, start - whole_count), end - whole_count)
-        ids += partial_ids
-    return Hits(total, whole_count, ids, facets)
+        return hits
+    groups = _Groups(searcher, None if by_date else Ranking(matcher), list(limits.values()), total, start, end)
+    in_article = matcher.in_article()
+    own = all_of([whole, in_article]) if in_article else whole
+    if by_date:
+        own_count = groups.add(own)
+    else:
+        # A listing comes after the articles that it quotes, unless it is what was asked for.
+        quoting = all_of([has_value("listing", 1)], without=[matcher.in_headline()])
+        own_count = groups.add(all_of([own], without=[quoting])) + groups.add(all_of([own, quoting]))
+    if in_article:
+        # Where no article matches, one page stands for the rest.
+        most_listed = (0 if own_count else 1) if for_folding else total
+        hits.outside_article = groups.add(all_of([whole], without=[in_article]), most_listed)
+    hits.whole = own_count + hits.outside_article
+    if most and groups.wants_more:
+        groups.add(all_of([most], without=[whole]))
+    hits.ids = _ids(searcher, groups.found)
+    if for_folding:
+        hits.fingerprints = [searcher.doc(address)["fingerprint"][0] for _score, address in groups.found]
+    return hits
+
+
+class _Groups:
+    """Collects the matches from place `start` up to `end`, out of groups that follow one another."""
+
+    def __init__(
+        self, searcher: Searcher, ranking: Ranking | None, limits: list[Query], total: int, start: int, end: int
+    ) -> None:
+        self.found: list[Any] = []
+        self._searcher = searcher
+        self._ranking = ranking
+        self._limits = limits
+        self._uncounted = total
+        # Both are counted from the start of the next group.
+        self._start = start
+        self._end = min(end, total)
+
+    @property
+    def wants_more(self) -> bool:
+        return self._end > self._start
+
+    def add(self, matches: Query, most_listed: int = _LARGEST_INTEGER) -> int:
+        """Returns how many pages the group has. Only the first `most_listed` of them take up places."""
+        if not self._uncounted:
+            return 0
+        matches = all_of([matches, *self._limits])
+        found, count = _top(self._searcher, matches, self._ranking, self._start, min(self._end, most_listed))
+        self.found += found
+        self._uncounted -= count
+        listed = min(count, most_listed)
+        self._start = max(0, self._start - listed)
+        self._end = max(0, self._end - listed)
+        return count
 
 
 def _on_sites(sites: Sequence[int]) -> Query:
@@ -125,15 +178,16 @@ def _count_values(searcher: Searcher, matches: Query, fields: list[str]) -> dict
     }
 
 
-def _top(searcher: Searcher, matches: Query, ranking: Ranking | None, start: int, end: int) -> tuple[list[int], int]:
-    """Some ids, and how many match. With no ranking, the newest come first."""
+def _top(searcher: Searcher, matches: Query, ranking: Ranking | None, start: int, end: int) -> tuple[list[Any], int]:
+    """Some of Tantivy's hits, and how many pages match. With no ranking, the newest come first."""
     cost.check_time()
+    if end <= start:
+        # Tantivy panics at a limit of 0. Ordering by a field spares it the scores.
+        counted: Any = searcher.search(matches, 1, order_by_field="day")
+        return [], counted.count
     query = ranking.of(matches) if ranking else matches
-    order = None if ranking else "day"
-    wanted = max(0, end - start)
-    # Tantivy panics at a limit of 0.
-    result: Any = searcher.search(query, max(1, wanted), offset=min(start, end), order_by_field=order)
-    return _ids(searcher, result.hits[:wanted]), result.count
+    result: Any = searcher.search(query, end - start, offset=start, order_by_field=None if ranking else "day")
+    return result.hits, result.count
 
 
 def _ids(searcher: Searcher, hits: list[Any]) -> list[int]:
@@ -143,8 +197,8 @@ def _ids(searcher: Searcher, hits: list[Any]) -> list[int]:
 
 def best(searcher: Searcher, query: syntax.Query, sites: Sequence[int]) -> list[int]:
     matcher = Matcher(searcher, query)
-    ids, _count = _top(searcher, all_of([matcher.whole(), _on_sites(sites)]), Ranking(matcher), 0, _MOST_BEST)
-    return ids
+    found, _count = _top(searcher, all_of([matcher.whole(), _on_sites(sites)]), Ranking(matcher), 0, _MOST_BEST)
+    return _ids(searcher, found)
 
 
 def lacking(searcher: Searcher, query: syntax.Query, page: int) -> list[str] | None:

@@ -13,6 +13,7 @@ from search.query.syntax import Term
 
 # Where a word with no operator is looked for.
 FIELDS: tuple[str, ...] = ("title", "content", "menus")
+_EXTRAS = ("extras", "menu_extras")
 
 
 def any_of(queries: Iterable[Query], least: int = 1) -> Query:
@@ -110,17 +111,36 @@ class Matcher:
     def term(self, term: Term) -> Query:
         operator = term.operator
         if term.field == syntax.SYMBOL:
-            return phrase("extras", term.tokens)
+            return any_of(phrase(field, term.tokens) for field in _EXTRAS)
         if term.field == "site":
             return _at_address(term.tokens[0])
         if operator.to_value:
             return has_value(operator.field, term.tokens[0])
-        fields = (operator.field,) if operator.field else FIELDS
+        return self._in_fields(term, (operator.field,) if operator.field else FIELDS, _EXTRAS)
+
+    def in_article(self) -> Query | None:
+        """The pages with at least one of the query's words in their articles. None if that is not asked of any."""
+        words = [term for term in self.query.terms if not term.field]
+        names_a_place = any(term.operator.ranks for term in self.query.terms if term.field)
+        # Looking for these once more would cost as much as the whole search.
+        is_costly = any(term.open_start or (term.open_end and len(term.tokens) > 1) for term in words)
+        if not words or names_a_place or is_costly:
+            return None
+        return any_of(self._in_fields(term, ("headline", "content"), ("extras",)) for term in dict.fromkeys(words))
+
+    def in_headline(self) -> Query:
+        """The pages whose headlines have all of the query's plain words."""
+        choices = [choice for choice in self._choices() if not any(term.field or term.is_wildcard for term in choice)]
+        if not choices:
+            return Query.all_query()
+        return all_of(any_of(self._in_fields(term, ("headline",), ()) for term in choice) for choice in choices)
+
+    def _in_fields(self, term: Term, fields: tuple[str, ...], extras: tuple[str, ...]) -> Query:
         if term.is_wildcard:
             return self._wildcard(term, fields)
         if len(term.tokens) == 1 and term.is_plain and not term.is_run:
             # It may be a part of a word, as "element" is of getElementById.
-            fields = (*fields, "extras")
+            fields = (*fields, *extras)
         return any_of(phrase(field, form) for form in self.forms(term) for field in fields)
 
 

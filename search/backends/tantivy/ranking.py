@@ -12,7 +12,7 @@ from search.backends.tantivy.matching import Matcher, pairs, phrase
 from search.query import cost
 from search.query.syntax import Term
 
-WEIGHTS = {"title": 0.85, "headings": 0.5, "leads": 0.7, "content": 1.0, "menus": 0.15, "url": 0.15}
+WEIGHTS = {"headline": 0.6, "title": 0.25, "headings": 0.5, "leads": 0.7, "content": 1.0, "menus": 0.15, "url": 0.15}
 # What each kind of evidence counts, where a word as it was typed counts 1.
 INFLECTED = 0.6
 # The single characters of a Chinese run, and its pairs of characters.

@@ -43,6 +43,7 @@ class Command(BaseCommand):
             add(f"--{name.replace('_', '-')}", metavar=declaration.metavar, help=declaration.help)
         add("--order", choices=["relevance", "date"], type=str.lower)
         add("--format", choices=tables.TYPES, type=str.lower, help="Write every result as a table.")
+        add("--fold", action="store_true", help="Fold near-copies, and pages that match only outside their articles.")
         add("--json", action="store_true", help="Write what /api/search would.")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -78,10 +79,16 @@ class Command(BaseCommand):
         for item in found.items:
             yield self._styled(item.title) + (" (partial match)" if item.partial else "")
             yield f"  {plain(urls.readable(item.link))}"
-            yield f"  {self._styled(item.snippet)}"
+            yield f"  {f'{item.date} ' if item.date else ''}{self._styled(item.snippet)}"
+            if item.attached_to:
+                yield plain(f"  Attached to: {item.attached_to['title']}")
+            if item.copy_count:
+                yield f"  Pages with nearly the same text: {item.copy_count:,}"
             yield ""
         partial = f", {found.total - found.whole:,} of them partial" if found.total > found.whole else ""
         yield f"{found.total:,} page{'' if found.total == 1 else 's'} found{partial}."
+        if found.folded_outside_article:
+            yield f"Not listed, as they match only outside their articles: {found.folded_outside_article:,}"
         for name, choices in found.filters.items():
             if len(choices) > 1:
                 counts = (f"{each.label if name == 'site' else each.value} ({each.pages:,})" for each in choices[:8])
