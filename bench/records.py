@@ -6,7 +6,7 @@ import time
 
 import tomli_w
 
-from bench.peers.scrapy_environment import spider_command
+from bench.peers.environments import spider_command
 from bench.support.product import fresh_product
 from bench.support.sites import folder_of, served
 

@@ -5,7 +5,7 @@ import sys
 import time
 from statistics import median
 
-from bench.peers.scrapy_environment import spider_command
+from bench.peers.environments import spider_command
 from bench.support.product import fresh_product
 from bench.support.sites import MANUALS, folder_of, served
 
