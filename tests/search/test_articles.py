@@ -127,7 +127,7 @@ def test_the_api_the_admin_and_the_downloads_have_the_article_for_those_who_may_
 
     markdown = client.get(f"/api/pages/{notice.pk}?format=markdown")
     assert markdown["Content-Type"] == "text/markdown; charset=utf-8"
-    assert markdown.text.startswith(f"# {headline(0)}\n\n经理事会研究决定")
+    assert markdown.text.startswith(f"# {headline(0)}\n\n各位会员：\n\n经理事会研究决定")
     assert f"({notice.attachments[0]})" in markdown.text
     archive = zipfile.ZipFile(io.BytesIO(client.get("/pages/?format=markdown").getvalue()))
     assert len(archive.namelist()) == Page.objects.count()

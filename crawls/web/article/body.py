@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from crawls.web.article import bylines, counters, dates, furniture, links, side_lists
@@ -85,8 +85,18 @@ class BodyFinder:
 
     @property
     def text_start(self) -> int | None:
-        """The number of the first line of prose."""
-        return next((number for number in self._remaining() if self._prose[number]), None)
+        """The number of the first line of prose. A sentence or two above a labelled date are a sidebar's."""
+        prose_lines = [number for number in self._remaining() if self._prose[number]]
+        before = 0.0
+        for number, following in pairwise(prose_lines):
+            before += self._prose[number]
+            if before > _MOSTLY * self._own_prose[self.box] or before > 2 * _LONG_LINE:
+                break
+            # The line straight after the sentence is left out: above a date, that would make it a lead.
+            between = (self._lines[each] for each in range(number + 2, following) if not self._is_out[each])
+            if any(map(dates.is_labelled_dateline, between)):
+                return following
+        return prose_lines[0] if prose_lines else None
 
     @property
     def first_own_line(self) -> int:
@@ -201,7 +211,7 @@ class BodyFinder:
 
     def _is_near_the_top(self, headline: int, kept: list[int]) -> bool:
         before = sum(self._prose[number] for number in kept if number < headline)
-        return before <= 0.2 * self._own_prose[self.box]
+        return before <= 0.2 * self._own_prose[self.box] or headline < (self.text_start or 0)
 
     def _is_listing(self, kept: list[int], headline: range) -> bool:
         unshared = [line for number in kept if (line := self._lines[number]).text not in self._template]

@@ -80,6 +80,15 @@ def test_a_notice_with_only_an_attachment_keeps_its_headline_and_loses_the_foote
     assert (article.headline, article.text, article.published) == (HEADLINE, "详见附件。\n预算表", date(2023, 5, 1))
 
 
+@pytest.mark.parametrize("marked", ["<h2>{}</h2>", '<div class="title">{}</div>', "<p>{}</p>"])
+def test_a_sidebars_sentence_before_a_short_article_is_not_its_start(marked):
+    sidebar = "<p>本会是由园艺工作者自愿组成的学术团体，欢迎各界朋友加入。</p>"
+    own = f"{marked.format(HEADLINE)}<div>发布时间：2021-03-31</div>{paragraphs(CHINESE)}"
+    article = article_of(f"<title>青川园艺学会</title><table><tr><td>{sidebar}<td>{own}</table>")
+    assert (article.headline, article.published) == (HEADLINE, date(2021, 3, 31))
+    assert article.text.split("\n") == CHINESE
+
+
 def test_a_footer_is_not_the_article_of_a_page_that_has_less_to_say():
     article = article_of(f'<title>Q</title><h1>Q</h1><p>queue</p><div class="footer">{paragraphs(ENGLISH)}</div>')
     assert article.text == "queue"
