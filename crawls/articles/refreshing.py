@@ -1,8 +1,8 @@
 """Bringing a site's articles up to date, a little at a time.
 
-A round learns the template from the stored pages, finds the articles again that it affects, and then hangs the
-documents on their pages. Each part depends only on which pages the site has, so the order of a crawl does not matter.
-Any step can be cut off or done twice.
+A round learns the template from the stored pages, finds the articles again that it affects, hangs the documents on
+their pages, and collects the texts of links. Each part depends only on which pages the site has, so the order of a
+crawl does not matter. Any step can be cut off or done twice.
 """
 
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +11,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from crawls.articles import attaching, recipes
+from crawls.articles import attaching, link_texts, recipes
 from crawls.changes import consumers
 from crawls.database import atomically, chunks
 from crawls.models import Crawl, Page, Site, Template
@@ -54,6 +54,7 @@ def refresh_some(site_id: int) -> bool:
         this_round.update(checked_to=last_id)
     else:
         attaching.hang_documents(site)
+        link_texts.collect(site)
         # A crawl that is under way may still store pages that it read under the template before this one.
         is_under_way = site.crawls.filter(started_at__isnull=False, finished_at=None).exists()
         checks_all = state.checks_all and is_under_way

@@ -6,6 +6,7 @@ A model has its columns and what can be read from them. Writing is left to `craw
 
 from crawls.models.consumers import ChangedPage, Consumer
 from crawls.models.content import Change, Page, Record, Wait
+from crawls.models.link_texts import LinkText
 from crawls.models.record_changes import RecordChange
 from crawls.models.sites import Crawl, Site, SiteQuerySet
 from crawls.models.templates import Template
@@ -18,6 +19,7 @@ __all__ = [
     "Crawl",
     "Host",
     "Lane",
+    "LinkText",
     "Links",
     "Page",
     "Record",

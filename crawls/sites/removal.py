@@ -84,7 +84,7 @@ def _purge_some_of_crawl(crawl: Crawl) -> None:
 
 def _purge_some_of_site(site: Site) -> None:
     page_ids = list(Page.objects.filter(site=site).values_list("pk", flat=True)[:_ROWS])
-    the_rest = (site.records.all(), site.changes.all(), site.record_changes.all())
+    the_rest = (site.records.all(), site.changes.all(), site.record_changes.all(), site.link_texts.all())
     if page_ids:
         applying.delete_pages(page_ids)
     elif not any(map(_delete_some, the_rest)):

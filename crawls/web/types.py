@@ -11,7 +11,7 @@ from crawls.web.outcomes import Outcome
 from crawls.web.trail import Answers, Lookup
 
 # Raise it when articles would come out differently. Those that are stored are then found again, from their pages.
-ARTICLE_VERSION = 1
+ARTICLE_VERSION = 2
 
 
 class Recipe(NamedTuple):
@@ -31,10 +31,15 @@ class Recipe(NamedTuple):
         return urls.digest(json.dumps([ARTICLE_VERSION, *selectors]))
 
 
+# The level of a term that a page defines and gives an anchor, as a reference does for each function.
+DEFINITION = 7
+
+
 class Section(TypedDict):
     heading: str
     # What to put after # in a link to it. It is empty if the page gives none.
     anchor: str
+    # From 1 to 6, or DEFINITION.
     level: int
     # Where in the article's text its heading starts.
     start: int

@@ -1,14 +1,18 @@
 """From what was found in a page to the `Article` that is stored."""
 
+from collections import defaultdict, deque
+
 from crawls.web import urls
 from crawls.web.article import digests, links, run_together, template
 from crawls.web.article.finding import Finding, Head
-from crawls.web.article.outline import HEADINGS, Box
+from crawls.web.article.outline import HEADINGS, Box, Outline, line_of
 from crawls.web.markup import metadata
-from crawls.web.types import Article, Recipe, Section
+from crawls.web.types import DEFINITION, Article, Recipe, Section
 
 MOST_ATTACHMENTS = 1000
 MOST_SECTIONS = 5000
+_LONGEST_TERM = 200
+_PERMALINK_SIGNS = "¶#🔗 "
 
 
 def of_page(found: Finding, watched: Finding, head: Head, html: str, puredata: str, recipe: Recipe) -> Article:
@@ -47,13 +51,25 @@ def of_file(title: str, puredata: str, headings: list[str], recipe: Recipe) -> A
 def _sections(found: Finding) -> list[Section]:
     sections = []
     start = 0
+    anchors_of_terms = _anchors_of_terms(found.outline)
     for number in found.lines:
         line = found.outline.lines[number]
         if line.box.tag in HEADINGS and line.box.start == number:
-            heading = line.text.rstrip("¶#🔗 ") if line.links else line.text
+            heading = line.text.rstrip(_PERMALINK_SIGNS) if line.links else line.text
             sections.append(Section(heading=heading, anchor=_anchor(line.box), level=int(line.box.tag[1]), start=start))
+        elif line.box.tag == "dl" and (anchors := anchors_of_terms.get(line.text)):
+            term = (line.text.rstrip(_PERMALINK_SIGNS) if line.links else line.text)[:_LONGEST_TERM]
+            sections.append(Section(heading=term, anchor=anchors.popleft(), level=DEFINITION, start=start))
         start += len(line.text) + 1
     return sections[:MOST_SECTIONS]
+
+
+def _anchors_of_terms(outline: Outline) -> dict[str, deque[str]]:
+    """By the text of each term, in the order of the page. Several classes can each define a `close()`."""
+    anchors: dict[str, deque[str]] = defaultdict(deque)
+    for term in outline.boxes[0].node.css("dt[id]") if outline.boxes else ():
+        anchors[line_of(term.text())].append(term.attrs.sget("id"))
+    return anchors
 
 
 def _anchor(heading: Box) -> str:

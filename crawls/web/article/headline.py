@@ -43,7 +43,20 @@ def named_by_titles(outline: Outline, titles: list[str], template: TemplateLines
         letters = _letters(line.text)
         if letters and any(letters in title for title in wanted):
             merits[number] = (line.text not in template, len(letters), rank)
+    for number in _naming_with_a_kind(outline, titles[0] if titles else ""):
+        line = outline.lines[number]
+        merits.setdefault(number, (line.text not in template, len(_letters(titles[0].partition(" (")[0])), 5))
     return max(merits, key=merits.__getitem__, default=None)
+
+
+def _naming_with_a_kind(outline: Outline, title: str) -> list[int]:
+    """A reference has the title "Set (Java SE 17)" for the heading "Interface Set<E>"."""
+    name, bracket, _edition = title.partition(" (")
+    if not bracket or " " in name:
+        return []
+    with_a_kind = re.compile(rf"(?:\w+ ){{1,2}}{re.escape(name)}(?:<.*)?")
+    starts = (box.start for box in outline.boxes if box.tag == "h1" and box.end > box.start)
+    return [start for start in starts if with_a_kind.fullmatch(outline.lines[start].text)]
 
 
 def above_the_text(outline: Outline, text_start: int, template: TemplateLines) -> int | None:

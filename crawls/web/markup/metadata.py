@@ -9,6 +9,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from crawls.web import urls
 from crawls.web.markup.text import Text, one_line
 
+# So many characters of its text name a page that has neither a title nor a heading.
+OPENING_AS_TITLE = 100
 MAX_TITLE = 500
 # How far into a text its date is looked for.
 CHARS_WITH_A_DATE = 3000
@@ -69,7 +71,7 @@ def title(own: str, meta: dict[str, list[str]], text: Text, url: str) -> str:
         return own[:MAX_TITLE]
     open_graph_title = one_line(meta.get("og:title", [""])[0])
     first_heading = text.headings[0] if text.headings else ""
-    first_line = text.whole[:100].partition("\n")[0]
+    first_line = text.whole[:OPENING_AS_TITLE].partition("\n")[0]
     stand_in = open_graph_title or first_heading or first_line or own or urls.readable(url)
     return stand_in[:MAX_TITLE]
 
