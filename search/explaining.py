@@ -20,6 +20,7 @@ from crawls.web.sandbox.pool import Limits
 from crawls.web.scope import Scope
 from crawls.wording import labels
 from crawls.wording.advice import ADVICE
+from search import retrieving
 from search.backends import configured
 from search.backends.base import Elsewhere
 from search.query import cost, syntax
@@ -54,7 +55,7 @@ def explain(typed: str, sites: QuerySet[Site], words: str = "") -> Explanation:
         )
     best = _in_site(*known)
     if best.page and words.strip():
-        query = syntax.parse(words[: syntax.MAX_CHARS])
+        query = retrieving.read_query(words[: syntax.MAX_CHARS], [best.page.site_id])
         try:
             lacks = configured.backend().lacking(query, best.page.pk)
         except Elsewhere:

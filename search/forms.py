@@ -52,6 +52,9 @@ class SearchForm(_FiltersForm, forms.Form):  # type: ignore[misc]
     offset = forms.IntegerField(required=False, min_value=0)
     order = forms.ChoiceField(required=False, choices=[("relevance", _("Relevance")), ("date", _("Newest first"))])
     fold = forms.BooleanField(required=False)
+    # A form has an attribute of this name too, but its class does not keep fields as attributes.
+    prefix = forms.BooleanField(required=False)  # type: ignore[assignment]
+    correct = forms.NullBooleanField(required=False)
 
     def clean_q(self) -> str:
         typed: str = self.cleaned_data["q"]
@@ -70,7 +73,11 @@ class SearchForm(_FiltersForm, forms.Form):  # type: ignore[misc]
         limit = DEFAULT_LIMIT if asked["limit"] is None else asked["limit"]
         offset = asked["offset"] or 0
         by_date = asked["order"] == "date"
-        return results.search(asked["q"], sites, limit, offset, self._filters(sites), by_date, asked["fold"])
+        # A space after the last word says that it is finished.
+        prefix = asked["prefix"] and not str(self.data.get("q"))[-1:].isspace()
+        correct = asked["correct"] is not False
+        filters = self._filters(sites)
+        return results.search(asked["q"], sites, limit, offset, filters, by_date, asked["fold"], prefix, correct)
 
     def _filters(self, sites: SiteQuerySet) -> Filters:
         chosen: dict[str, Any] = {}

@@ -11,7 +11,7 @@ from django.db import transaction
 
 from crawls.changes import consumers
 from crawls.database import chunks
-from crawls.models import Page
+from crawls.models import LinkText, Page
 from search.backends import configured
 from search.backends.base import Backend, Busy, Damaged, Elsewhere, Writer
 from search.backends.document import COLUMNS, Document
@@ -115,7 +115,7 @@ def _commit(
 
 
 def _write(writer: Writer, page_ids: Sequence[int]) -> None:
-    rows = Page.objects.filter(pk__in=page_ids).values(*COLUMNS)
+    rows = Page.objects.filter(pk__in=page_ids).values(*COLUMNS, link_texts=LinkText.of_each_page())
     writer.replace(page_ids, [Document(**row) for row in rows])
 
 

@@ -32,33 +32,35 @@ def unfolded(hits: Hits) -> Listed:
 def fold(find: Callable[[int, int], Hits], start: int, end: int) -> Listed:
     """The places from `start` up to `end` in the folded list. `find` asks the back end for a range, for folding."""
     best = find(0, WINDOW)
-    own = best.whole - best.outside_article
-    standing_for_the_rest = 1 if best.outside_article and not own else 0
-    whole = own + standing_for_the_rest
-    copies = _group(best.ids[:whole], best.fingerprints[:whole])
-    whole_copies = sum(map(len, copies.values()))
-    copies |= _group(best.ids[whole:], best.fingerprints[whole:])
+    standing_for_the_rest = 1 if best.outside_article and best.outside_article == best.whole else 0
+    copies: dict[int, list[int]] = {}
+    # A whole match is never folded under a partial one.
+    for is_partial in (False, True):
+        copies |= _group({pk: hit.fingerprint for pk, hit in best.by_id.items() if hit.is_partial == is_partial})
     hidden = len(best.ids) - len(copies)
-    ids = list(copies)[start:end]
-    if end > len(copies) and len(best.ids) == WINDOW:
-        ids += find(max(start, len(copies)) + hidden, end + hidden).ids
+    whole_copies = sum(len(ids) for pk, ids in copies.items() if not best.by_id[pk].is_partial)
+    listed = [pk for pk in best.ids if pk in copies]
+    by_id = {pk: best.by_id[pk] for pk in listed[start:end]}
+    if end > len(listed) and len(best.ids) == WINDOW:
+        by_id |= find(max(start, len(listed)) + hidden, end + hidden).by_id
     left_out = best.outside_article - standing_for_the_rest
     hits = replace(
         best,
         total=best.total - left_out - hidden,
-        whole=whole - whole_copies,
+        whole=best.whole - left_out - whole_copies,
         outside_article=standing_for_the_rest,
-        ids=ids,
+        ids=list(by_id),
+        by_id=by_id,
     )
     return Listed(hits, best.total, best.whole, copies, left_out)
 
 
-def _group(ids: list[int], packed: list[bytes]) -> dict[int, list[int]]:
+def _group(packed: dict[int, bytes]) -> dict[int, list[int]]:
     """In their order, the pages that are no near-copy of a better one, each with its copies."""
     copies: dict[int, list[int]] = {}
     sketches: dict[int, frozenset[int]] = {}
     having: dict[int, list[int]] = defaultdict(list)
-    for page_id, fingerprint in zip(ids, packed, strict=True):
+    for page_id, fingerprint in packed.items():
         sketch = fingerprints.unpack(fingerprint)
         # Near-copies all but always share one of their lowest hashes, which saves comparing every pair.
         lowest = sorted(sketch)[:4]

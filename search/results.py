@@ -1,10 +1,8 @@
 """A search as the page, the API and the command all see it: parse, retrieve, rerank, present."""
 
-from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
-from functools import partial
 from typing import Any, NamedTuple, TypedDict
 
 from django.conf.locale import LANG_INFO
@@ -12,15 +10,14 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from crawls.models import Page, Site
-from search import reranking, result_folding, suggestions
-from search.backends import configured
-from search.backends.base import Elsewhere, Hits
+from search import matches, reranking, retrieving, sections
+from search.backends.base import Elsewhere, Group, Hits
 from search.backends.document import type_of
+from search.matches import Match
 from search.present import snippets
 from search.present.highlight import Highlighter, Marked
-from search.query import cost, syntax
+from search.query import cost
 from search.query.filters import FACETS, Filters
-from search.reranking import Match
 
 _MOST_COPIES_NAMED = 5
 
@@ -49,6 +46,8 @@ class Result:
     # The first few of the near-copies that are folded under it.
     copies: list[PageLink] = field(default_factory=list)
     copy_count: int = 0
+    # Where in its article `link` opens, in characters.
+    place: int = 0
 
 
 class Choice(NamedTuple):
@@ -64,13 +63,15 @@ class Results:
     items: list[Result] = field(default_factory=list)
     filters: dict[str, list[Choice]] = field(default_factory=dict)
     suggestion: str = ""
-    # Why pages may be missing.
+    # Why pages may be missing, or are not those of the query as it was typed.
     notice: str = ""
     # The query got no answer, for the reason in the notice.
     is_refused: bool = False
     # How many of the total are folded away, and how many of those because they match only outside their articles.
     folded: int = 0
     folded_outside_article: int = 0
+    # These are the results of the suggestion.
+    is_corrected: bool = False
 
     def as_json(self) -> dict[str, Any]:
         results = [
@@ -83,6 +84,8 @@ class Results:
             answer["folded"] = self.folded
         if self.suggestion:
             answer["suggestion"] = self.suggestion
+        if self.is_corrected:
+            answer["corrected"] = True
         if self.notice:
             answer["notice"] = self.notice
         return answer
@@ -96,81 +99,98 @@ def search(
     filters: Filters | None = None,
     by_date: bool = False,
     fold: bool = False,
+    prefix: bool = False,
+    correct: bool = True,
 ) -> Results:
-    """Search these `sites`; nothing that comes back tells of any other. With `fold`, see `result_folding.fold`."""
+    """Search these `sites`; nothing that comes back tells of any other.
+
+    With `fold`, see `result_folding.fold`. With `prefix`, the last word may be unfinished. Unless it may `correct`
+    the query, a correction is only suggested.
+    """
     site_names = dict(sites.values_list("pk", "name"))
     site_ids = list(site_names)
 
     # Parse: from text to a Query.
-    query = syntax.parse(typed)
+    query = retrieving.read_query(typed, site_ids, prefix)
     if not query.wanted or not site_ids:
         return Results()
 
     # Retrieve: from a Query to Hits, which are page ids and counts.
-    find = partial(configured.backend().find, query, site_ids, filters or Filters(), by_date)
+    is_reranked = bool(limit) and offset < reranking.WINDOW and not by_date
+    start, end = (0, max(offset + limit, reranking.WINDOW)) if is_reranked else (offset, offset + limit)
+    request = retrieving.Request(site_ids, filters or Filters(), by_date, start, end, fold, prefix)
     try:
-        if fold:
-            listed = result_folding.fold(partial(find, for_folding=True), offset, offset + limit)
-        else:
-            listed = result_folding.unfolded(find(offset, offset + limit))
+        found = retrieving.retrieve(typed, query, request, correct)
     except Elsewhere as error:
         return Results(notice=str(error))
     except cost.Refused as error:
         return Results(notice=str(error), is_refused=True)
-
-    hits = listed.hits
+    hits = found.listed.hits
 
     # Rerank: from Hits to Matches, which are the pages to show, in their order.
-    text_chars = snippets.chars_for_each(len(hits.ids))
-    matches = reranking.rerank(hits, offset, site_names, text_chars)
+    finder = sections.Finder(found.query, hits.weights)
+    shown = matches.load(hits.by_id, site_names, finder)
+    if is_reranked:
+        first = reranking.rerank(shown[: reranking.WINDOW], found.query, finder, sum(hits.weights.values()))
+        shown = [*first, *shown[reranking.WINDOW :]][offset : offset + limit]
 
     # Present: from Matches to Results.
-    items = _present(matches, query, site_names, text_chars, listed.copies)
-    results = Results(listed.total, listed.whole, items, _choices(hits, site_names))
-    results.folded = listed.total - hits.total
-    results.folded_outside_article = listed.outside_article
-    if hits.is_incomplete:
-        results.notice = _("The search index is being rebuilt, so some pages are missing for now.")
-    elif not hits.whole:
-        results.suggestion = suggestions.spelling(typed, query, site_ids)
-    return results
+    return Results(
+        total=found.listed.total,
+        whole=0 if found.is_corrected else found.listed.whole,
+        items=_present(shown, found, site_names),
+        filters=_choices(hits, site_names),
+        suggestion=found.suggestion,
+        notice=" ".join(_notices(typed, found)),
+        folded=found.listed.total - hits.total,
+        folded_outside_article=found.listed.outside_article,
+        is_corrected=found.is_corrected,
+    )
 
 
-def _present(
-    matches: list[Match],
-    query: syntax.Query,
-    site_names: dict[int, str],
-    text_chars: int,
-    copies_of: dict[int, list[int]],
-) -> list[Result]:
-    parents = _parents(matches)
-    named_copies = _named_copies(matches, copies_of, site_names)
-    highlighter = Highlighter(query)
-    snippet_of = snippets.choose(matches, highlighter, text_chars)
+def _notices(typed: str, found: retrieving.Retrieved) -> Iterable[str]:
+    if found.is_corrected:
+        said = _("No page matches “%(typed)s”, so these are the results for “%(corrected)s”.")
+        yield said % {"typed": typed, "corrected": found.suggestion}
+    if found.listed.hits.is_incomplete:
+        yield _("The search index is being rebuilt, so some pages are missing for now.")
+    if found.meant.notice:
+        yield found.meant.notice
+
+
+def _present(shown: list[Match], found: retrieving.Retrieved, site_names: dict[int, str]) -> list[Result]:
+    parents = _parents(shown)
+    copies_of = found.listed.copies
+    named_copies = _named_copies(shown, copies_of, site_names)
+    highlighter = Highlighter(found.query)
+    snippet_of = snippets.choose(shown, highlighter, found.meant.passages)
+    place_of = {match.pk: snippets.opens_at(match, snippet_of[match.pk]) for match in shown}
     return [
         Result(
             id=match.pk,
             url=match.url,
-            link=_link(match, snippet_of[match.pk]),
-            title=highlighter.mark(match.title, match.is_partial),
+            link=snippets.link(match, place_of[match.pk]),
+            title=highlighter.mark(match.headline, match.hit.is_partial),
             snippet=snippet_of[match.pk],
-            partial=match.is_partial,
+            # What matches a correction does not match what was typed.
+            partial=match.hit.is_partial or found.is_corrected,
             site=site_names[match.site],
             language=match.language,
             type=type_of(match.media_type),
             date=match.published,
-            outside_article=match.is_outside_article,
+            outside_article=match.hit.group == Group.OUTSIDE_ARTICLE,
             attached_to=parents.get(match.pk),
             copies=named_copies[match.pk],
             copy_count=len(copies_of.get(match.pk, ())),
+            place=place_of[match.pk] if match.is_article else 0,
         )
-        for match in matches
+        for match in shown
     ]
 
 
-def _parents(matches: list[Match]) -> dict[int, PageLink]:
-    """By the ids of the documents among the matches, the pages that they hang on."""
-    documents = [match for match in matches if match.parent_key]
+def _parents(shown: list[Match]) -> dict[int, PageLink]:
+    """By the ids of the documents that are shown, the pages that they hang on."""
+    documents = [match for match in shown if match.parent_key]
     pages = Page.objects.filter(
         site__in={each.site for each in documents}, key__in={each.parent_key for each in documents}
     )
@@ -180,22 +200,15 @@ def _parents(matches: list[Match]) -> dict[int, PageLink]:
 
 
 def _named_copies(
-    matches: list[Match], copies_of: dict[int, list[int]], sites: Iterable[int]
+    shown: list[Match], copies_of: dict[int, list[int]], sites: Iterable[int]
 ) -> dict[int, list[PageLink]]:
-    wanted = {match.pk: copies_of.get(match.pk, [])[:_MOST_COPIES_NAMED] for match in matches}
+    wanted = {match.pk: copies_of.get(match.pk, [])[:_MOST_COPIES_NAMED] for match in shown}
     pages = Page.objects.filter(site__in=sites).only("url", "title", "headline")
     stored = pages.in_bulk([pk for ids in wanted.values() for pk in ids])
     return {
         result: [PageLink(url=stored[pk].url, title=str(stored[pk])) for pk in ids if pk in stored]
         for result, ids in wanted.items()
     }
-
-
-def _link(match: Match, snippet: Marked) -> str:
-    """A PDF opens at the page that the snippet is from."""
-    if not match.leaves:
-        return match.url
-    return f"{match.url}#page={bisect_right(match.leaves, snippet.place)}"
 
 
 def _choices(hits: Hits, site_names: dict[int, str]) -> dict[str, list[Choice]]:

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from django.contrib.auth.decorators import login_required
@@ -16,12 +17,12 @@ from crawls.reports import exports, markdown, tables
 from crawls.views.access import for_crawlers
 from crawls.web.outcomes import NoPage
 from crawls.web.sandbox.pool import Limits
-from search import results, suggestions
+from search import results, retrieving, sections, suggestions
 from search.explaining import explain
 from search.forms import COLUMNS, SearchForm
 from search.present import saved_copy
 from search.present.highlight import Highlighter
-from search.query import syntax
+from search.query import parts, syntax
 from search.query.filters import FACETS, FILTERS
 
 PER_PAGE = 10
@@ -56,8 +57,18 @@ def home(request: HttpRequest) -> HttpResponseBase:
         "chosen": chosen,
         "kept": [(name, chosen[name]) for name in ("q", *in_use) if name not in _FILTERS_WITH_INPUTS],
         "is_filtered": bool(in_use),
+        "shown_for": found.suggestion if found.is_corrected else context["q"],
+        "first_partial": _first_of_only_partial(found),
     }
     return render(request, "search/results.html", context)
+
+
+def _first_of_only_partial(found: results.Results) -> int | None:
+    """The id of the result from which on all on this page are partial. For a sentence, the kinds may take turns."""
+    flags = [item.partial for item in found.items]
+    if found.is_corrected or True not in flags or flags != sorted(flags):
+        return None
+    return found.items[flags.index(True)].id
 
 
 def _page_number(request: HttpRequest) -> int:
@@ -99,7 +110,7 @@ def suggest(request: HttpRequest) -> HttpResponse:
     site = request.GET.get("site", "")
     visible = Site.objects.visible_to(request.user).values_list("pk", flat=True)
     site_ids = [pk for pk in visible if site in ("", str(pk))]
-    return JsonResponse([typed, suggestions.titles(typed, site_ids)], safe=False)
+    return JsonResponse([typed, suggestions.for_typing(typed, site_ids)], safe=False)
 
 
 def opensearch(request: HttpRequest) -> HttpResponse:
@@ -131,20 +142,40 @@ def version(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _copy(request: HttpRequest, page: Page) -> HttpResponse:
     typed = request.GET.get("q", "")[: syntax.MAX_CHARS]
-    query = syntax.parse(typed)
+    query = retrieving.read_query(typed, [page.site_id])
+    place = _place_in_article(request.GET.get("at", ""), page, query)
     body = ""
     if page.media_type == "text/html" and len(page.html) <= LONGEST_COPY:
+        article = f"{page.headline}\n{page.article}"
+        anchor = sections.anchor_at(page.sections, place) if place else ""
         with suppress(NoPage):
-            body = Limits(seconds=4).run_if_spare(
-                saved_copy.render, page.html, page.url, query, f"{page.headline}\n{page.article}"
-            )
+            body = Limits(seconds=4).run_if_spare(saved_copy.render, page.html, page.url, query, article, anchor)
     nonce = secrets.token_urlsafe()
     context: dict[str, Any] = {"page": page, "q": typed, "body": body, "marked": None, "nonce": nonce}
     if not body:
-        part = Paginator(page.puredata, LONGEST_COPY).get_page(request.GET.get("page"))
-        text = str(part.object_list)
-        context |= {"part": part, "marked": Highlighter(query).mark(text, partial=True, most=saved_copy.MOST_MARKS)}
+        context |= _as_text(page, query, place, request.GET.get("page"))
     response = render(request, "search/saved.html", context)
     response["Content-Security-Policy"] = f"sandbox; default-src 'none'; style-src 'nonce-{nonce}'"
     response["X-DNS-Prefetch-Control"] = "off"
     return response
+
+
+def _place_in_article(asked: str, page: Page, query: syntax.Query) -> int:
+    """Where the copy opens. A result's link says so; for any other, the best section is looked for again."""
+    if asked.isdecimal() and len(asked) < 10:
+        return int(asked)
+    finder = sections.Finder(query, {part: parts.SHARES[part.kind] for part in parts.of(query)})
+    best = finder.best(sections.Outline(str(page), page.article[:LONGEST_COPY], page.sections, page.leaves))
+    return 0 if best.is_whole_page and not page.leaves else best.start
+
+
+def _as_text(page: Page, query: syntax.Query, place: int, part_number: str | None) -> dict[str, Any]:
+    """One part of the page's text, in two pieces. The copy opens at the second."""
+    opening = page.article[place : place + 100].partition("\n")[0]
+    # The whole text has the article's lines among others, so each stands there no earlier.
+    start = max(0, page.puredata.find(opening, place)) if place and opening else 0
+    part = Paginator(page.puredata, LONGEST_COPY).get_page(part_number or 1 + start // LONGEST_COPY)
+    text = str(part.object_list)
+    split = start % LONGEST_COPY if part.number == 1 + start // LONGEST_COPY else 0
+    mark = partial(Highlighter(query).mark, partial=True, most=saved_copy.MOST_MARKS // (2 if split else 1))
+    return {"part": part, "before": mark(text[:split]), "marked": mark(text[split:])}

@@ -21,6 +21,7 @@ WEBCRAWL_BROWSER = environment.env.str("WEBCRAWL_BROWSER", "")
 WEBCRAWL_SEARCHES_PER_MINUTE = environment.number("WEBCRAWL_SEARCHES_PER_MINUTE", 3000, least=1)
 WEBCRAWL_REQUESTS_PER_MINUTE = environment.number("WEBCRAWL_REQUESTS_PER_MINUTE", 3000, least=1)
 WEBCRAWL_HOOKS = environment.env.str("WEBCRAWL_HOOKS", "").replace(",", " ").split()
+WEBCRAWL_EMBEDDING_MODEL = environment.env.str("WEBCRAWL_EMBEDDING_MODEL", "").strip()
 SECRET_KEY = environment.secret_key(WEBCRAWL_DATA_DIR)
 DATABASES = {"default": environment.database(WEBCRAWL_DATA_DIR)}
 CELERY_BROKER_URL = environment.broker_url()

@@ -5,16 +5,39 @@ construction beside it. The database says which is which, in `search.models.Inde
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 from filelock import Timeout
 
 from search.backends.document import Document
 from search.query.filters import Filters
-from search.query.syntax import Query
+from search.query.parts import Part
+from search.query.syntax import Query, Term
+
+
+class Group(IntEnum):
+    """Matches come in these groups, in this order."""
+
+    # Whole matches with some of the query in their articles. For a sentence, partial matches are among them.
+    BEST = 1
+    # Such matches that are listings, and lack the query in their headlines.
+    QUOTING = 2
+    # Whole matches with none of the query in their articles.
+    OUTSIDE_ARTICLE = 3
+    PARTIAL = 4
+
+
+class Hit(NamedTuple):
+    group: Group
+    is_partial: bool
+    # Only scores of one search can be compared. They are 0 by date.
+    score: float
+    # Only for folding. See `fingerprints`.
+    fingerprint: bytes = b""
 
 
 @dataclass
@@ -28,10 +51,12 @@ class Hits:
     facets: dict[str, list[tuple[Any, int]]] = field(default_factory=dict)
     # There is no live index, so pages may be missing.
     is_incomplete: bool = False
-    # How many of the whole matches have none of the query's words in their articles. They are the last of those.
+    # How many of the whole matches have none of the query's words in their articles.
     outside_article: int = 0
-    # For folding, that of each page in `ids`. See `fingerprints`.
-    fingerprints: list[bytes] = field(default_factory=list)
+    # For each of `ids`.
+    by_id: dict[int, Hit] = field(default_factory=dict)
+    # How much each part of the query tells. A page with all of them scores a small multiple of their sum.
+    weights: dict[Part, float] = field(default_factory=dict)
 
 
 class IndexNames(NamedTuple):
@@ -93,17 +118,23 @@ class Backend(ABC):
         start: int,
         end: int,
         for_folding: bool = False,
+        meant: Mapping[int, float] | None = None,
     ) -> Hits:
-        """The matches from place `start` up to `end`. They come in four groups.
+        """The matches from place `start` up to `end`, one `Group` after another.
 
-        1. Whole matches with some of the query in their articles.
-        2. Such matches that are listings, and lack the query in their headlines. `by_date`, these are in group 1.
-        3. The other whole matches. `for_folding`, they take up no places, or one if groups 1 and 2 are empty.
-        4. Partial matches.
+        Each group has its best page first or, `by_date`, its newest. By date, listings are in the first group, and
+        partial matches always in the last. `for_folding`, the matches outside their articles take up no places, or
+        one if no article matches wholly. `partial_matches` says which partial matches there are.
 
-        Each group has its best page first or, `by_date`, its newest. A facet's counts leave out its own filter, so
-        that they show what choosing another value would give.
+        `meant` has pages that are close to the query in meaning, each with a closeness from 0 to 1. That adds to their
+        scores, and they are partial matches if they keep to the query's phrases, operators and exclusions.
+
+        A facet's counts leave out its own filter, so that they show what choosing another value would give.
         """
+
+    @abstractmethod
+    def keeping_to(self, query: Query, sites: Sequence[int], most: int) -> list[int] | None:
+        """The pages that keep to the query's phrases, operators and exclusions. None if there are over `most`."""
 
     @abstractmethod
     def best(self, query: Query, sites: Sequence[int]) -> list[int]:
@@ -114,8 +145,26 @@ class Backend(ABC):
         """The parts of the query, as typed, that the page fails. None if the index does not have the page."""
 
     @abstractmethod
-    def with_similar(self, word: str, sites: Sequence[int]) -> list[int] | None:
-        """A few pages with a word that is spelled nearly like this one. None if a page has the word itself."""
+    def count_pages(self, terms: Sequence[Term], sites: Sequence[int]) -> list[int]:
+        """How many pages have each of the terms."""
+
+    @abstractmethod
+    def similar_words(self, word: str, most_typos: int, sites: Sequence[int]) -> dict[str, int]:
+        """The words that are spelled nearly like this one, with their numbers of pages.
+
+        A word that is two typos away need only be among them if it starts with the same two letters.
+        """
+
+    @abstractmethod
+    def words_starting(self, start: str, sites: Sequence[int]) -> dict[str, int]:
+        """A few of the commonest words that start so, with their numbers of pages."""
+
+    @abstractmethod
+    def with_run(self, choices: Sequence[str], sites: Sequence[int], in_headings: bool) -> list[int]:
+        """A few pages with a run of Chinese that has one of each choice's characters, in this order.
+
+        The run is anywhere in the page or, `in_headings`, in its title, headline or headings.
+        """
 
     # Writing and rebuilding. Only `search.indexer` calls these.
 

@@ -2,12 +2,11 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise
-from os.path import commonprefix
 from typing import NamedTuple
 
-from search.query import analysis, syntax
+from search.query import analysis, patterns, questions, syntax
 from search.query.folding import Folded
 
 Span = tuple[int, int]
@@ -16,8 +15,7 @@ Span = tuple[int, int]
 WIDTH = 240
 _MOST_NEEDLES = 40
 _MOST_MATCHES = 200
-_LETTER = f"[^\\W_{analysis.SINGLES}]"
-_IS_LETTER = re.compile(_LETTER).match
+_IS_LETTER = re.compile(patterns.LETTER).match
 
 
 @dataclass(frozen=True)
@@ -38,11 +36,12 @@ class Marked:
 class _Needle:
     """One thing to look for in a text."""
 
-    # It starts with plain letters, which lets the search for it skip ahead quickly.
     pattern: re.Pattern[str]
     weight: float
     open_start: bool = False
     open_end: bool = False
+    # A word that a text may have with punctuation inside it.
+    word: str = ""
 
 
 class _Found(NamedTuple):
@@ -63,7 +62,7 @@ class Highlighter:
             elif term.operator.is_marked:
                 self._needles.append(_needle(term))
                 if term.is_run and len(term.tokens) > 2 and not term.quoted:
-                    self._pairs += [_Needle(re.compile("".join(pair)), 0.5) for pair in pairwise(term.tokens)]
+                    self._pairs += [_Needle(re.compile(each), 0.5) for each in _pairs(term)]
         del self._pairs[_MOST_NEEDLES:]
 
     def mark(self, text: str, partial: bool = False, most: int | None = None) -> Marked:
@@ -72,8 +71,13 @@ class Highlighter:
         found = self._find(text, partial, most_of_each)
         return Marked(text, _merged([(each.start, each.end) for each in found]))
 
-    def snippet(self, text: str, menus: list[Span], partial: bool = False) -> Marked:
-        found = self._find(text, partial, _MOST_MATCHES)
+    def snippet(self, text: str, menus: list[Span], partial: bool = False, within: Span | None = None) -> Marked:
+        """With `within`, it is about a match in that part of the text."""
+        first, last = within or (0, len(text))
+        found = [
+            _Found(first + start, first + end, needle)
+            for start, end, needle in self._find(text[first:last], partial, _MOST_MATCHES)
+        ]
         width = WIDTH // 2 if _has_many_wide_characters(text) else WIDTH
         place = _best_place(text, found, menus, reach=width * 3 // 4)
         if place is None:
@@ -89,7 +93,9 @@ class Highlighter:
         found: list[_Found] = []
         for needle in self._needles + (self._pairs if partial else []):
             # Most candidates may be in the middle of a word, so more are looked at than are wanted.
-            candidates = islice(needle.pattern.finditer(folded.text), most_of_each and 20 * most_of_each)
+            candidates = islice(
+                _pattern_for(needle, folded.text).finditer(folded.text), most_of_each and 20 * most_of_each
+            )
             spans = ((folded.origin(each.start()), folded.origin(each.end())) for each in candidates)
             fitting = (
                 _Found(start, max(end, start + 1), needle)
@@ -98,6 +104,17 @@ class Highlighter:
             )
             found += islice(fitting, most_of_each)
         return sorted(found, key=lambda each: each.start)
+
+
+def _pattern_for(needle: _Needle, text: str) -> re.Pattern[str]:
+    if needle.word and not needle.pattern.search(text) and needle.word in patterns.without_punctuation(text):
+        return re.compile(patterns.with_punctuation(needle.word))
+    return needle.pattern
+
+
+def _pairs(run: syntax.Term) -> list[str]:
+    subjects = questions.subjects(run.tokens)
+    return [subject[start : start + 2] for subject in subjects for start in range(max(1, len(subject) - 1))]
 
 
 def _has_many_wide_characters(text: str) -> bool:
@@ -114,23 +131,10 @@ def _start_of_content(text: str, menus: list[Span]) -> int:
 
 
 def _needle(term: syntax.Term) -> _Needle:
-    pattern = ""
-    for before, token in zip(("", *term.tokens), term.tokens, strict=False):
-        if token in analysis.SUFFIXES:
-            pattern += re.escape(analysis.SUFFIXES[token])
-        elif token != analysis.GAP:
-            is_in_a_run = analysis.RUN.match(before) and analysis.RUN.match(token)
-            # A heading may space out its characters.
-            between = " ?" if is_in_a_run else r"[\W_]{0,9}"
-            pattern += between + token if before else token
-    last = term.tokens[-1]
-    if term.open_end:
-        pattern += "" if term.open_start else f"{_LETTER}{{0,40}}"
-    elif not term.quoted and (forms := analysis.inflections(last)):
-        shared = len(commonprefix([last, *forms]))
-        endings = sorted({form[shared:] for form in (last, *forms)}, key=len, reverse=True)
-        pattern = f"{pattern[: len(pattern) - len(last) + shared]}(?:{'|'.join(endings)})"
-    return _Needle(re.compile(pattern), 1 + len(term.tokens) / 2, term.open_start, term.open_end)
+    weight = 1 + len(term.tokens) / 2
+    may_be_joined = term.is_plain and len(term.tokens) == 1 and not term.tokens[0].isdigit() and not term.is_run
+    word = term.tokens[0] if may_be_joined else ""
+    return _Needle(re.compile(patterns.of(replace(term, loose=True))), weight, term.open_start, term.open_end, word)
 
 
 def _is_edge(text: str, place: int) -> bool:

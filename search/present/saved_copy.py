@@ -24,19 +24,36 @@ _INLINE = frozenset("a b code del em i ins kbd s samp small strong sub sup tt u 
 _DROPPED = frozenset({"head", "template", *text.UNSEEN.split(",")})
 MOST_MARKS = 5000
 _MOST_TRIED = 200
+_NEAR_THE_ANCHOR = 20_000
+# The parser gives attributes in lower case, so no page can have this one.
+_OPENS_HERE = "OPENS"
+_OPENING = ("<span></span>", "")
 
 
-def render(html: str, url: str, query: syntax.Query, article: str = "") -> str:
-    """It opens at the first mark in the `article`, or else at the first of all."""
+def render(html: str, url: str, query: syntax.Query, article: str = "", anchor: str = "") -> str:
+    """It opens at the first mark after the `anchor`, or else at the first in the `article`, or else at the first."""
     # lexbor first, so that the tree is the one a browser would build from sloppy markup.
     soup = BeautifulSoup((text.parse(html).html or "").replace("\f", ""), "html.parser")
     base = soup.find("base", href=True)
     base_url = urls.resolve(url, str(base["href"])) if base else None
+    target = (soup.find(id=anchor) or soup.find("a", attrs={"name": anchor})) if anchor else None
+    if target:
+        target.insert_before(soup.new_tag("a", attrs={_OPENS_HERE: ""}))
     pieces = list(_pieces(soup, base_url or url))
     # Words are found in the whole text, since one may run across inline tags.
     whole_text = "".join(seen for _markup, seen in pieces)
     spans = Highlighter(query).mark(whole_text, partial=True).spans
-    return _with_marks(pieces, spans[:MOST_MARKS], _first_in_article(pieces, spans[:MOST_MARKS], article))
+    if _OPENING not in pieces:
+        return _with_marks(pieces, spans[:MOST_MARKS], _first_in_article(pieces, spans[:MOST_MARKS], article))
+    place = pieces.index(_OPENING)
+    opens_at = sum(len(seen) for _markup, seen in pieces[:place])
+    before = [span for span in spans if span[0] < opens_at]
+    after = spans[len(before) :][: MOST_MARKS // 2]
+    if not after or after[0][0] > opens_at + _NEAR_THE_ANCHOR:
+        # It was found by its meaning.
+        pieces[place] = '<span id="match"></span>', ""
+        opens_at = len(whole_text)
+    return _with_marks(pieces, before[-MOST_MARKS // 2 :] + after, opens_at)
 
 
 def _first_in_article(pieces: list[tuple[str, str]], spans: list[Span], article: str) -> int:
@@ -104,7 +121,9 @@ def _pieces(soup: BeautifulSoup, base: str) -> Iterator[tuple[str, str]]:
             yield "", str(node) if id(node) in preformatted else text.unwrapped(node)
         elif isinstance(node, Tag) and node.name not in _DROPPED:
             name = _harmless_name(node)
-            if node.name == "img":
+            if node.has_attr(_OPENS_HERE):
+                yield _OPENING
+            elif node.name == "img":
                 yield "", f" {node.get('alt', '')} "
             elif name:
                 gap = "\n" if name in _BLOCKS else ""

@@ -1,57 +1,55 @@
-"""The snippets for one list of results, from a bounded amount of text however long the pages are."""
+"""The snippets for one list of results, and the links that open each page at its snippet."""
 
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from urllib.parse import quote
 
-from django.db.models.functions import Left
-
-from crawls.models import Page
-from search.present.highlight import Highlighter, Marked
+from search import matches, sections
+from search.matches import Match
+from search.present.highlight import Highlighter, Marked, Span
 from search.query import cost
-from search.reranking import Match
 
-# The results share this many characters equally, from their starts. The longer ones then share as many again.
-MOST_CHARS = 2_000_000
 # When this much CPU time has gone, the remaining snippets come from their pages' first lines.
 MOST_SECONDS = 0.5
 _FIRST_LINES_CHARS = 1000
+_MOST_CHARS_ELSEWHERE = 100_000
+# If no passage has more of the query's words than this, the one that is closest in meaning is shown.
+_LITTLE_OF_THE_QUERY = 0.5
 
 
-def chars_for_each(pages: int) -> int:
-    """How much of each page's text to read at first."""
-    return max(_FIRST_LINES_CHARS, MOST_CHARS // max(10, pages))
-
-
-def choose(matches: Sequence[Match], highlighter: Highlighter, text_chars: int) -> dict[int, Marked]:
-    """The snippets by page id. `text_chars` is where the matches' texts were cut."""
-    chosen = {}
+def choose(shown: Sequence[Match], highlighter: Highlighter, meant: Mapping[int, Span]) -> dict[int, Marked]:
+    """The snippets by page id. `meant` has the passages that are closest to the query in meaning."""
     with cost.limited(MOST_SECONDS):
-        for match in matches:
-            text = match.text_start[:_FIRST_LINES_CHARS] if cost.is_spent() else match.text_start
-            chosen[match.pk] = highlighter.snippet(text, match.menus, match.is_partial)
-        longer = [match for match in matches if len(match.text_start) == text_chars]
-        # A page whose start has none of the words gains most from being read further.
-        longer.sort(key=lambda match: bool(chosen[match.pk].spans))
-        room = MOST_CHARS
-        for match in longer:
-            if room <= text_chars or cost.is_spent():
-                break
-            if text := _read_text(match.pk, match.text_column, room):
-                chosen[match.pk] = highlighter.snippet(text, match.menus, match.is_partial)
-                room -= len(text)
-        for match in matches:
-            if not cost.is_spent() and _shows_no_match(match, chosen[match.pk], highlighter):
-                elsewhere = highlighter.snippet(_read_text(match.pk, "puredata", text_chars), [], match.is_partial)
-                chosen[match.pk] = elsewhere if elsewhere.spans else chosen[match.pk]
-    return chosen
+        return {match.pk: _snippet(match, highlighter, meant.get(match.pk)) for match in shown}
 
 
-def _shows_no_match(match: Match, snippet: Marked, highlighter: Highlighter) -> bool:
-    """Then the words may stand outside the article, as in a comment."""
-    if match.text_column != "article" or snippet.spans:
-        return False
-    return not highlighter.mark(match.title, match.is_partial).spans
+def _snippet(match: Match, highlighter: Highlighter, meant: Span | None) -> Marked:
+    is_partial = match.hit.is_partial
+    if meant and is_partial and match.best.share <= _LITTLE_OF_THE_QUERY and match.text[slice(*meant)].strip():
+        marked = highlighter.mark(match.text[slice(*meant)].strip().replace("\n", " "), is_partial)
+        return Marked(marked.text, marked.spans, place=meant[0])
+    if match.best.end:
+        snippet = highlighter.snippet(match.text, [], is_partial, within=(match.best.start, match.best.end))
+        if snippet.spans:
+            return snippet
+    if cost.is_spent():
+        return highlighter.snippet(match.text[:_FIRST_LINES_CHARS], match.menus, is_partial)
+    snippet = highlighter.snippet(match.text, match.menus, is_partial)
+    if snippet.spans or not match.is_article or highlighter.mark(match.headline, is_partial).spans:
+        return snippet
+    # The words may stand outside the article, as in a comment.
+    elsewhere = highlighter.snippet(matches.read_text(match.pk, "puredata", _MOST_CHARS_ELSEWHERE), [], is_partial)
+    return Marked(elsewhere.text, elsewhere.spans) if elsewhere.spans else snippet
 
 
-def _read_text(page_id: int, column: str, most_chars: int) -> str:
-    """It is empty if the page was deleted a moment ago."""
-    return Page.objects.filter(pk=page_id).values_list(Left(column, most_chars), flat=True).first() or ""
+def opens_at(match: Match, snippet: Marked) -> int:
+    """A place in the page's text. It is 0 if the page as a whole is the answer."""
+    return 0 if match.best.is_whole_page and not match.leaves else snippet.place
+
+
+def link(match: Match, place: int) -> str:
+    if match.leaves:
+        return f"{match.url}#page={max(1, bisect_right(match.leaves, place))}"
+    # A page that a script routes has a fragment of its own.
+    anchor = sections.anchor_at(match.sections, place) if place and "#" not in match.url else ""
+    return f"{match.url}#{quote(anchor, safe='/?:@!$&()*+,;=')}" if anchor else match.url

@@ -6,7 +6,7 @@ Tokens are lower case, so upper-case ones are free to serve as markers.
 import re
 import threading
 from functools import cache
-from itertools import filterfalse
+from itertools import filterfalse, pairwise
 from typing import Any
 
 import Stemmer
@@ -41,10 +41,18 @@ _ONLY_WORDS = bytes(byte if bytes([byte]).isalnum() else 32 for byte in range(25
 _WITHOUT_WORDS = bytes(32 if bytes([byte]).isalnum() else byte for byte in range(256))
 # In UTF-8, a common Chinese character starts with one of the other bytes.
 _NOT_STARTING_HAN = bytes(byte for byte in range(256) if not 0xE3 <= byte <= 0xE9)
+# Punctuation that a word can do without, as in Wi-Fi, Node.js and O'Brien; and that of TCP/IP and R&D.
+_INSIDE_WORDS = b"-._'"
+_BETWEEN_INITIALS = b"/&"
+_LIKE_A_HYPHEN = [each.encode() for each in "\u2010\u2011\u2019"]
+_TWO_HYPHENS = re.compile(rb"\b[A-Za-z0-9]++(?:-[A-Za-z0-9]++){2,}")
 _PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _SYMBOL = re.compile(r"[!-/:-@\[-`{-~]{1,8}|[^\w\s]")
 _ENDINGS = ("", "s", "es", "e", "ed", "ing", "y", "ies", "ied", "ying", "ly", "er", "ers")
 _DERIVED = ("ion", "ions", "ation", "ations", "ate", "ates", "ated", "ating", "ment", "ments")
+_RELATED = tuple(
+    "al ally ic ical ically ity ities ive ively ness ful ous able ible ance ence ant ent ism ize ized ization".split()
+)
 
 
 class _Tools(threading.local):
@@ -100,7 +108,7 @@ def tokens(text: str) -> tuple[str, ...]:
 
 
 def extras(text: str) -> str:
-    """What `spaced` leaves out: the parts of words like getElementById and utf8mb4, and symbols."""
+    """What `spaced` leaves out: the parts of words like getElementById, words like Wi-Fi in one piece, and symbols."""
     # As bytes, because translating and splitting them is several times as fast as any pattern.
     data = b" ".join(set(text.encode().split()))
     words = set(data.translate(_ONLY_WORDS).split())
@@ -108,7 +116,32 @@ def extras(text: str) -> str:
     compounds = {*unusual_case, *filterfalse(bytes.isalpha, words)}
     parts = set(_PART.findall(b" ".join(compounds).decode()))
     between_words = set(data.translate(_WITHOUT_WORDS).split())
-    return " ".join([" ".join(parts).lower(), *symbols(b" ".join(between_words).decode())])
+    return " ".join([" ".join(parts).lower(), *_joined(data, words), *symbols(b" ".join(between_words).decode())])
+
+
+def joined_words(text: str) -> list[str]:
+    """The words that have punctuation inside them, without it."""
+    data = text.encode()
+    return _joined(data, set(data.translate(_ONLY_WORDS).split()))
+
+
+def _joined(data: bytes, words: set[bytes]) -> list[str]:
+    if not data.isascii():
+        for sign in _LIKE_A_HYPHEN:
+            data = data.replace(sign, b"-")
+    joined = set(data.translate(_ONLY_WORDS, _INSIDE_WORDS).split())
+    joined.update(data.translate(_ONLY_WORDS, _BETWEEN_INITIALS).split())
+    # Wi-Fi-enabled has "wifi" too.
+    for compound in _TWO_HYPHENS.findall(data):
+        joined.update(map(b"".join, pairwise(compound.split(b"-"))))
+    # 1.5 is not 15.
+    return b" ".join(word for word in joined - words if not word.isdigit()).lower().decode().split()
+
+
+def joined_form(words: tuple[str, ...]) -> str:
+    """What `joined_words` gives for a compound with these tokens, if anything."""
+    joined = "".join(words)
+    return joined if len(words) > 1 and joined.isascii() and joined.islower() else ""
 
 
 def symbols(text: str) -> list[str]:
@@ -122,12 +155,13 @@ def symbol_of(token: str) -> str:
     return bytes.fromhex(token.removeprefix("S")).decode()
 
 
-def inflections(word: str) -> list[str]:
+def inflections(word: str, loose: bool = False) -> list[str]:
     """Spellings that share the word's stem, real or not. Finding them here spares the index a stemmed copy."""
     if not (word.isascii() and word.isalpha() and 2 < len(word) < 30):
         return []
     stem = _tools.stemmer.stemWord(word)
     bases = {word, stem, stem[:-1], stem[:-2], stem + stem[-1], word[:-1], word[:-2], word[:-3]}
-    spellings = sorted({base + ending for base in bases for ending in _ENDINGS + _DERIVED} - {word})
+    endings = _ENDINGS + _DERIVED + (_RELATED if loose else ())
+    spellings = sorted({base + ending for base in bases for ending in endings} - {word})
     stems = _tools.stemmer.stemWords(spellings)
     return [spelling for spelling, its_stem in zip(spellings, stems, strict=True) if its_stem == stem]

@@ -42,7 +42,7 @@ def check_query(query: syntax.Query) -> None:
 @contextmanager
 def limited(seconds: float) -> Iterator[None]:
     """Start the clock. Nothing can interrupt a call into the index, so the work looks at it between its steps."""
-    token = _deadline.set(time.thread_time() + seconds)
+    token = _deadline.set(min(time.thread_time() + seconds, _deadline.get()))
     try:
         yield
     finally:

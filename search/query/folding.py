@@ -47,10 +47,15 @@ class _Table(dict[int, str]):
             char = char if spelled == char else f" {spelled} "
         bare = _DROPPED.sub("", unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", char).casefold()))
         folded = unicodedata.normalize("NFC", bare).lower().translate(_UNDECOMPOSED | _RADICALS)
-        self[code] = "".join(_simplified(c) if "\u3400" <= c <= "\u9fff" or c >= "\U00020000" else c for c in folded)
-        return self[code]
+        folded = "".join(_simplified(c) if "\u3400" <= c <= "\u9fff" or c >= "\U00020000" else c for c in folded)
+        if len(folded) != 1:
+            _CHANGING_LENGTH.add(chr(code))
+        self[code] = folded
+        return folded
 
 
+# Those of the characters in the table that do not become exactly one.
+_CHANGING_LENGTH: set[str] = set()
 _TABLE = _Table()
 
 
@@ -68,7 +73,16 @@ class Folded:
     def __init__(self, original: str) -> None:
         # From each of these places in the folded text on, the original is that much further along.
         self._places, self._shifts = [0], [0]
-        self.text = (original if original.isascii() else _NOT_ASCII.sub(self._fold, original)).lower()
+        self.text = (original if original.isascii() else self._fold_all(original)).lower()
+
+    def _fold_all(self, original: str) -> str:
+        sample = original[:200]
+        if len(sample.encode(errors="replace")) > 1.5 * len(sample):
+            # Chinese has a run in every clause, and folding them all at once is several times as fast.
+            folded = unicodedata.normalize("NFC", original.translate(_TABLE))
+            if len(folded) == len(original) and _CHANGING_LENGTH.isdisjoint(original):
+                return folded
+        return _NOT_ASCII.sub(self._fold, original)
 
     def _fold(self, match: re.Match[str]) -> str:
         folded = _fold_run(match)

@@ -69,6 +69,10 @@ class Term:
     open_start: bool = False
     open_end: bool = False
     typed: str = dataclasses.field(default="", compare=False)
+    # The visitor may still be typing it, so it matches as it is and as the start of a word.
+    unfinished: bool = False
+    # Whether words of the same root match too, as "mountain" does for "mountainous". It is for partial matches.
+    loose: bool = False
 
     @property
     def operator(self) -> Operator:
@@ -95,10 +99,17 @@ class Query:
     # A page must have one term from each of these.
     wanted: list[list[Term]] = field(default_factory=list)
     unwanted: list[Term] = field(default_factory=list)
+    # For a question, all its terms in their order, with those that only frame it. See `questions`.
+    sentence: list[Term] = field(default_factory=list)
 
     @property
     def terms(self) -> list[Term]:
         return [term for choice in self.wanted for term in choice]
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is only words, with no syntax."""
+        return not self.unwanted and all(len(choice) == 1 and choice[0].is_plain for choice in self.wanted)
 
 
 def parse(typed: str) -> Query:
@@ -121,6 +132,24 @@ def parse(typed: str) -> Query:
     if not query.wanted and not query.unwanted:
         query.wanted = [[Term((symbol,), SYMBOL, typed=text)] for symbol in analysis.symbols(text)]
     return query
+
+
+def as_words(typed: str) -> Query:
+    """As `parse`, but nothing in the text is syntax."""
+    terms = (_term(piece, "", False) for word in typed.split() for piece in _PIECE.findall(word.strip("*")))
+    return Query([[term] for term in terms if term])
+
+
+def with_last_word_unfinished(query: Query, typed: str) -> Query:
+    if not query.wanted or not typed[-1:].strip():
+        return query
+    *earlier, last = query.wanted[-1]
+    is_last_typed = fold(typed).endswith(fold(last.typed))
+    is_a_word = last.operator.inflects and last.tokens[-1] not in analysis.SUFFIXES
+    if not is_last_typed or not is_a_word or last.quoted or last.is_wildcard or analysis.RUN.match(last.tokens[-1]):
+        return query
+    finished = query.wanted[:-1]
+    return dataclasses.replace(query, wanted=[*finished, [*earlier, dataclasses.replace(last, unfinished=True)]])
 
 
 def _places_of_or(items: list[re.Match[str]]) -> set[int]:

@@ -9,19 +9,9 @@ import pytest
 from crawls.models import Page
 from tests.crawls.web.article.pages import ENGLISH, paragraphs
 from tests.support import files
-from tests.support.crawling import crawl, found, search, stored, update_index
+from tests.support.crawling import found, search, stored
 from tests.support.notices import Notices, day, headline
-from tests.support.server import Reply, page
-
-
-@pytest.fixture
-def crawled(db, serve):
-    def run(routes, **options):
-        start = {} if "*" in routes else {"/": page("", *routes)}
-        crawl(serve(start | routes).url, depth=None, **options)
-        update_index()
-
-    return run
+from tests.support.server import Reply
 
 
 def test_a_word_from_the_sidebar_gives_its_article_first_and_the_rest_fold(crawled, client, admin):

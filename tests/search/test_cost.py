@@ -16,7 +16,7 @@ from crawls.models import Crawl, Host, Page, Site, Visit
 from crawls.web import urls
 from crawls.web.outcomes import Outcome
 from crawls.web.sandbox import pool
-from search import suggestions, views
+from search import matches, sections, suggestions, views
 from search.backends.tantivy import wildcards
 from search.explaining import explain
 from search.models import IndexState
@@ -45,7 +45,8 @@ def site():
 def folded(monkeypatch):
     """The lengths of the texts that are searched for words to mark."""
     lengths, real = [], highlight.Folded
-    monkeypatch.setattr(highlight, "Folded", lambda text: lengths.append(len(text)) or real(text))
+    for module in (highlight, sections):
+        monkeypatch.setattr(module, "Folded", lambda text: lengths.append(len(text)) or real(text))
     return lengths
 
 
@@ -121,24 +122,25 @@ def test_no_long_query_costs_the_index(site):
 
 
 def test_snippets_read_a_bounded_amount_and_first_where_it_is_needed(site, folded, monkeypatch):
-    monkeypatch.setattr(snippets, "MOST_CHARS", 100_000)
+    monkeypatch.setattr(matches, "MOST_CHARS", 100_000)
     filler = "filler " * 10_000
     add_pages({f"early{n}": "tea tea " + filler for n in range(20)} | {"late": filler + "tea"}, site)
     items = search("tea").items
     assert [bool(item.snippet.spans) for item in items] == [True] * 21
-    assert sum(folded) < 2.1 * snippets.MOST_CHARS
+    assert sum(folded) < 2.6 * matches.MOST_CHARS
 
 
 def test_snippets_that_run_out_of_time_come_from_the_first_lines(site, folded, monkeypatch):
     add_pages({"a": "tea " * 10_000}, site)
     monkeypatch.setattr(snippets, "MOST_SECONDS", 0)
+    monkeypatch.setattr(matches, "MOST_SECONDS", 0)
     assert search("tea").items[0].snippet.text.startswith("tea tea")
     assert max(folded) == 1000
 
 
-def test_spelling_reads_only_the_start_of_a_page_and_stops_in_time(site, monkeypatch):
-    add_pages({"a": "vacuum " + "x " * suggestions.MOST_CHARS + "oolong"}, site)
-    assert (search("vaccum").suggestion, search("oolang").suggestion) == ("vacuum", "")
+def test_spelling_knows_the_end_of_a_long_page_and_stops_in_time(site, monkeypatch):
+    add_pages({"a": "vacuum " + "x " * 200_000 + "oolong"}, site)
+    assert (search("vaccum").suggestion, search("oolang").suggestion) == ("vacuum", "oolong")
     monkeypatch.setattr(suggestions, "MOST_SECONDS", 0)
     assert search("vaccum").suggestion == ""
 

@@ -1,25 +1,97 @@
+"""Dates, home pages and the texts of links."""
+
+import random
+
 import pytest
 
-from crawls.models import Page, Site
-from search.backends.base import Hits
-from search.reranking import rerank
-from tests.support.crawling import add_pages, found
+from crawls.models import LinkText, Site
+from crawls.sites import removal
+from search import reranking
+from tests.support.crawling import add_pages, crawl, found, search, update_index
+from tests.support.school import SCHOOL, article, first, paths
+from tests.support.server import Reply, page
 
 pytestmark = pytest.mark.usefixtures("db")
 
 
-def test_a_deleted_page_is_not_shown_even_before_the_index_knows():
-    add_pages({"kept": "tea", "deleted": "tea"})
-    Page.objects.filter(url__endswith="deleted").delete()
-    assert found("tea") == ["kept"]
+def test_the_newest_of_a_yearly_notice_comes_first_unless_a_year_is_named(crawled):
+    crawled(SCHOOL)
+    for how in ({}, {"fold": True}):
+        assert paths(search("寒假放假", **how))[:9] == [f"/holiday/{year}" for year in range(2027, 2018, -1)]
+    for query in ("2021 寒假放假", "2021年寒假放假", "寒假放假 ２０２１", "2021年什么时候放寒假"):
+        assert first(query) == "/holiday/2021", query
 
 
-def test_hits_keep_their_order_and_their_group_when_some_are_dropped():
-    site = add_pages(dict.fromkeys("abc", "green tea"))
-    add_pages({"hidden": "tea"}, Site.objects.create(name="hidden.test", start_urls=[]))
-    a, b, c, hidden = Page.objects.order_by("pk").values_list("pk", flat=True)
-    deleted = hidden + 1
-    hits = Hits(total=20, whole=13, ids=[deleted, hidden, c, b, a])
-    matches = rerank(hits, offset=10, sites={site.pk}, text_chars=5)
-    assert [(match.pk, match.is_partial) for match in matches] == [(c, False), (b, True), (a, True)]
-    assert matches[0].text_start == "green"
+def test_the_newest_comes_first_among_more_equals_than_are_reranked():
+    days = [f"{year}-{month:02}-01" for year in range(2020, 2026) for month in range(1, 13)]
+    random.Random(1).shuffle(days)
+    add_pages({day: {"title": "Monthly fire drill", "puredata": "fire drill", "published": day} for day in days})
+    assert found("fire drill")[:2] == ["2025-12-01", "2025-11-01"]
+    assert found("fire drill", limit=1) == ["2025-12-01"]
+
+
+def test_a_newer_page_does_not_pass_a_clearly_better_one():
+    add_pages(
+        {
+            "old": {"title": "Parking permits", "puredata": "Parking permits are free.", "published": "2015-01-01"},
+            "new": {"title": "Spring fair", "puredata": "No parking permits are needed.", "published": "2026-01-01"},
+        }
+    )
+    assert found("parking permits") == ["old", "new"]
+
+
+def test_pages_of_results_neither_overlap_nor_skip_at_the_end_of_what_is_reranked():
+    rng = random.Random(2)
+    pages = {
+        f"p{n}": {"title": rng.choice(["Tea", "Cups"]), "puredata": "tea " * rng.randint(1, 9) + "x " * n}
+        | {"published": f"20{rng.randint(10, 25)}-01-01"}
+        for n in range(2 * reranking.WINDOW)
+    }
+    add_pages(pages)
+    in_sevens = [name for offset in range(0, len(pages), 7) for name in found("tea", limit=7, offset=offset)]
+    assert in_sevens == found("tea")
+
+
+@pytest.mark.parametrize("title", ["教务处", "教务处 - 青川大学", "欢迎访问青川大学教务处"])
+def test_an_offices_home_page_comes_before_a_folder_listing_and_its_own_notices(crawled, title):
+    notices = {f"/jwc/{n}.htm": article(f"教务处关于第{n}批选课的通知", f"教务处定于第{n}周选课。") for n in range(25)}
+    links = "".join(f'<li><a href="{path}">第{n}批选课的通知</a></li>' for n, path in enumerate(notices))
+    folder = '<title>Index of /教务处/</title><h1>Index of /教务处/</h1><pre><a href="../">../</a></pre>'
+    crawled(
+        notices | {"/files/%E6%95%99%E5%8A%A1%E5%A4%84/": folder, "/jwc/": f"<title>{title}</title><ul>{links}</ul>"}
+    )
+    assert first("教务处") == "/jwc/"
+
+
+def test_a_page_is_found_by_what_links_call_it_until_they_stop(crawled):
+    start = '<p>New here? Read about <a href="/a">Admissions</a>, or <a href="/b">click here</a>.</p>'
+    site = crawled({"/": start, "/a": article("Join us", "Send the form by May."), "/b": article("Map", "Gates.")})
+    assert [(item.url[-2:], item.partial) for item in search("admissions").items][0] == ("/a", True)
+    assert paths(search("click")) == ["/"]
+
+    site.routes["/a"] = article("Join us", "Send the form by June.")
+    crawl(site.url, depth=None)
+    update_index()
+    assert first("admissions") == "/a"
+
+    site.routes["/"] = start.replace("Admissions", "Enrolment")
+    crawl(site.url, depth=None)
+    update_index()
+    assert (search("admissions").total, first("enrolment")) == (0, "/a")
+
+    removal.delete_site(Site.objects.get())
+    while removal.purge_some():
+        pass
+    assert not LinkText.objects.exists()
+
+
+def test_link_texts_are_read_from_pictures_and_in_the_pages_encoding(crawled):
+    start = '<meta charset="gbk"><a href="/a?q=教"><img alt="教务处"></a><a href="/b#part">脚注</a>'
+    crawled(
+        {
+            "/": Reply(start.encode("gbk"), type="text/html"),
+            "/a?q=%BD%CC": page("选课与考试", title="欢迎"),
+            "/b": page("正文", title="文章"),
+        }
+    )
+    assert list(LinkText.objects.values_list("texts", flat=True)) == ["教务处"]

@@ -25,7 +25,7 @@ from webcrawl.api.base import Id, Paged, answers, api, must_crawl
 
 @api.get("/search", response=answers(schemas.SearchOut))
 def search(request: HttpRequest, asked: Query[schemas.SearchIn]) -> HttpResponse:
-    """Search the sites that you may see. Whole matches come before partial ones."""
+    """Search the sites that you may see. A result that lacks some of the query is marked as partial."""
     form, sites = SearchForm(asked.model_dump()), Site.objects.visible_to(request.user)
     if not form.is_valid():
         raise HttpError(400, form.problem)

@@ -110,7 +110,7 @@ class PageOut(Schema):
 class SectionOut(Schema):
     heading: str
     anchor: str
-    level: int
+    level: int = Field(description="From 1 to 6 for a heading, and 7 for a term that the page defines.")
     start: int = Field(description="Where in the article its heading starts, in characters.")
 
 
@@ -167,6 +167,8 @@ class SearchIn(_FilteredQueryIn):  # type: ignore[valid-type,misc]
 
     order: Literal["relevance", "date"] = "relevance"
     fold: bool = Field(False, description="Fold near-copies and the pages that match only outside their articles.")
+    prefix: bool = Field(False, description="Take the last word as unfinished, for search as you type.")
+    correct: bool = Field(True, description="If false, a correction is only suggested, and its results are not given.")
 
 
 class PageLinkOut(Schema):
@@ -177,7 +179,7 @@ class PageLinkOut(Schema):
 class ResultOut(Schema):
     id: int
     url: str
-    link: str = Field(description="The URL, with #page=N for a PDF.")
+    link: str = Field(description="The URL, with the anchor of the best section, or #page=N for a PDF.")
     title: str = Field(description="The page's headline.")
     snippet: str
     highlights: list[list[int]] = Field(description="Start and end of each match in the snippet, in characters.")
@@ -190,6 +192,7 @@ class ResultOut(Schema):
     attached_to: PageLinkOut | None = Field(description="For a document, the page that it hangs on.")
     copies: list[PageLinkOut] = Field(description="With fold, the first few near-copies under this result.")
     copy_count: int
+    place: int = Field(description="Where in the page's article the link opens, in characters.")
 
 
 class SearchOut(Schema):
@@ -198,4 +201,5 @@ class SearchOut(Schema):
     results: list[ResultOut]
     filters: dict[str, list[dict[str, Any]]]
     suggestion: str = ""
+    corrected: bool = Field(False, description="Whether these are the results of the suggestion. All are partial.")
     notice: str = ""

@@ -19,10 +19,24 @@ def web(descriptor: int) -> None:
 
     # That sets Django up, which the server's modules need.
     # isort: split
+    from search.meaning import asking
     from webcrawl.runtime.web_server import Server
 
     get_resolver().url_patterns  # noqa: B018 - loads the views before the first visitor has to wait for that
+    threading.Thread(target=asking.warm_up, daemon=True).start()
     Server(application, socket.socket(fileno=descriptor)).run()
+
+
+def embed() -> None:
+    # Imported here for start-up time: each role loads only what it runs.
+    import django
+
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "webcrawl.settings")
+    django.setup()
+    from search.meaning import background
+
+    # Any step can be cut off, so a signal may simply end the process.
+    background.run(threading.Event())
 
 
 def celery(role: str) -> None:
@@ -50,5 +64,7 @@ if __name__ == "__main__":
     role, *descriptors = sys.argv[1:]
     if role == "web":
         web(int(descriptors[0]))
+    elif role == "embed":
+        embed()
     else:
         celery(role)

@@ -1,18 +1,23 @@
 """The back-end interface, done with Tantivy."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import TypeVar
 
 import tantivy
 from filelock import Timeout
 
 from search.backends.base import Backend, Busy, Hits, IndexNames, Writer
 from search.backends.document import Document
-from search.backends.tantivy import checksums, index, store
+from search.backends.tantivy import checksums, index, store, vocabulary
 from search.backends.tantivy.documents import to_tantivy
+from search.backends.tantivy.finding import Search
+from search.query import questions
 from search.query.filters import Filters
-from search.query.syntax import Query
+from search.query.syntax import Query, Term
+
+T = TypeVar("T")
 
 _HEAP_BYTES = 64_000_000
 
@@ -27,24 +32,35 @@ class TantivyBackend(Backend):
         start: int,
         end: int,
         for_folding: bool = False,
+        meant: Mapping[int, float] | None = None,
     ) -> Hits:
-        hits, is_live = index.ask(
-            lambda searcher: index.find(searcher, query, sites, filters, by_date, start, end, for_folding),
-            nothing=Hits(),
-        )
+        def find(searcher: tantivy.Searcher) -> Hits:
+            may_mix = questions.is_a_sentence(query)
+            return Search(searcher, query, sites, meant).find(filters, by_date, start, end, for_folding, may_mix)
+
+        hits, is_live = index.ask(find, nothing=Hits())
         return replace(hits, is_incomplete=not is_live)
 
+    def keeping_to(self, query: Query, sites: Sequence[int], most: int) -> list[int] | None:
+        return _answer(lambda searcher: index.keeping_to(searcher, query, sites, most), nothing=None)
+
     def best(self, query: Query, sites: Sequence[int]) -> list[int]:
-        ids, _is_live = index.ask(lambda searcher: index.best(searcher, query, sites), nothing=list[int]())
-        return ids
+        return _answer(lambda searcher: index.best(searcher, query, sites), nothing=[])
 
     def lacking(self, query: Query, page_id: int) -> list[str] | None:
-        parts, _is_live = index.ask(lambda searcher: index.lacking(searcher, query, page_id), nothing=None)
-        return parts
+        return _answer(lambda searcher: index.lacking(searcher, query, page_id), nothing=None)
 
-    def with_similar(self, word: str, sites: Sequence[int]) -> list[int] | None:
-        ids, _is_live = index.ask(lambda searcher: index.with_similar(searcher, word, sites), nothing=None)
-        return ids
+    def count_pages(self, terms: Sequence[Term], sites: Sequence[int]) -> list[int]:
+        return _answer(lambda searcher: vocabulary.count_pages(searcher, terms, sites), nothing=[0] * len(terms))
+
+    def similar_words(self, word: str, most_typos: int, sites: Sequence[int]) -> dict[str, int]:
+        return _answer(lambda searcher: vocabulary.similar_words(searcher, word, most_typos, sites), nothing={})
+
+    def words_starting(self, start: str, sites: Sequence[int]) -> dict[str, int]:
+        return _answer(lambda searcher: vocabulary.words_starting(searcher, start, sites), nothing={})
+
+    def with_run(self, choices: Sequence[str], sites: Sequence[int], in_headings: bool) -> list[int]:
+        return _answer(lambda searcher: vocabulary.with_run(searcher, choices, sites, in_headings), nothing=[])
 
     def claim(self) -> None:
         store.claim()
@@ -79,6 +95,11 @@ class TantivyBackend(Backend):
 
     def remove_all_but(self, name: str) -> None:
         store.remove_all_but(name)
+
+
+def _answer(question: Callable[[tantivy.Searcher], T], nothing: T) -> T:
+    answer, _is_live = index.ask(question, nothing)
+    return answer
 
 
 class _TantivyWriter(Writer):

@@ -1,19 +1,26 @@
 """Which pages match a query, wholly or in part. Their order is `ranking`'s concern."""
 
-import math
 from collections.abc import Iterable, Sequence
-from functools import cache, partial
+from dataclasses import replace
+from functools import cache, cached_property, partial
+from typing import Any
 
 from tantivy import Occur, Query, Searcher
 
+from search.backends import partial_matches
 from search.backends.tantivy import wildcards
 from search.backends.tantivy.documents import SCHEMA
-from search.query import analysis, cost, syntax
+from search.query import analysis, cost, parts, syntax
+from search.query.parts import Part
 from search.query.syntax import Term
 
 # Where a word with no operator is looked for.
 FIELDS: tuple[str, ...] = ("title", "content", "menus")
 _EXTRAS = ("extras", "menu_extras")
+_ARTICLE = ("headline", "content")
+_ARTICLE_EXTRAS = ("extras",)
+# What a part of the query counts towards a partial match, if the page has it only outside its article.
+_OUTSIDE_ARTICLE = 0.3
 
 
 def any_of(queries: Iterable[Query], least: int = 1) -> Query:
@@ -30,6 +37,21 @@ def has_value(field: str, value: str | int) -> Query:
     return Query.term_query(SCHEMA, field, value, "basic")
 
 
+def on_sites(sites: Sequence[int]) -> Query:
+    return Query.term_set_query(SCHEMA, "site", sites)
+
+
+def with_ids(page_ids: Iterable[int]) -> Query:
+    return Query.term_set_query(SCHEMA, "id", list(page_ids))
+
+
+def count(searcher: Searcher, matches: Query) -> int:
+    cost.check_time()
+    # Tantivy panics at a limit of 0. Ordering by a field spares it the scores.
+    counted: Any = searcher.search(matches, 1, order_by_field="day")
+    return int(counted.count)
+
+
 def phrase(field: str, tokens: Sequence[str], slop: int = 0) -> Query:
     # Tantivy panics at a phrase of one word.
     if len(tokens) == 1:
@@ -43,60 +65,71 @@ def pairs(tokens: Sequence[str]) -> list[tuple[str, str]]:
 
 
 class Matcher:
-    def __init__(self, searcher: Searcher, query: syntax.Query) -> None:
+    def __init__(self, searcher: Searcher, query: syntax.Query, sites: Sequence[int] | None = None) -> None:
+        """Only the pages of `sites` say how rare a word is, so that no other page has a bearing on the answer."""
         cost.check_query(query)
         self.searcher = searcher
         self.query = query
         self.forms = cache(self._forms)
+        self.named_or_in_article = cache(self._named_or_in_article)
+        self._visible = Query.all_query() if sites is None else on_sites(sites)
         self._wildcard = cache(partial(wildcards.matching, searcher))
 
     def _forms(self, term: Term) -> list[tuple[str, ...]]:
-        """The term, then those of its inflections that some page has. In a compound, the last word inflects."""
+        """The term, then those of its other forms that some page has. In a compound, the last word inflects."""
         if term.quoted or term.is_wildcard or not term.operator.inflects:
             return [term.tokens]
         *head, last = term.tokens
-        inflected = [(*head, word) for word in analysis.inflections(last) if self._is_on_some_page(word)]
-        return [term.tokens, *inflected]
+        others = [(*head, word) for word in analysis.inflections(last, term.loose)]
+        if joined := analysis.joined_form(term.tokens):
+            others.append((joined,))
+        return [term.tokens, *(form for form in others if self._is_on_some_page(form[-1]))]
 
     def _is_on_some_page(self, word: str) -> bool:
         return any(self.searcher.doc_freq(field, word) for field in FIELDS)
+
+    @cached_property
+    def rarities(self) -> dict[Part, float]:
+        """The query's parts, each with how rare it is among articles."""
+        pages = count(self.searcher, self._visible)
+        having = {part: all_of([self.named_or_in_article(part.term), self._visible]) for part in parts.of(self.query)}
+        return {part: parts.rarity(count(self.searcher, matches), pages) for part, matches in having.items()}
+
+    @cached_property
+    def weights(self) -> dict[Part, float]:
+        return {part: partial_matches.weight(part, rarity) for part, rarity in self.rarities.items()}
 
     def whole(self) -> Query:
         return self._without_unwanted([self._any_term(choice) for choice in self._choices()])
 
     def most(self) -> Query | None:
-        """Half of the plain words and a third of the pairs of Chinese characters, with all that is not plain.
-
-        None if the query has no parts that a page could do without.
-        """
-        needed: list[Query] = []
-        optional: list[Query] = []
-        least = 0.0
-        for choice in self._choices():
-            if all(term.is_plain for term in choice):
-                parts, parts_needed = self._parts(choice)
-                optional += parts
-                least += parts_needed
-            else:
-                needed.append(self._any_term(choice))
-        has_compound = any(len(term.tokens) > 1 and not term.is_run for term in self.query.terms if term.is_plain)
-        if not optional or (len(optional) == 1 and not has_compound):
+        """The pages with some telling part of the query, and all that is not plain. None if it has no plain word."""
+        if not any(all(term.is_plain for term in choice) for choice in self._choices()):
             return None
-        # Thirds do not add up exactly.
-        enough = any_of(optional, math.ceil(least - 0.01))
-        return self._without_unwanted([*needed, enough])
+        telling = [
+            any_of([self.term(part.term), self._in_fields(part.term, ("names",), ())])
+            for part, rarity in self.rarities.items()
+            if partial_matches.is_telling(part, rarity) and part.term.field != "url"
+        ]
+        # The words of a compound may stand apart.
+        compounds = (parts.pieces(term) for term in self.query.terms if term.is_plain and not term.is_run)
+        telling += [all_of(map(self.term, pieces)) for pieces in compounds if pieces]
+        return all_of([self.exact_parts(), any_of(telling)])
 
-    def _parts(self, choice: Sequence[Term]) -> tuple[list[Query], float]:
-        """The parts of a plain choice, and what they add to the number of parts that a partial match must have."""
-        term, *alternatives = choice
-        if not alternatives and term.is_run and len(term.tokens) > 2:
-            parts = [self.term(Term(pair)) for pair in pairs(term.tokens)]
-            return parts, len(parts) / 3
-        if not alternatives and not term.is_run and len(term.tokens) > 1:
-            # The words of a compound may stand apart. Its upper-case markers are left out.
-            words = [word for word in term.tokens if word.islower() or word.isdigit()]
-            return [all_of(self.term(Term((word,))) for word in words)], 0.5
-        return [self._any_term(choice)], 0.5
+    def exact_parts(self) -> Query:
+        """What even a partial match must keep to: phrases, operators, wildcards and exclusions."""
+        exact = [choice for choice in self._choices() if not all(term.is_plain for term in choice)]
+        return self._without_unwanted([self._any_term(choice) for choice in exact] or [Query.all_query()])
+
+    def share(self) -> Query:
+        """It scores each page by the share of the query's weight that the page has."""
+        scores = []
+        for part, weight in self.weights.items():
+            share = weight / sum(self.weights.values())
+            inside = Query.const_score_query(self.named_or_in_article(part.term), share)
+            anywhere = Query.const_score_query(self.term(part.term), share * _OUTSIDE_ARTICLE)
+            scores.append(Query.disjunction_max_query([inside, anywhere]))
+        return any_of(scores)
 
     def _choices(self) -> list[tuple[Term, ...]]:
         """What the query wants, without repeats."""
@@ -106,7 +139,11 @@ class Matcher:
         return any_of(map(self.term, choice))
 
     def _without_unwanted(self, needed: list[Query]) -> Query:
-        return all_of(needed, without=map(self.term, self.query.unwanted))
+        return all_of(needed, without=map(self.excluded_by, self.query.unwanted))
+
+    def excluded_by(self, term: Term) -> Query:
+        """A word in a menu must not leave out the whole site."""
+        return self.term(term) if term.field else self._in_fields(term, _ARTICLE, _ARTICLE_EXTRAS)
 
     def term(self, term: Term) -> Query:
         operator = term.operator
@@ -118,30 +155,44 @@ class Matcher:
             return has_value(operator.field, term.tokens[0])
         return self._in_fields(term, (operator.field,) if operator.field else FIELDS, _EXTRAS)
 
+    def _named_or_in_article(self, term: Term) -> Query:
+        if term.field or _is_costly(term):
+            return self.term(term)
+        return self._in_fields(term, (*_ARTICLE, "names"), _ARTICLE_EXTRAS)
+
     def in_article(self) -> Query | None:
         """The pages with at least one of the query's words in their articles. None if that is not asked of any."""
         words = [term for term in self.query.terms if not term.field]
         names_a_place = any(term.operator.ranks for term in self.query.terms if term.field)
-        # Looking for these once more would cost as much as the whole search.
-        is_costly = any(term.open_start or (term.open_end and len(term.tokens) > 1) for term in words)
-        if not words or names_a_place or is_costly:
+        if not words or names_a_place or any(map(_is_costly, words)):
             return None
-        return any_of(self._in_fields(term, ("headline", "content"), ("extras",)) for term in dict.fromkeys(words))
+        return any_of(map(self.named_or_in_article, dict.fromkeys(words)))
 
     def in_headline(self) -> Query:
-        """The pages whose headlines have all of the query's plain words."""
+        """The pages whose headlines or other names have all of the query's plain words."""
         choices = [choice for choice in self._choices() if not any(term.field or term.is_wildcard for term in choice)]
         if not choices:
             return Query.all_query()
-        return all_of(any_of(self._in_fields(term, ("headline",), ()) for term in choice) for choice in choices)
+        names = ("headline", "names")
+        return all_of(any_of(self._in_fields(term, names, ()) for term in choice) for choice in choices)
 
     def _in_fields(self, term: Term, fields: tuple[str, ...], extras: tuple[str, ...]) -> Query:
         if term.is_wildcard:
             return self._wildcard(term, fields)
+        begun = [self._wildcard(replace(term, open_end=True), fields)] if _can_go_on(term) else []
         if len(term.tokens) == 1 and term.is_plain and not term.is_run:
-            # It may be a part of a word, as "element" is of getElementById.
+            # It may be a part of a word, as "element" is of getElementById, or lack punctuation, as "wifi" does.
             fields = (*fields, *extras)
-        return any_of(phrase(field, form) for form in self.forms(term) for field in fields)
+        return any_of([*begun, *(phrase(field, form) for form in self.forms(term) for field in fields)])
+
+
+def _can_go_on(term: Term) -> bool:
+    return term.unfinished and len("".join(term.tokens)) <= cost.LONGEST_WILDCARD
+
+
+def _is_costly(term: Term) -> bool:
+    """Whether looking for it in other fields would cost as much as the whole search."""
+    return term.open_start or (term.open_end and len(term.tokens) > 1)
 
 
 def _at_address(address: str) -> Query:

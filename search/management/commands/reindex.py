@@ -6,6 +6,7 @@ from django.core.management import BaseCommand, CommandError
 from crawls.terminal import progress_bar
 from search import indexer
 from search.backends.base import Busy, Damaged, DiskFull, Elsewhere
+from search.meaning import subscription
 
 
 class Command(BaseCommand):
@@ -14,6 +15,8 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         indexer.claim()
+        # After a backup has been restored, the vectors are no more to be trusted than the index.
+        subscription.end()
         never = threading.Event()
         try:
             with progress_bar() as show:

@@ -44,6 +44,8 @@ class Command(BaseCommand):
         add("--order", choices=["relevance", "date"], type=str.lower)
         add("--format", choices=tables.TYPES, type=str.lower, help="Write every result as a table.")
         add("--fold", action="store_true", help="Fold near-copies, and pages that match only outside their articles.")
+        add("--prefix", action="store_true", help="Take the last word as unfinished.")
+        add("--as-typed", dest="correct", action="store_false", help="Only suggest a correction, and do not use it.")
         add("--json", action="store_true", help="Write what /api/search would.")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -68,7 +70,7 @@ class Command(BaseCommand):
         if found.is_refused:
             raise cost.Refused(found.notice)
         if found.notice:
-            self.stderr.write(found.notice)
+            self.stderr.write(plain(found.notice))
         if options["json"]:
             sys.stdout.buffer.write(json_line(found.as_json()))
         else:
@@ -77,7 +79,7 @@ class Command(BaseCommand):
 
     def _lines(self, found: Results) -> Iterator[str]:
         for item in found.items:
-            yield self._styled(item.title) + (" (partial match)" if item.partial else "")
+            yield self._styled(item.title) + (" (partial match)" if item.partial and not found.is_corrected else "")
             yield f"  {plain(urls.readable(item.link))}"
             yield f"  {f'{item.date} ' if item.date else ''}{self._styled(item.snippet)}"
             if item.attached_to:
@@ -85,7 +87,8 @@ class Command(BaseCommand):
             if item.copy_count:
                 yield f"  Pages with nearly the same text: {item.copy_count:,}"
             yield ""
-        partial = f", {found.total - found.whole:,} of them partial" if found.total > found.whole else ""
+        has_partial = found.total > found.whole and not found.is_corrected
+        partial = f", {found.total - found.whole:,} of them partial" if has_partial else ""
         yield f"{found.total:,} page{'' if found.total == 1 else 's'} found{partial}."
         if found.folded_outside_article:
             yield f"Not listed, as they match only outside their articles: {found.folded_outside_article:,}"
@@ -93,7 +96,7 @@ class Command(BaseCommand):
             if len(choices) > 1:
                 counts = (f"{each.label if name == 'site' else each.value} ({each.pages:,})" for each in choices[:8])
                 yield plain(f"--{name}: {', '.join(counts)}")
-        if found.suggestion:
+        if found.suggestion and not found.is_corrected:
             yield plain(f"Did you mean: {found.suggestion}")
 
     def _styled(self, marked: Marked) -> str:

@@ -9,6 +9,7 @@ from django.db import connection
 from crawls import control
 from crawls.models import Crawl
 from search import indexer
+from search.meaning import model, subscription
 from webcrawl import accounts
 from webcrawl.runtime.supervisor import supervise
 
@@ -31,7 +32,13 @@ class Command(BaseCommand):
         indexer.claim()
         for crawl in Crawl.objects.filter(state=Crawl.State.RUNNING):
             control.look_again(crawl)
-        supervise({"web": [listener.fileno()], "crawl": [], "index": [], "beat": []}, self.announce)
+        roles = {"web": [listener.fileno()], "crawl": [], "index": [], "beat": []}
+        if model.is_set():
+            roles["embed"] = []
+        else:
+            # Else the changes that nothing takes would pile up.
+            subscription.end()
+        supervise(roles, self.announce)
 
     def announce(self) -> None:
         self.stdout.write(f"Webcrawl is at {accounts.address()}/  (Ctrl-C stops it)")

@@ -28,7 +28,7 @@ def visible():
     notes = Site.objects.create(name="notes.test", start_urls=[])
     add_pages({"note": "green tea"}, notes, language="ja", media_type="text/plain")
     hidden = Site.objects.create(name="hidden.test", start_urls=[])
-    add_pages({"secret": "green tea salaries"}, hidden, language="fr", media_type="application/pdf")
+    add_pages({"secret": "green tea salaries 工资"}, hidden, language="fr", media_type="application/pdf")
     return [docs.pk, notes.pk]
 
 
@@ -97,7 +97,12 @@ def test_no_answer_tells_of_a_site_that_was_not_given(backend, find, visible):
     assert (named.total, set(dict(named.facets["site"]))) == (0, set(visible))
     assert "fr" not in dict(find("tea").facets["language"])
     assert backend.best(parse("salaries"), visible) == []
-    assert backend.with_similar("salarise", visible) == backend.with_similar("salaries", visible) == []
+    assert backend.similar_words("salarise", 2, visible) == backend.words_starting("salar", visible) == {}
+    assert backend.count_pages(parse("salaries").terms, visible) == [0]
+    assert backend.with_run(["工公", "资子"], visible, in_headings=False) == []
+    assert backend.keeping_to(parse('"salaries"'), visible, 10) == []
+    meant = backend.find(parse("pay"), visible, Filters(), False, 0, 10, meant={id_of("secret"): 1})
+    assert (meant.total, any(meant.facets.values())) == (0, False)
     assert backend.find(parse("tea"), [], Filters(), False, 0, 10).total == 0
 
 
@@ -113,10 +118,37 @@ def test_it_says_which_parts_of_a_query_a_page_fails(backend, visible):
     assert backend.lacking(parse("tea"), 10**9) is None
 
 
-def test_it_finds_pages_with_a_similar_word_unless_one_has_the_word_itself(backend, visible):
-    assert names(backend.with_similar("vaccum", visible)) == ["english"]
-    assert backend.with_similar("vacuum", visible) is None
-    assert backend.with_similar("zeppelin", visible) == []
+def test_it_knows_which_words_the_pages_have(backend, visible):
+    for typo in ("vaccum", "facuum", "avcuum", "acuum", "vvacuum"):
+        assert backend.similar_words(typo, 1, visible) == {"vacuum": 1}, typo
+    assert (backend.similar_words("vaccuun", 1, visible), backend.similar_words("vaccuun", 2, visible)) == (
+        {},
+        {"vacuum": 1},
+    )
+    assert backend.words_starting("gr", visible) == {"green": 5}
+    assert backend.count_pages(parse("tea vacuums zeppelin").terms, visible) == [5, 1, 0]
+
+
+def test_it_finds_a_run_from_choices_of_characters(backend, visible):
+    add_pages({"titled": {"title": "图书馆"}, "told": "去图书馆", "apart": "图，书馆"})
+    choices = ["土图", "书树", "管馆"]
+    assert names(backend.with_run(choices, visible, in_headings=True)) == ["titled"]
+    assert sorted(names(backend.with_run(choices, visible, in_headings=False))) == ["titled", "told"]
+
+
+def test_pages_that_are_meant_match_in_part_and_keep_to_filters_phrases_and_exclusions(backend, visible):
+    meant = {id_of("old"): 0.1, id_of("english"): 0.5, id_of("note"): 0.3}
+
+    def found(typed, **filters):
+        hits = backend.find(parse(typed), visible, Filters(**filters), False, 0, 10, meant=meant)
+        assert (hits.whole, hits.total) == (0, len(hits.ids))
+        return names(hits.ids)
+
+    assert found("beverage") == ["english", "note", "old"]
+    assert found("beverage -vacuum") == ["note", "old"]
+    assert found('beverage "vacuum packed"') == found("beverage", language="en") == ["english"]
+    assert backend.keeping_to(parse("beverage -vacuum"), visible, 3) is None
+    assert len(backend.keeping_to(parse("beverage -vacuum"), visible, 4)) == 4
 
 
 def test_a_costly_query_is_refused(find):

@@ -90,7 +90,7 @@ def test_no_query_is_an_error(db):
         results = search(query)
         assert results.total == len(results.items), query
         assert results.total < len(CORPUS) or "url:" in query, query
-        assert results.notice == "", query
+        assert results.notice == "" or results.is_corrected, query
 
 
 def test_a_question_without_spaces_finds_partial_matches_after_the_whole_ones(db):

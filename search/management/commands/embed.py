@@ -1,0 +1,43 @@
+from contextlib import suppress
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError
+
+from crawls.terminal import plain, progress_bar
+from search.backends.base import Busy, DiskFull, Elsewhere
+from search.meaning import model
+
+
+class Command(BaseCommand):
+    help = "Make the vectors that search by meaning still lacks. A running server does this in the background."
+    requires_system_checks = ()
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if not model.is_set():
+            raise CommandError("Set WEBCRAWL_EMBEDDING_MODEL to a model on the Hugging Face hub, or to a folder.")
+        try:
+            model.check_extra()
+            pages, passages = _catch_up()
+        except (model.Unavailable, Elsewhere, DiskFull) as error:
+            raise CommandError(plain(error)) from None
+        self.stdout.write(f"The vectors are complete, with {passages:,} passages of {pages:,} pages.")
+
+
+def _catch_up() -> tuple[int, int]:
+    """Returns how many pages and passages then have vectors."""
+    # Here, because they need the extra.
+    from search.meaning import embedding, vectors
+
+    model.load(may_download=True)
+    most_waiting = 0
+    has_work = True
+    with progress_bar() as show:
+        while has_work:
+            waiting = embedding.pages_waiting()
+            most_waiting = max(most_waiting, waiting)
+            show("pages", most_waiting - waiting, most_waiting)
+            # The server is doing a step, and the two take turns.
+            with suppress(Busy):
+                has_work = embedding.embed_some()
+    with vectors.opened() as stored:
+        return stored.counts()
