@@ -1,18 +1,25 @@
-"""Mean reciprocal rank beside Meilisearch's, and whether any Chinese substring misses a page."""
+"""Mean reciprocal rank beside Meilisearch's and BM25's, and whether any Chinese substring misses a page.
+
+bench/run ranking [SITE ...]
+"""
 
 import random
 import re
+import sys
 from collections.abc import Callable
 from functools import partial
 from statistics import mean
 from typing import Any
 from urllib.parse import quote
 
-from bench.peers import meilisearch
+from bench.peers import bm25, meilisearch
 from bench.support import judgments
 from bench.support.product import fresh_product
 from bench.support.sites import folder_of, served
 from tests.support.product import Product
+
+# For each site, the pages that are the answer key. Keywords in meta tags are in nobody's text.
+ANSWER_KEYS = {"postgresql": "bookindex", "libreoffice": "bookindex", "openjdk": "index-files"}
 
 
 def mrr(entries: list[judgments.Judged], search: Callable[[str], list[Any]]) -> float:
@@ -47,19 +54,25 @@ def recall(product: Product) -> None:
     print(f"1,000 substrings: a scan finds {expected:,} pages, of which the index misses {missed}")
 
 
+def bm25_with_fields(product: Product) -> Callable[[str], list[Any]]:
+    rows = product.sql("SELECT url, title, headings, puredata FROM crawls_page")
+    fields = [bm25.Field({row[0]: row[column] for row in rows}) for column in (1, 2, 3)]
+    return lambda query: [{"url": url} for url in bm25.first_ten(fields, query)]
+
+
 def measure(name: str) -> None:
     entries = judgments.halves(name)[1]
     with served(folder_of(name)) as url, fresh_product() as product:
-        # The index page is the answer key. Keywords in meta tags are in nobody's text.
-        product.run("crawl", url, "-d", "all", "--public", "--deny", "bookindex")
+        product.run("crawl", url, "-d", "all", "--public", "--deny", ANSWER_KEYS[name])
         product.serve()
         with meilisearch.loaded_from(product) as peer:
             ours, theirs = mrr(entries, partial(first_ten, product)), mrr(entries, peer)
-        print(f"{name}: MRR@10 over {len(entries):,} entries is {ours:.3f}; Meilisearch {theirs:.3f}", flush=True)
+        peers = f"Meilisearch {theirs:.3f}; BM25 with fields {mrr(entries, bm25_with_fields(product)):.3f}"
+        print(f"{name}: MRR@10 over {len(entries):,} entries is {ours:.3f}; {peers}", flush=True)
         if name == "libreoffice":
             recall(product)
 
 
 if __name__ == "__main__":
-    measure("postgresql")
-    measure("libreoffice")
+    for site in sys.argv[1:] or ANSWER_KEYS:
+        measure(site)

@@ -9,6 +9,7 @@ from bs4 import BeautifulSoup
 from bench.support.sites import folder_of
 
 Judged = tuple[str, set[str]]
+_OPENJDK_NAMES = 2000
 
 
 def _postgresql() -> dict[str, set[str]]:
@@ -30,8 +31,20 @@ def _libreoffice() -> dict[str, set[str]]:
     return answers
 
 
+def _openjdk() -> dict[str, set[str]]:
+    """A class is asked for by its name, and a member by its name and that of its class: `findAll Scanner`."""
+    answers = defaultdict(set)
+    link = re.compile(r'<dt><a href="\.\./([^"#]+)[^"]*" class="(member|type)-name-link"[^>]*>(\w+)')
+    for file in sorted((folder_of("openjdk") / "index-files").glob("*.html")):
+        for path, kind, name in link.findall(file.read_text()):
+            owner = path.rpartition("/")[2].removesuffix(".html")
+            answers[owner if kind == "type" or name == owner else f"{name} {owner}"].add(path)
+    return dict(random.Random(1).sample(sorted(answers.items()), _OPENJDK_NAMES))
+
+
 def halves(name: str) -> tuple[list[Judged], list[Judged]]:
     """One half to tune on, and one to report."""
-    entries = sorted((_postgresql() if name == "postgresql" else _libreoffice()).items())
+    read = {"postgresql": _postgresql, "libreoffice": _libreoffice, "openjdk": _openjdk}[name]
+    entries = sorted(read().items())
     random.Random(1).shuffle(entries)
     return entries[::2], entries[1::2]

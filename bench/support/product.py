@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,3 +20,16 @@ def fresh_product(server: str = "", broker: str = "") -> Iterator[Product]:
             yield product
         finally:
             product.close()
+
+
+def embed(product: Product) -> None:
+    """Make the vectors, and print what that took."""
+    began = time.monotonic()
+    command = product.start("embed")
+    said = command.stdout.read().strip()
+    _pid, status, usage = os.wait4(command.pid, 0)
+    command.returncode = status
+    assert not status, command.errors.read_text()
+    seconds = time.monotonic() - began
+    cost = f"{seconds:.0f} s, {usage.ru_utime + usage.ru_stime:.0f} s of CPU and {usage.ru_maxrss / 1000:,.0f} MB"
+    print(f"{said} That took {cost}.", flush=True)
