@@ -15,6 +15,7 @@ from search.query import cost, questions, syntax
 from search.query.filters import Filters
 
 _MOST_NEAR_PAGES = 10
+_FEW_WHOLE_MATCHES = 5
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,11 @@ def read_query(typed: str, sites: list[int], prefix: bool = False) -> syntax.Que
 def retrieve(typed: str, query: syntax.Query, request: Request, may_correct: bool) -> Retrieved:
     """Raises Elsewhere or Refused."""
     as_typed = _find(typed, query, request)
-    if as_typed.listed.whole or as_typed.listed.hits.is_incomplete:
+    if as_typed.listed.whole > _FEW_WHOLE_MATCHES or as_typed.listed.hits.is_incomplete:
         return as_typed
+    if as_typed.listed.whole:
+        likelier = corrections.likelier_homophone(typed, request.sites, suggestions.MOST_SECONDS)
+        return as_typed._replace(suggestion=likelier)
     near_pages = _near_pages(as_typed, request)
     correction = corrections.of(typed, query, request.sites, suggestions.MOST_SECONDS, near_pages)
     offered = as_typed._replace(suggestion=correction.text)
@@ -71,7 +75,7 @@ def retrieve(typed: str, query: syntax.Query, request: Request, may_correct: boo
 def _find(typed: str, query: syntax.Query, request: Request) -> Retrieved:
     meant = asking.close_to(typed, query, request.sites, request.filters)
     backend = configured.backend()
-    find = partial(backend.find, query, request.sites, request.filters, request.by_date, meant=meant.closeness)
+    find = partial(backend.find, query, request.sites, request.filters, request.by_date, meaning=meant.meaning)
     if request.fold:
         listed = result_folding.fold(partial(find, for_folding=True), request.start, request.end)
     else:
@@ -87,5 +91,5 @@ def _near_pages(found: Retrieved, request: Request) -> list[int]:
         return found.listed.hits.ids[:_MOST_NEAR_PAGES]
     find = configured.backend().find
     return find(
-        found.query, request.sites, request.filters, False, 0, _MOST_NEAR_PAGES, meant=found.meant.closeness
+        found.query, request.sites, request.filters, False, 0, _MOST_NEAR_PAGES, meaning=found.meant.meaning
     ).ids

@@ -5,7 +5,7 @@ construction beside it. The database says which is which, in `search.models.Inde
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -57,6 +57,16 @@ class Hits:
     by_id: dict[int, Hit] = field(default_factory=dict)
     # How much each part of the query tells. A page with all of them scores a small multiple of their sum.
     weights: dict[Part, float] = field(default_factory=dict)
+
+
+@dataclass
+class Meaning:
+    """What a model makes of a query, by page id."""
+
+    # From 0, for the farthest of these pages, towards 1. It adds to a page's score.
+    closeness: dict[int, float] = field(default_factory=dict)
+    # Those that are so close that they match without any of the query's words.
+    matches: list[int] = field(default_factory=list)
 
 
 class IndexNames(NamedTuple):
@@ -118,7 +128,7 @@ class Backend(ABC):
         start: int,
         end: int,
         for_folding: bool = False,
-        meant: Mapping[int, float] | None = None,
+        meaning: Meaning | None = None,
     ) -> Hits:
         """The matches from place `start` up to `end`, one `Group` after another.
 
@@ -126,8 +136,7 @@ class Backend(ABC):
         partial matches always in the last. `for_folding`, the matches outside their articles take up no places, or
         one if no article matches wholly. `partial_matches` says which partial matches there are.
 
-        `meant` has pages that are close to the query in meaning, each with a closeness from 0 to 1. That adds to their
-        scores, and they are partial matches if they keep to the query's phrases, operators and exclusions.
+        The matches of `meaning` are partial ones, if they keep to the query's phrases, operators and exclusions.
 
         A facet's counts leave out its own filter, so that they show what choosing another value would give.
         """

@@ -1,4 +1,4 @@
-"""What a visitor may have meant by a query that no page matches wholly."""
+"""What a visitor may have meant by a query that no page, or hardly any, matches wholly."""
 
 import re
 from collections.abc import Sequence
@@ -16,6 +16,7 @@ from search.query.syntax import OPERATORS, Query, Term
 _MOST_WORDS = 6
 _SHORTEST_TYPO = 3
 _SURE_OF_A_HOMOPHONE_FROM = 3
+_LONGEST_BY_CHANCE = 4
 _LETTERS = re.compile("[a-z]{2,60}")
 _HAN = re.compile("[\u4e00-\u9fff]+")
 _NOT_TO_BE_TOUCHED = re.compile(rf"[-－]|(?:{'|'.join(OPERATORS)})[:：]|.*\*", re.IGNORECASE)
@@ -53,6 +54,16 @@ def of(typed: str, query: Query, sites: Sequence[int], seconds: float, near_page
         return Correction()
     text = re.sub(r"\S+", lambda item: _with_mends(item[0], mends), typed)
     return Correction(text, min(mend.trust for mend in mends.values())) if text != typed else Correction()
+
+
+def likelier_homophone(typed: str, sites: Sequence[int], seconds: float) -> str:
+    """For a word that some pages do have, but perhaps by chance, as 图书管理 has 图书管. Empty if there is none."""
+    run = fold(typed.strip())
+    if _HAN.fullmatch(run) and _SURE_OF_A_HOMOPHONE_FROM <= len(run) <= _LONGEST_BY_CHANCE:
+        with cost.limited(seconds), suppress(Elsewhere, cost.Refused):
+            word = sounds.word_for(pinyin.sounding_like(run), sites, only_in_headings=True)
+            return "" if fold(word) == run else word
+    return ""
 
 
 def _unknown(query: Query, sites: Sequence[int]) -> dict[str, Term]:

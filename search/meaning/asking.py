@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from django.conf import settings
@@ -10,29 +10,31 @@ from django.utils.translation import gettext as _
 
 from crawls.changes import consumers
 from search.backends import configured
+from search.backends.base import Meaning
 from search.meaning import model
+from search.meaning.passages import Near
 from search.query.filters import Filters
 from search.query.syntax import Query
 
 log = logging.getLogger(__name__)
 
 MOST_PASSAGES = 200
-MOST_PAGES = 30
-# On a scale where unrelated texts have 0 and equal ones 1.
-LEAST_CLOSENESS = 0.25
-# A page must also have this share of the best page's closeness.
+# So many pages get a better score for their meaning, and so many may be found by it alone.
+MOST_SCORED = 100
+MOST_FOUND = 30
+# To be found by meaning alone, on a scale where unrelated texts have 0 and equal ones 1.
+LEAST_CLOSENESS = 0.22
+# Such a page must also have these shares of the best page's closeness, and of the query's closeness to gibberish.
 LEAST_SHARE_OF_THE_BEST = 0.6
+LEAST_SHARE_OF_GIBBERISH = 0.55
 # With more pages that keep to a query's phrases, operators and exclusions, those apply after the nearest are chosen.
 _MOST_PAGES_TO_CHOOSE_FROM = 20_000
 
 
 @dataclass
 class Meant:
-    """Both are by page id."""
-
-    # From 0, for a page that only just passes, towards 1.
-    closeness: dict[int, float] = field(default_factory=dict)
-    # The start and end of the closest passage.
+    meaning: Meaning = field(default_factory=Meaning)
+    # For each page that is found by meaning, the start and end of its closest passage.
     passages: dict[int, tuple[int, int]] = field(default_factory=dict)
     notice: str = ""
 
@@ -68,8 +70,8 @@ def _words(typed: str, query: Query) -> str:
 
 
 def _close_to(words: str, query: Query, sites: Sequence[int], filters: Filters) -> Meant:
-    # Here, because it needs the extra.
-    from search.meaning import vectors
+    # Here, because they need the extra.
+    from search.meaning import closeness, vectors
 
     unfinished = Meant(
         notice=_("Search by meaning is still being prepared, so some pages are found only by their words.")
@@ -83,22 +85,33 @@ def _close_to(words: str, query: Query, sites: Sequence[int], filters: Filters) 
             if not stored.is_made_by(loaded):
                 return unfinished
             state = stored.state()
-            vector = loaded.queries([words])[0]
+            scale = closeness.scale_of(loaded)
+            question = scale.question(words)
             allowed = None
             if not query.is_plain:
                 allowed = configured.backend().keeping_to(query, sites, _MOST_PAGES_TO_CHOOSE_FROM)
-            nearest = stored.nearest(vector, MOST_PASSAGES, sites, filters, allowed)
+            nearest = stored.nearest(question.vector, MOST_PASSAGES, sites, filters, allowed)
     except vectors.Damaged:
         return unfinished
     is_following = consumers.is_subscribed(state.consumer) and consumers.is_caught_up(state.consumer)
-    meant = Meant() if is_following and state.scanned_to is None else unfinished
-    # A model has a vector for anything, and some passage is always nearest to it.
-    if not nearest or (loaded.gibberish @ vector).max() > nearest[0].cosine:
-        return meant
-    closeness = [(each.cosine - loaded.unrelated) / (1 - loaded.unrelated) for each in nearest]
-    least = max(LEAST_CLOSENESS, LEAST_SHARE_OF_THE_BEST * closeness[0])
-    for passage, close in zip(nearest, closeness, strict=True):
-        if close >= least and passage.page_id not in meant.closeness and len(meant.closeness) < MOST_PAGES:
-            meant.closeness[passage.page_id] = close - least
-            meant.passages[passage.page_id] = passage.start, passage.end
-    return meant
+    passages = [(passage, scale.closeness(question, passage.cosine)) for passage in nearest]
+    meant = _weigh(passages, question.closeness_to_gibberish) if passages else Meant()
+    return meant if is_following and state.scanned_to is None else replace(meant, notice=unfinished.notice)
+
+
+def _weigh(passages: Sequence[tuple[Near, float]], closeness_to_gibberish: float) -> Meant:
+    """Each passage comes with its closeness, the closest first. A page is as close as its closest passage."""
+    closeness: dict[int, float] = {}
+    spans: dict[int, tuple[int, int]] = {}
+    for passage, close in passages:
+        closeness.setdefault(passage.page_id, close)
+        spans.setdefault(passage.page_id, (passage.start, passage.end))
+        if len(closeness) == MOST_SCORED:
+            break
+    # What was cut off gets nothing, so scores start from there.
+    cut_off_at = max(close, 0)
+    scores = {page_id: close - cut_off_at for page_id, close in closeness.items() if close > cut_off_at}
+    best = max(closeness.values())
+    least = max(LEAST_CLOSENESS, LEAST_SHARE_OF_THE_BEST * best, LEAST_SHARE_OF_GIBBERISH * closeness_to_gibberish)
+    found = [page_id for page_id, close in closeness.items() if close >= least][:MOST_FOUND]
+    return Meant(Meaning(scores, found), {page_id: spans[page_id] for page_id in found})

@@ -11,30 +11,11 @@ from typing import Any
 
 from django.conf import settings
 
-# NumPy's, which is not imported until there is a model.
+# One vector or several, as an array of NumPy's, which is not imported until there is a model.
 Vector = Any
 
 _RETRY_SECONDS = 60
 _PROBE = "The library opens at nine. 图书馆九点开门。"
-# What the model makes of these shows its scale, which differs from model to model.
-_UNRELATED_QUERIES = ("parking permit", "how do bees make honey", "sort a list", "奖学金申请", "明天会下雨吗", "钢琴")
-_UNRELATED_PASSAGES = (
-    "The treaty was signed in the spring, after two years of talks.",
-    "Whisk the eggs with the sugar, and bake for twenty minutes.",
-    "河水在夜里漫过了堤岸，村民已经转移到高处。",
-    "本季度公司营业收入比去年同期略有下降。",
-)
-_GIBBERISH = (
-    "xqzt vbnk",
-    "kjhgfd",
-    "wrpl mnbvc tyu",
-    "zzkkqq",
-    "plorf gnarb",
-    "qpwoe1 9x7k",
-    "魑龘饕靐",
-    "孑戊曰卅彳",
-    "掱囧氼槑",
-)
 
 
 class Unavailable(Exception):
@@ -74,12 +55,11 @@ class Model:
         # A tokenizer must not be used by two threads at once.
         self._lock = threading.Lock()
 
-    def passages(self, texts: Sequence[str]) -> Sequence[Vector]:
+    def passages(self, texts: Sequence[str]) -> Vector:
         with self._lock:
-            vectors: Sequence[Vector] = self._model.encode_document(
+            return self._model.encode_document(
                 list(texts), batch_size=16, normalize_embeddings=True, show_progress_bar=False
             )
-        return vectors
 
     def queries(self, texts: Sequence[str]) -> Vector:
         with self._lock:
@@ -89,17 +69,6 @@ class Model:
     def probe(self) -> Vector:
         """Another model under the same name gives another."""
         return self.passages([_PROBE])[0]
-
-    @cached_property
-    def unrelated(self) -> float:
-        """The cosine of texts that have nothing in common. It is near 0 for some models, and 0.75 for others."""
-        cosines = self.queries(_UNRELATED_QUERIES) @ self.passages(_UNRELATED_PASSAGES).T  # type: ignore[attr-defined]
-        return float(cosines.mean())
-
-    @cached_property
-    def gibberish(self) -> Vector:
-        """The vectors of some queries that mean nothing."""
-        return self.queries(_GIBBERISH)
 
 
 _loading = threading.Lock()

@@ -27,6 +27,15 @@ class Passage(NamedTuple):
         return urls.digest(self.text)
 
 
+class Near(NamedTuple):
+    """A stored passage, and how near it is to a query."""
+
+    page_id: int
+    start: int
+    end: int
+    cosine: float
+
+
 def of(document: Document) -> list[Passage]:
     """A listing's text is that of other pages, so it has one passage: its headline."""
     headline = document.headline or document.title

@@ -15,7 +15,7 @@ from django.conf import settings
 
 from search.backends.document import Document, type_of
 from search.meaning.model import Model, Vector
-from search.meaning.passages import Passage
+from search.meaning.passages import Near, Passage
 from search.query.filters import FILTERS, Comparison, Filters
 
 # Raise it when passages are cut or stored differently: the vectors are then made again.
@@ -38,13 +38,6 @@ class State(NamedTuple):
     consumer: str
     # Pages from before it subscribed are read in the order of their ids, up to this one so far. None when all are.
     scanned_to: int | None
-
-
-class Near(NamedTuple):
-    page_id: int
-    start: int
-    end: int
-    cosine: float
 
 
 def path() -> Path:

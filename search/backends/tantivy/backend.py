@@ -1,6 +1,6 @@
 """The back-end interface, done with Tantivy."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeVar
@@ -8,7 +8,7 @@ from typing import TypeVar
 import tantivy
 from filelock import Timeout
 
-from search.backends.base import Backend, Busy, Hits, IndexNames, Writer
+from search.backends.base import Backend, Busy, Hits, IndexNames, Meaning, Writer
 from search.backends.document import Document
 from search.backends.tantivy import checksums, index, store, vocabulary
 from search.backends.tantivy.documents import to_tantivy
@@ -32,11 +32,11 @@ class TantivyBackend(Backend):
         start: int,
         end: int,
         for_folding: bool = False,
-        meant: Mapping[int, float] | None = None,
+        meaning: Meaning | None = None,
     ) -> Hits:
         def find(searcher: tantivy.Searcher) -> Hits:
             may_mix = questions.is_a_sentence(query)
-            return Search(searcher, query, sites, meant).find(filters, by_date, start, end, for_folding, may_mix)
+            return Search(searcher, query, sites, meaning).find(filters, by_date, start, end, for_folding, may_mix)
 
         hits, is_live = index.ask(find, nothing=Hits())
         return replace(hits, is_incomplete=not is_live)

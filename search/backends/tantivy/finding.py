@@ -1,13 +1,13 @@
 """One search: its whole and partial matches, counted and put in their groups."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from tantivy import Occur, Query, Searcher
 
 from search.backends import partial_matches
-from search.backends.base import Group, Hit, Hits
+from search.backends.base import Group, Hit, Hits, Meaning
 from search.backends.tantivy import filtering
 from search.backends.tantivy.documents import PRIOR_SCALE
 from search.backends.tantivy.matching import Matcher, all_of, any_of, count, has_value, with_ids
@@ -18,13 +18,13 @@ from search.query.filters import Filters
 
 class Search:
     def __init__(
-        self, searcher: Searcher, query: syntax.Query, sites: Sequence[int], meant: Mapping[int, float] | None = None
+        self, searcher: Searcher, query: syntax.Query, sites: Sequence[int], meaning: Meaning | None = None
     ) -> None:
         self._searcher = searcher
         self._sites = sites
-        self._meant = meant or {}
+        self._meaning = meaning or Meaning()
         self._matcher = Matcher(searcher, query, sites)
-        self._ranking = Ranking(self._matcher, self._meant)
+        self._ranking = Ranking(self._matcher, self._meaning.closeness)
         self._whole = self._matcher.whole()
 
     def best(self, most: int) -> list[int]:
@@ -75,9 +75,9 @@ class Search:
     def _partial(self, within: Query, whole_count: int) -> set[int]:
         """The ids of the partial matches that are worth showing."""
         chosen: set[int] = set()
-        if self._meant:
-            meant = all_of([with_ids(self._meant), self._matcher.exact_parts(), within], without=[self._whole])
-            chosen.update(_ids(self._searcher, _top(self._searcher, meant, None, 0, len(self._meant))[0]))
+        if close := self._meaning.matches:
+            allowed = all_of([with_ids(close), self._matcher.exact_parts(), within], without=[self._whole])
+            chosen.update(_ids(self._searcher, _top(self._searcher, allowed, None, 0, len(close))[0]))
         if most := self._matcher.most():
             candidates = all_of([most, within], without=[self._whole])
             chosen.update(self._worth_showing(candidates, whole_count))

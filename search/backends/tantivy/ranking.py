@@ -49,7 +49,7 @@ NEAR = 0.65
 NEAR_WORDS = 6
 SWAPPED = 0.5
 # A page whose meaning is as close to the query's as can be.
-MEANING = 25.0
+MEANING = 20.0
 # An unfinished word is ranked as the commonest words that start so.
 _MOST_COMPLETIONS = 8
 
@@ -58,13 +58,13 @@ Scores = Iterator[tuple[Query, float]]
 
 
 class Ranking:
-    def __init__(self, matcher: Matcher, meant: Mapping[int, float] | None = None) -> None:
-        """`meant` has, by page id, how close each page is to the query in meaning."""
+    def __init__(self, matcher: Matcher, closeness: Mapping[int, float]) -> None:
+        """`closeness` has, by page id, how close each page is to the query in meaning."""
         self._matcher = matcher
         self._searcher = matcher.searcher
         self._terms = parts.ranked_terms(matcher.query)
         self._whole_weight = sum(matcher.weights.values())
-        scores = [*self._parts(), *self._headings(), *self._in_a_row(), *self._nearness(), *self._meaning(meant or {})]
+        scores = [*self._parts(), *self._headings(), *self._in_a_row(), *self._nearness(), *self._meaning(closeness)]
         self._scores = [(Occur.Should, Query.boost_query(query, weight)) for query, weight in scores]
 
     def of(self, matches: Query) -> Query:
@@ -108,9 +108,9 @@ class Ranking:
                 tokens = (*before.tokens[-2:], *after.tokens[:2])
                 yield phrase("content", tokens, NEAR_WORDS), share * weight / self._own_rarity("content", tokens)
 
-    def _meaning(self, meant: Mapping[int, float]) -> Scores:
-        for page_id, closeness in meant.items():
-            yield _flat(has_value("id", page_id)), MEANING * closeness * self._whole_weight
+    def _meaning(self, closeness: Mapping[int, float]) -> Scores:
+        for page_id, close in closeness.items():
+            yield _flat(has_value("id", page_id)), MEANING * close * self._whole_weight
 
     def _weight_of(self, term: Term) -> float:
         return sum(self._matcher.weights.get(part, 0) for part in parts.of(syntax.Query([[term]])))

@@ -113,3 +113,10 @@ def test_the_readings_are_those_that_pypinyin_gives():
     for word in ("图书馆", "银行", "重庆", "出差", "音乐", "绿色", "厦门", "会计"):
         ways = [way for way in pinyin.in_full("".join(lazy_pinyin(word))) if len(way) == len(word)]
         assert any(all(map(str.__contains__, way, word)) for way in ways), word
+
+
+def test_a_homophone_is_offered_where_the_typed_characters_meet_only_by_chance():
+    add_pages({"library": {"title": "图书馆", "puredata": "图书馆八点开门。"}, "staff": "招聘图书管理员一名。"})
+    results = search("图书管")
+    assert (results.suggestion, results.is_corrected, found("图书管")) == ("图书馆", False, ["staff"])
+    assert search("图书馆").suggestion == search("管理员").suggestion == ""

@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from crawls.models import Page, Site
-from search.backends.base import Hits
+from search.backends.base import Hits, Meaning
 from search.query import cost
 from search.query.filters import Filters
 from search.query.syntax import parse
@@ -101,7 +101,8 @@ def test_no_answer_tells_of_a_site_that_was_not_given(backend, find, visible):
     assert backend.count_pages(parse("salaries").terms, visible) == [0]
     assert backend.with_run(["工公", "资子"], visible, in_headings=False) == []
     assert backend.keeping_to(parse('"salaries"'), visible, 10) == []
-    meant = backend.find(parse("pay"), visible, Filters(), False, 0, 10, meant={id_of("secret"): 1})
+    meaning = Meaning({id_of("secret"): 1}, [id_of("secret")])
+    meant = backend.find(parse("pay"), visible, Filters(), False, 0, 10, meaning=meaning)
     assert (meant.total, any(meant.facets.values())) == (0, False)
     assert backend.find(parse("tea"), [], Filters(), False, 0, 10).total == 0
 
@@ -137,16 +138,19 @@ def test_it_finds_a_run_from_choices_of_characters(backend, visible):
 
 
 def test_pages_that_are_meant_match_in_part_and_keep_to_filters_phrases_and_exclusions(backend, visible):
-    meant = {id_of("old"): 0.1, id_of("english"): 0.5, id_of("note"): 0.3}
+    closeness = {id_of("old"): 0.1, id_of("english"): 0.5, id_of("note"): 0.3}
+    meaning = Meaning(closeness, matches=list(closeness))
 
     def found(typed, **filters):
-        hits = backend.find(parse(typed), visible, Filters(**filters), False, 0, 10, meant=meant)
+        hits = backend.find(parse(typed), visible, Filters(**filters), False, 0, 10, meaning=meaning)
         assert (hits.whole, hits.total) == (0, len(hits.ids))
         return names(hits.ids)
 
     assert found("beverage") == ["english", "note", "old"]
     assert found("beverage -vacuum") == ["note", "old"]
     assert found('beverage "vacuum packed"') == found("beverage", language="en") == ["english"]
+    meaning.matches.remove(id_of("old"))
+    assert found("beverage") == ["english", "note"]
     assert backend.keeping_to(parse("beverage -vacuum"), visible, 3) is None
     assert len(backend.keeping_to(parse("beverage -vacuum"), visible, 4)) == 4
 
