@@ -1,10 +1,18 @@
-"""All six sites in one index: how soon a stored page is found, and how fast a search is beside its peers."""
+"""All six sites in one index: how soon a stored page is found, and how fast a search is beside its peers.
+
+bench/run latency [SITE ...]
+
+With WEBCRAWL_EMBEDDING_MODEL set, the pages are then embedded, and the searches are timed again.
+"""
 
 import os
+import re
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from datetime import UTC, datetime
+from pathlib import Path
 from statistics import median, quantiles
 from urllib.parse import urlsplit
 
@@ -13,9 +21,9 @@ import requests
 
 from bench.peers import meilisearch
 from bench.support import judgments
-from bench.support.product import fresh_product
+from bench.support.product import embed, fresh_product
 from bench.support.sites import MANUALS, folder_of, served
-from tests.support.product import Product
+from tests.support.product import Product, children
 
 
 def lags(product: Product, url: str) -> Iterator[float]:
@@ -46,11 +54,18 @@ def timed(name: str, search: Callable[[str], object], queries: list[str]) -> lis
     return times
 
 
-def main() -> None:
+def print_memory(server_id: int) -> None:
+    for process_id, command in children(server_id).items():
+        peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process_id}/status").read_text())[0]
+        print(f"{command.partition('roles ')[2]:12} {int(peak) / 1000:,.0f} MB at its peak")
+
+
+def main(sites: list[str]) -> None:
     queries = [query for name in ("postgresql", "libreoffice") for query, _ in judgments.halves(name)[1][:150]]
     with fresh_product() as product, ExitStack() as stack:
-        product.serve()
-        for name in MANUALS:
+        model = product.env.pop("WEBCRAWL_EMBEDDING_MODEL", "")
+        server_process = product.serve()
+        for name in sites:
             waits = list(lags(product, stack.enter_context(served(folder_of(name)))))
             print(
                 f"{name:12} found after {median(waits):.1f} s, at worst {max(waits):.1f} s ({len(waits)})", flush=True
@@ -86,7 +101,16 @@ def main() -> None:
         scan_times = timed("LIKE", scan, queries[::15])
         cursor.connection.close()
         print(f"On those {len(scan_times)} queries, {sum(scan_times) / sum(our_times[::15]):.0f} times as fast as LIKE")
+        if model:
+            server_process.terminate()
+            server_process.wait()
+            product.env["WEBCRAWL_EMBEDDING_MODEL"] = model
+            embed(product)
+            server_process = product.serve()
+            ours("warm up")
+            timed("With a model", ours, queries)
+            print_memory(server_process.pid)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or list(MANUALS))

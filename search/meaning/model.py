@@ -36,6 +36,7 @@ class Model:
     def __init__(self, name: str, may_download: bool) -> None:
         self.name = name
         check_extra()
+        import torch
         from sentence_transformers import SentenceTransformer
         from transformers.utils import logging as transformers_logging
 
@@ -52,23 +53,30 @@ class Model:
                 f"WEBCRAWL_EMBEDDING_MODEL must name a model on the Hugging Face hub, or a folder with one. "
                 f"“{name}” could not be loaded: {reason}"
             ) from error
+        can_do = torch.cpu.get_capabilities()
+        if self._model.device.type == "cpu" and (can_do.get("avx512_bf16") or can_do.get("amx_bf16")):
+            # These processors then take a third of the time, for all but the same vectors. Others would take longer.
+            self._model.to(torch.bfloat16)
         # A tokenizer must not be used by two threads at once.
         self._lock = threading.Lock()
 
     def passages(self, texts: Sequence[str]) -> Vector:
         with self._lock:
-            return self._model.encode_document(
-                list(texts), batch_size=16, normalize_embeddings=True, show_progress_bar=False
-            )
+            return _of_length_one(self._model.encode_document(list(texts), batch_size=16, show_progress_bar=False))
 
     def queries(self, texts: Sequence[str]) -> Vector:
         with self._lock:
-            return self._model.encode_query(list(texts), normalize_embeddings=True, show_progress_bar=False)
+            return _of_length_one(self._model.encode_query(list(texts), show_progress_bar=False))
 
     @cached_property
     def probe(self) -> Vector:
         """Another model under the same name gives another."""
         return self.passages([_PROBE])[0]
+
+
+def _of_length_one(vectors: Vector) -> Vector:
+    """The library would do this in the model's own precision, which may be too coarse."""
+    return vectors / (vectors**2).sum(axis=1, keepdims=True) ** 0.5
 
 
 _loading = threading.Lock()

@@ -18,6 +18,7 @@ EXAMPLES = {
     "export": Example("Write pages or records as JSONL, CSV or XLSX", "--records --format csv"),
     "import": Example("Read a WARC file, an export or a webdata table", "site.warc.gz"),
     "reindex": Example("Rebuild the search index"),
+    "embed": Example("Make the vectors for search by meaning"),
     "worker": Example("Crawl for a server elsewhere"),
     "login": Example("Print a one-time sign-in link"),
     "token": Example("Print a new API token"),

@@ -58,13 +58,14 @@ Scores = Iterator[tuple[Query, float]]
 
 
 class Ranking:
-    def __init__(self, matcher: Matcher, closeness: Mapping[int, float]) -> None:
+    def __init__(self, matcher: Matcher, closeness: Mapping[int, float] | None = None) -> None:
         """`closeness` has, by page id, how close each page is to the query in meaning."""
         self._matcher = matcher
         self._searcher = matcher.searcher
         self._terms = parts.ranked_terms(matcher.query)
         self._whole_weight = sum(matcher.weights.values())
-        scores = [*self._parts(), *self._headings(), *self._in_a_row(), *self._nearness(), *self._meaning(closeness)]
+        scores = [*self._parts(), *self._headings(), *self._in_a_row(), *self._nearness()]
+        scores += self._meaning(closeness or {})
         self._scores = [(Occur.Should, Query.boost_query(query, weight)) for query, weight in scores]
 
     def of(self, matches: Query) -> Query:
