@@ -89,8 +89,8 @@ class SearchForm(_FiltersForm, forms.Form):  # type: ignore[misc]
         return Filters(**chosen)
 
     def all_rows(self, sites: SiteQuerySet) -> Iterator[dict[str, Any]]:
-        """Every result, for an export. Raises Refused rather than end early."""
-        self.cleaned_data |= {"offset": 0, "limit": MAX_LIMIT, "fold": False}
+        """Every result, for an export, which could not say that it is of a correction. Raises Refused, to lose none."""
+        self.cleaned_data |= {"offset": 0, "limit": MAX_LIMIT, "fold": False, "correct": False}
         while (found := self.search(sites)).items:
             yield from ({name: row[name] for name in COLUMNS} for row in found.as_json()["results"])
             self.cleaned_data["offset"] += MAX_LIMIT

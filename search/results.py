@@ -18,6 +18,7 @@ from search.present import snippets
 from search.present.highlight import Highlighter, Marked
 from search.query import cost
 from search.query.filters import FACETS, Filters
+from search.query.syntax import Query
 
 _MOST_COPIES_NAMED = 5
 
@@ -120,7 +121,8 @@ def search(
     start, end = (0, max(offset + limit, reranking.WINDOW)) if is_reranked else (offset, offset + limit)
     request = retrieving.Request(site_ids, filters or Filters(), by_date, start, end, fold, prefix)
     try:
-        found = retrieving.retrieve(typed, query, request, correct)
+        with cost.limited(cost.MOST_SECONDS):
+            found = retrieving.retrieve(typed, query, request, correct)
     except Elsewhere as error:
         return Results(notice=str(error))
     except cost.Refused as error:
@@ -129,10 +131,10 @@ def search(
 
     # Rerank: from Hits to Matches, which are the pages to show, in their order.
     finder = sections.Finder(found.query, hits.weights)
-    shown = matches.load(hits.by_id, site_names, finder)
     if is_reranked:
-        first = reranking.rerank(shown[: reranking.WINDOW], found.query, finder, sum(hits.weights.values()))
-        shown = [*first, *shown[reranking.WINDOW :]][offset : offset + limit]
+        shown = _reranked(hits, found.query, site_names, finder)[offset : offset + limit]
+    else:
+        shown = matches.load(hits.by_id, site_names, finder)
 
     # Present: from Matches to Results.
     return Results(
@@ -146,6 +148,15 @@ def search(
         folded_outside_article=found.listed.outside_article,
         is_corrected=found.is_corrected,
     )
+
+
+def _reranked(hits: Hits, query: Query, site_names: dict[int, str], finder: sections.Finder) -> list[Match]:
+    """The window is loaded by itself, so that its order does not depend on how many results are asked for."""
+    ordered = list(hits.by_id.items())
+    with cost.limited(matches.MOST_SECONDS):
+        window = matches.load(dict(ordered[: reranking.WINDOW]), site_names, finder)
+        rest = matches.load(dict(ordered[reranking.WINDOW :]), site_names, finder)
+    return [*reranking.rerank(window, query, finder, sum(hits.weights.values())), *rest]
 
 
 def _notices(typed: str, found: retrieving.Retrieved) -> Iterable[str]:

@@ -44,7 +44,9 @@ class Retrieved(NamedTuple):
 def read_query(typed: str, sites: list[int], prefix: bool = False) -> syntax.Query:
     query = syntax.parse(typed)
     with suppress(Elsewhere, cost.Refused):
-        if not query.is_plain and suggestions.is_a_headline(typed, sites):
+        # If its syntax would lose the page that is called just so, as "tar -xzf" would, it has no syntax.
+        called_so = [] if query.is_plain else suggestions.pages_called(typed, sites)
+        if called_so and (not query.wanted or configured.backend().lacking(query, called_so[0])):
             query = syntax.as_words(typed)
     if prefix:
         query = syntax.with_last_word_unfinished(query, typed)
@@ -66,14 +68,19 @@ def retrieve(typed: str, query: syntax.Query, request: Request, may_correct: boo
     least_trust = Trust.IF_WHOLE if has_matches else Trust.IF_NOTHING_MATCHES
     if not may_correct or correction.trust < least_trust:
         return offered
-    corrected = _find(correction.text, read_query(correction.text, request.sites, request.prefix), request)
+    try:
+        corrected = _find(correction.text, read_query(correction.text, request.sites, request.prefix), request)
+    except cost.Refused:
+        return offered
     needs_a_whole_match = has_matches and correction.trust < Trust.ALWAYS
     is_better = corrected.listed.whole if needs_a_whole_match else corrected.listed.total
     return corrected._replace(suggestion=correction.text, is_corrected=True) if is_better else offered
 
 
 def _find(typed: str, query: syntax.Query, request: Request) -> Retrieved:
-    meant = asking.close_to(typed, query, request.sites, request.filters)
+    # A visitor cannot make the model's work any larger.
+    with cost.not_counted():
+        meant = asking.close_to(typed, query, request.sites, request.filters)
     backend = configured.backend()
     find = partial(backend.find, query, request.sites, request.filters, request.by_date, meaning=meant.meaning)
     if request.fold:

@@ -104,12 +104,12 @@ def _phrases(typed: str, sites: Sequence[int], least_pages: int) -> list[str]:
     return [typed + word[len(begun) :] for word, pages in commonest_first if pages >= least_pages]
 
 
-def is_a_headline(typed: str, sites: Sequence[int]) -> bool:
-    """Whether a page is called just so. Then a minus or a quote in it is no syntax."""
+def pages_called(typed: str, sites: Sequence[int]) -> list[int]:
+    """The ids of the pages whose headline is just this."""
     wanted = [[replace(term, field="headline")] for term in syntax.as_words(typed).terms]
     page_ids = configured.backend().best(Query(wanted), sites) if wanted else []
-    rows = Page.objects.filter(pk__in=page_ids).values_list("headline", "title")
-    return any((headline or title).split() == typed.split() for headline, title in rows)
+    rows = Page.objects.filter(pk__in=page_ids).values_list("pk", "headline", "title")
+    return [pk for pk, headline, title in rows if (headline or title).split() == typed.split()]
 
 
 def spelling(typed: str, query: Query, sites: Sequence[int]) -> str:

@@ -131,6 +131,7 @@ MOVED = {
     "search.index:find": "search.backends.tantivy.released:find",
     "search.index:with_similar": "search.backends.tantivy.released:with_similar",
     "search.matching": "search.backends.tantivy.matching",
+    "search.matching:pairs": "search.backends.tantivy.released:pairs",
     "search.ranking": "search.backends.tantivy.ranking",
     "search.saved_copy": "search.present.saved_copy",
     "search.store": "search.backends.tantivy.store",

@@ -22,7 +22,7 @@ from search.query.syntax import Query, Term
 class Group(IntEnum):
     """Matches come in these groups, in this order."""
 
-    # Whole matches with some of the query in their articles. For a sentence, partial matches are among them.
+    # Whole matches with some of the query in their articles. Partial ones too, if `questions.is_a_sentence`.
     BEST = 1
     # Such matches that are listings, and lack the query in their headlines.
     QUOTING = 2
@@ -55,7 +55,7 @@ class Hits:
     outside_article: int = 0
     # For each of `ids`.
     by_id: dict[int, Hit] = field(default_factory=dict)
-    # How much each part of the query tells. A page with all of them scores a small multiple of their sum.
+    # How much each part of the query tells. A page with all of them, in its text alone, scores 4 to 8 times their sum.
     weights: dict[Part, float] = field(default_factory=dict)
 
 
@@ -175,7 +175,7 @@ class Backend(ABC):
         The run is anywhere in the page or, `in_headings`, in its title, headline or headings.
         """
 
-    # Writing and rebuilding. Only `search.indexer` calls these.
+    # Writing and rebuilding. Only `search.indexer` calls these, though anyone may ask for the `names`.
 
     @abstractmethod
     def claim(self) -> None:

@@ -19,6 +19,7 @@ _SURE_OF_A_HOMOPHONE_FROM = 3
 _LONGEST_BY_CHANCE = 4
 _LETTERS = re.compile("[a-z]{2,60}")
 _HAN = re.compile("[\u4e00-\u9fff]+")
+_ITEM = re.compile(r'[^\s"＂“「『]*["＂“「『][^"＂”」』]*["＂”」』]|\S+')
 _NOT_TO_BE_TOUCHED = re.compile(rf"[-－]|(?:{'|'.join(OPERATORS)})[:：]|.*\*", re.IGNORECASE)
 
 
@@ -52,7 +53,7 @@ def of(typed: str, query: Query, sites: Sequence[int], seconds: float, near_page
                 mends[word] = mend._replace(trust=Trust.NEVER) if term.quoted else mend
     if not mends:
         return Correction()
-    text = re.sub(r"\S+", lambda item: _with_mends(item[0], mends), typed)
+    text = _ITEM.sub(lambda item: _with_mends(item[0], mends), typed)
     return Correction(text, min(mend.trust for mend in mends.values())) if text != typed else Correction()
 
 
@@ -69,7 +70,9 @@ def likelier_homophone(typed: str, sites: Sequence[int], seconds: float) -> str:
 def _unknown(query: Query, sites: Sequence[int]) -> dict[str, Term]:
     """The words and runs that no page has, each with the term that it is from."""
     words: dict[str, Term] = {}
-    for term in (term for term in query.terms if not term.field and not term.is_wildcard):
+    # A word that is also in a phrase is taken from there.
+    phrases_last = sorted(query.terms, key=lambda term: term.quoted)
+    for term in (term for term in phrases_last if not term.field and not term.is_wildcard):
         if term.is_run:
             words |= dict.fromkeys(filter(_HAN.fullmatch, questions.subjects(term.tokens)), term)
         else:
@@ -120,7 +123,7 @@ def _mend_letters(word: str, term: Term, sites: Sequence[int]) -> Correction:
 
 
 def _with_mends(item: str, mends: dict[str, Correction]) -> str:
-    """`item` is what stands between two spaces."""
+    """`item` is a phrase in quotes, or else what stands between two spaces."""
     if _NOT_TO_BE_TOUCHED.match(item):
         return item
 

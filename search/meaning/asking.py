@@ -1,9 +1,10 @@
 """The pages that are close to a query in meaning."""
 
 import logging
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 
 from django.conf import settings
 from django.utils.translation import gettext as _
@@ -19,6 +20,7 @@ from search.query.syntax import Query
 log = logging.getLogger(__name__)
 
 MOST_PASSAGES = 200
+_CROWDING_SHARE = 0.25
 # So many pages get a better score for their meaning, and so many may be found by it alone.
 MOST_SCORED = 100
 MOST_FOUND = 30
@@ -90,13 +92,25 @@ def _close_to(words: str, query: Query, sites: Sequence[int], filters: Filters) 
             allowed = None
             if not query.is_plain:
                 allowed = configured.backend().keeping_to(query, sites, _MOST_PAGES_TO_CHOOSE_FROM)
-            nearest = stored.nearest(question.vector, MOST_PASSAGES, sites, filters, allowed)
+            nearest = _uncrowded(partial(stored.nearest, question.vector, MOST_PASSAGES, sites, filters, allowed))
     except vectors.Damaged:
+        vectors.ask_for_check()
         return unfinished
     is_following = consumers.is_subscribed(state.consumer) and consumers.is_caught_up(state.consumer)
     passages = [(passage, scale.closeness(question, passage.cosine)) for passage in nearest]
     meant = _weigh(passages, question.closeness_to_gibberish) if passages else Meant()
     return meant if is_following and state.scanned_to is None else replace(meant, notice=unfinished.notice)
+
+
+def _uncrowded(nearest_but: Callable[[Sequence[int]], list[Near]]) -> list[Near]:
+    """A long page can take most of the places. The other pages are then asked for once more."""
+    nearest = nearest_but(())
+    places = Counter(passage.page_id for passage in nearest)
+    crowding = [page_id for page_id, taken in places.items() if taken > MOST_PASSAGES * _CROWDING_SHARE]
+    if not crowding or len(nearest) < MOST_PASSAGES:
+        return nearest
+    theirs = [passage for passage in nearest if passage.page_id in crowding]
+    return sorted([*theirs, *nearest_but(crowding)], key=lambda passage: -passage.cosine)
 
 
 def _weigh(passages: Sequence[tuple[Near, float]], closeness_to_gibberish: float) -> Meant:

@@ -7,10 +7,11 @@ import time
 
 from django.db import close_old_connections
 from django.db.models import Sum
+from filelock import Timeout
 
 from crawls.database import patiently
 from crawls.models import Crawl
-from search.backends.base import Busy, DiskFull, Elsewhere
+from search.backends.base import Elsewhere
 from search.meaning import model
 
 log = logging.getLogger(__name__)
@@ -33,9 +34,9 @@ def run(stop: threading.Event) -> None:
         close_old_connections()
         try:
             has_worked = patiently(lambda: not pace.is_high() and _embed_some(), stop)
-        except Busy:
+        except Timeout:
             continue
-        except (Elsewhere, DiskFull, model.Unavailable) as error:
+        except (Elsewhere, model.Unavailable) as error:
             if str(error) != last_trouble:
                 log.warning("%s", error)
             last_trouble = str(error)

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from weakref import WeakSet
 
 from django.conf import settings
 
@@ -20,28 +21,37 @@ _PAGES_IN_A_STEP = 32
 # A step ends after the page that brings it to this many.
 _PASSAGES_IN_A_STEP = 64
 
+# Without this, two processes with different models would remove each other's vectors for ever.
+_have_had_vectors: WeakSet[model.Model] = WeakSet()
+
 
 def embed_some() -> bool:
     """Do one step; false when there is nothing to do. Any step can be cut off or done twice.
 
-    Raises Busy if another process is at it, Elsewhere, DiskFull or Unavailable.
+    Raises filelock's Timeout if another process is at it, Elsewhere or Unavailable.
     """
-    backend = configured.backend()
-    # The vectors live where the index does.
-    backend.names()
-    with backend.lock("vectors", wait_seconds=1):
-        backend.check_room()
+    # The vectors belong in the data folder that has the index, and this raises Elsewhere in any other.
+    configured.backend().names()
+    loaded = model.load(may_download=True)
+    with vectors.lock().acquire(timeout=1):
         try:
             with vectors.opened() as stored:
-                if stored.is_made_by(model.load(may_download=True)):
+                stored.check_if_asked()
+                if stored.is_made_by(loaded):
+                    _have_had_vectors.add(loaded)
                     return _step(stored)
+                if loaded in _have_had_vectors:
+                    raise model.Unavailable(
+                        f"Another process now makes the vectors, with the model “{stored.state().model}”. "
+                        "Give both the same WEBCRAWL_EMBEDDING_MODEL, and start this one again."
+                    )
         except vectors.Damaged as error:
             if vectors.path().exists():
                 log.warning("The vectors are being made again: %s", error)
-        loaded = model.load(may_download=True)
         vectors.remove()
         with vectors.opened(may_create=True) as stored:
             stored.create(loaded)
+        _have_had_vectors.add(loaded)
         return True
 
 

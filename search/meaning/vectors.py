@@ -3,7 +3,7 @@
 import json
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,9 +12,10 @@ import apsw
 import numpy
 import sqlite_vec
 from django.conf import settings
+from filelock import FileLock
 
 from search.backends.document import Document, type_of
-from search.meaning.model import Model, Vector
+from search.meaning.model import Model, Unavailable, Vector
 from search.meaning.passages import Near, Passage
 from search.query.filters import FILTERS, Comparison, Filters
 
@@ -44,6 +45,17 @@ def path() -> Path:
     return Path(settings.WEBCRAWL_DATA_DIR, "vectors.sqlite3")
 
 
+def lock() -> FileLock:
+    """Whoever writes must hold it."""
+    return FileLock(path().with_suffix(".lock"))
+
+
+def ask_for_check() -> None:
+    """A search does not remove the file, since only a process that holds the lock may."""
+    with suppress(OSError):
+        path().with_suffix(".check").touch()
+
+
 def remove() -> None:
     for ending in ("", "-wal", "-shm"):
         Path(f"{path()}{ending}").unlink(missing_ok=True)
@@ -56,7 +68,7 @@ def packed(vector: Vector) -> bytes:
 
 @contextmanager
 def opened(may_create: bool = False) -> Iterator["Vectors"]:
-    """Raises Damaged."""
+    """Raises Damaged or Unavailable."""
     flags = apsw.SQLITE_OPEN_READWRITE | (apsw.SQLITE_OPEN_CREATE if may_create else 0)
     try:
         connection = apsw.Connection(str(path()), flags)
@@ -69,6 +81,9 @@ def opened(may_create: bool = False) -> Iterator["Vectors"]:
             connection.close()
     except (apsw.CantOpenError, apsw.CorruptError, apsw.NotADBError, apsw.SQLError) as error:
         raise Damaged(str(error)) from error
+    except apsw.Error as error:
+        # Such as a full disk. The vectors are whole, and will do once that is mended.
+        raise Unavailable(f"{path()} cannot be used: {error}") from error
 
 
 class Vectors:
@@ -85,10 +100,18 @@ class Vectors:
             self._sql("CREATE INDEX passages_by_digest ON passages (digest)")
             self._sql(
                 f"CREATE VIRTUAL TABLE vectors USING vec0(vector int8[{len(model.probe)}] distance_metric=cosine, "
-                "site integer, language text, type text, day integer)"
+                "page_id integer, site integer, language text, type text, day integer)"
             )
             state = State(FORMAT, model.name, model.probe.tobytes(), f"vectors {secrets.token_hex(8)}", 0)
             self._sql("INSERT INTO state VALUES (?, ?, ?, ?, ?)", state)
+
+    def check_if_asked(self) -> None:
+        """It reads the whole file. Raises Damaged."""
+        asked = path().with_suffix(".check")
+        if asked.exists():
+            asked.unlink()
+            if (verdict := self._sql("PRAGMA quick_check(1)").fetchall()[0][0]) != "ok":
+                raise Damaged(verdict)
 
     def state(self) -> State:
         return State(*self._sql("SELECT * FROM state").fetchone())
@@ -130,22 +153,28 @@ class Vectors:
                     self._sql("DELETE FROM vectors WHERE rowid = ?", (row_id,))
             for document, passages in pages:
                 day = document.published.toordinal() if document.published else 0
-                facts = document.site, document.language, type_of(document.media_type), day
+                facts = document.pk, document.site, document.language, type_of(document.media_type), day
                 for passage in passages:
                     row = document.pk, passage.digest, passage.start, passage.end
                     self._sql("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?)", row)
                     self._sql(
-                        "INSERT INTO vectors (rowid, vector, site, language, type, day) "
-                        "VALUES (?, vec_int8(?), ?, ?, ?, ?)",
+                        "INSERT INTO vectors (rowid, vector, page_id, site, language, type, day) "
+                        "VALUES (?, vec_int8(?), ?, ?, ?, ?, ?)",
                         (self._connection.last_insert_rowid(), by_digest[passage.digest], *facts),
                     )
 
     def nearest(
-        self, vector: Vector, most: int, sites: Sequence[int], filters: Filters, page_ids: Sequence[int] | None
+        self,
+        vector: Vector,
+        most: int,
+        sites: Sequence[int],
+        filters: Filters,
+        page_ids: Sequence[int] | None,
+        but_pages: Sequence[int] = (),
     ) -> list[Near]:
         """Of the passages on these sites, within the filters, and on these pages if any are given."""
-        conditions = ["site IN (SELECT value FROM json_each(?))"]
-        values: list[Any] = [json.dumps(list(sites))]
+        conditions = ["site IN (SELECT value FROM json_each(?))", *["page_id != ?"] * len(but_pages)]
+        values: list[Any] = [json.dumps(list(sites)), *but_pages]
         for name, value in filters.chosen().items():
             declaration = FILTERS[name]
             conditions.append(f"{declaration.field} {_SIGNS[declaration.comparison]} ?")

@@ -44,7 +44,12 @@ _NOT_STARTING_HAN = bytes(byte for byte in range(256) if not 0xE3 <= byte <= 0xE
 # Punctuation that a word can do without, as in Wi-Fi, Node.js and O'Brien; and that of TCP/IP and R&D.
 _INSIDE_WORDS = b"-._'"
 _BETWEEN_INITIALS = b"/&"
-_LIKE_A_HYPHEN = [each.encode() for each in "\u2010\u2011\u2019"]
+_IN_ASCII = [(sign.encode(), plain) for sign, plain in (("\u2010", b"-"), ("\u2011", b"-"), ("\u2019", b"'"))]
+# 3.5mm is not 35mm, and "she'll" is not "shell".
+_DECIMAL_POINT = re.compile(rb"\.(?<=[0-9]\.)(?=[0-9])")
+_CONTRACTION = re.compile(rb"'(?=(?:ll|re|ve|d)\b)")
+_CONTRACTED = ("ll", "re", "ve", "d")
+_PRONOUNS = ("i", "he", "she", "we", "who")
 _TWO_HYPHENS = re.compile(rb"\b[A-Za-z0-9]++(?:-[A-Za-z0-9]++){2,}")
 _PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _SYMBOL = re.compile(r"[!-/:-@\[-`{-~]{1,8}|[^\w\s]")
@@ -127,21 +132,26 @@ def joined_words(text: str) -> list[str]:
 
 def _joined(data: bytes, words: set[bytes]) -> list[str]:
     if not data.isascii():
-        for sign in _LIKE_A_HYPHEN:
-            data = data.replace(sign, b"-")
+        for sign, plain in _IN_ASCII:
+            data = data.replace(sign, plain)
+    data = _CONTRACTION.sub(b" ", _DECIMAL_POINT.sub(b" ", data))
     joined = set(data.translate(_ONLY_WORDS, _INSIDE_WORDS).split())
     joined.update(data.translate(_ONLY_WORDS, _BETWEEN_INITIALS).split())
     # Wi-Fi-enabled has "wifi" too.
     for compound in _TWO_HYPHENS.findall(data):
         joined.update(map(b"".join, pairwise(compound.split(b"-"))))
-    # 1.5 is not 15.
+    # Nor is 1-5 the same as 15.
     return b" ".join(word for word in joined - words if not word.isdigit()).lower().decode().split()
 
 
 def joined_form(words: tuple[str, ...]) -> str:
     """What `joined_words` gives for a compound with these tokens, if anything."""
     joined = "".join(words)
-    return joined if len(words) > 1 and joined.isascii() and joined.islower() else ""
+    if len(words) < 2 or not joined.isascii() or not joined.islower():
+        return ""
+    runs_numbers_together = any(one[-1].isdigit() and other[0].isdigit() for one, other in pairwise(words))
+    is_a_contraction = words[-1] in _CONTRACTED and words[0] in _PRONOUNS
+    return "" if runs_numbers_together or is_a_contraction else joined
 
 
 def symbols(text: str) -> list[str]:

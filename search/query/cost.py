@@ -49,6 +49,17 @@ def limited(seconds: float) -> Iterator[None]:
         _deadline.reset(token)
 
 
+@contextmanager
+def not_counted() -> Iterator[None]:
+    """Stop the clock."""
+    seconds_left = _deadline.get() - time.thread_time()
+    _deadline.set(float("inf"))
+    try:
+        yield
+    finally:
+        _deadline.set(time.thread_time() + seconds_left)
+
+
 def is_spent() -> bool:
     return time.thread_time() >= _deadline.get()
 

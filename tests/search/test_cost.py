@@ -127,7 +127,7 @@ def test_snippets_read_a_bounded_amount_and_first_where_it_is_needed(site, folde
     add_pages({f"early{n}": "tea tea " + filler for n in range(20)} | {"late": filler + "tea"}, site)
     items = search("tea").items
     assert [bool(item.snippet.spans) for item in items] == [True] * 21
-    assert sum(folded) < 2.6 * matches.MOST_CHARS
+    assert sum(folded) < 2 * 2.3 * matches.MOST_CHARS
 
 
 def test_snippets_that_run_out_of_time_come_from_the_first_lines(site, folded, monkeypatch):

@@ -132,3 +132,15 @@ def test_a_hidden_site_has_no_bearing_on_which_pages_are_found(client):
     before = client.get("/api/search?q=green+oolong").json()
     add_pages({f"p{n}": "oolong" for n in range(200)}, Site.objects.create(name="hidden.test", start_urls=[]))
     assert client.get("/api/search?q=green+oolong").json() == before
+
+
+def test_punctuation_that_changes_a_word_is_not_optional():
+    add_pages({"jack": "a 3.5mm jack", "film": "a 35mm film", "tea": "she’ll bring tea", "us": "ask us for a visa"})
+    add_pages({"bash": "a shell"})
+    assert [found(query) for query in ("3.5mm", "35mm", "shell", "she'll")] == [["jack"], ["film"], ["bash"], ["tea"]]
+    assert [found(query) for query in ("jack -35mm", "tea -shell", "visa -U.S.")] == [["jack"], ["tea"], ["us"]]
+
+
+def test_a_headline_in_quotes_leaves_the_phrase_exact():
+    add_pages({"poem": {"title": "“green tea”", "puredata": "A poem"}, "apart": "tea that is green"})
+    assert [item.url for item in search("“green tea”").items] == ["http://docs.test/poem"]

@@ -95,3 +95,25 @@ def test_link_texts_are_read_from_pictures_and_in_the_pages_encoding(crawled):
         }
     )
     assert list(LinkText.objects.values_list("texts", flat=True)) == ["教务处"]
+
+
+def test_the_order_stays_when_pages_are_indexed_again():
+    common = {f"p{n}": "student " * (1 + n % 5) if n < 70 else f"other {n}" for n in range(100)}
+    right = {"title": "Visa rules", "puredata": "Visa rules. A visa is needed by each student from abroad."}
+    wrong = {"title": "Student life", "puredata": "student union, student clubs. " + "word " * 40 + "We take Visa."}
+    add_pages(common | {"right": right, "wrong": wrong})
+    assert found("student visa") == ["right", "wrong"]
+    add_pages(dict(list(common.items())[:50]))
+    assert found("student visa") == ["right", "wrong"]
+
+
+def test_lists_of_long_pages_do_not_overlap(monkeypatch):
+    monkeypatch.setattr("search.matches.MOST_CHARS", 60_000)
+
+    def text(number):
+        filler = "lorem ipsum dolor sit amet\n"
+        ending = "alpha x x x x x x x x beta\n" if number >= 10 else f"alpha\n{filler * 30}beta\n"
+        return f"alpha\n{filler * 30}beta\n{filler * 55}{ending}{filler * (2500 + 9 * number)}"
+
+    add_pages({f"p{n}": text(n) for n in range(30)})
+    assert found("alpha beta", limit=15) + found("alpha beta", limit=15, offset=15) == found("alpha beta")

@@ -59,20 +59,15 @@ def phrase(field: str, tokens: Sequence[str], slop: int = 0) -> Query:
     return Query.phrase_query(SCHEMA, field, list(tokens), slop)
 
 
-def pairs(tokens: Sequence[str]) -> list[tuple[str, str]]:
-    """Each token with the next, without repeats."""
-    return list(dict.fromkeys(zip(tokens, tokens[1:], strict=False)))
-
-
 class Matcher:
     def __init__(self, searcher: Searcher, query: syntax.Query, sites: Sequence[int] | None = None) -> None:
-        """Only the pages of `sites` say how rare a word is, so that no other page has a bearing on the answer."""
+        """Only the pages of `sites` say how rare a word is, so that the order tells nothing of other pages' words."""
         cost.check_query(query)
         self.searcher = searcher
         self.query = query
         self.forms = cache(self._forms)
         self.named_or_in_article = cache(self._named_or_in_article)
-        self._visible = Query.all_query() if sites is None else on_sites(sites)
+        self.visible = Query.all_query() if sites is None else on_sites(sites)
         self._wildcard = cache(partial(wildcards.matching, searcher))
 
     def _forms(self, term: Term) -> list[tuple[str, ...]]:
@@ -81,7 +76,8 @@ class Matcher:
             return [term.tokens]
         *head, last = term.tokens
         others = [(*head, word) for word in analysis.inflections(last, term.loose)]
-        if joined := analysis.joined_form(term.tokens):
+        # -U.S. must not leave out the pages that say "us".
+        if term not in self.query.unwanted and (joined := analysis.joined_form(term.tokens)):
             others.append((joined,))
         return [term.tokens, *(form for form in others if self._is_on_some_page(form[-1]))]
 
@@ -91,8 +87,8 @@ class Matcher:
     @cached_property
     def rarities(self) -> dict[Part, float]:
         """The query's parts, each with how rare it is among articles."""
-        pages = count(self.searcher, self._visible)
-        having = {part: all_of([self.named_or_in_article(part.term), self._visible]) for part in parts.of(self.query)}
+        pages = count(self.searcher, self.visible)
+        having = {part: all_of([self.named_or_in_article(part.term), self.visible]) for part in parts.of(self.query)}
         return {part: parts.rarity(count(self.searcher, matches), pages) for part, matches in having.items()}
 
     @cached_property

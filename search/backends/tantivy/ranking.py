@@ -62,6 +62,8 @@ class Ranking:
         """`closeness` has, by page id, how close each page is to the query in meaning."""
         self._matcher = matcher
         self._searcher = matcher.searcher
+        # Tantivy's rarities count the older copies of pages, until a merge drops them. `num_docs` does not.
+        self._documents = sum(self._searcher.doc_freq("listing", value) for value in (0, 1))
         self._terms = parts.ranked_terms(matcher.query)
         self._whole_weight = sum(matcher.weights.values())
         scores = [*self._parts(), *self._headings(), *self._in_a_row(), *self._nearness()]
@@ -120,8 +122,8 @@ class Ranking:
         forms = self._matcher.forms(term)
         *head, last = term.tokens
         if (term.unfinished or term.open_end) and len(last) > 1:
-            words = self._searcher.terms_with_prefix("content", last, limit=_MOST_COMPLETIONS)
-            forms = [*forms, *((*head, word) for word, _pages in words)]
+            words = self._searcher.terms_with_prefix("content", last, self._matcher.visible, _MOST_COMPLETIONS)
+            forms = [*forms, *((*head, word) for word, pages in words if pages)]
         return list(dict.fromkeys(form[:MOST_TOKENS] for form in forms))
 
     def _best_form(self, forms: Sequence[tuple[str, ...]], field: str) -> Query:
@@ -134,8 +136,7 @@ class Ranking:
 
     def _own_rarity(self, field: str, tokens: Sequence[str]) -> float:
         """What Tantivy multiplies the score of these tokens by."""
-        pages = self._searcher.num_docs
-        return sum(parts.rarity(self._searcher.doc_freq(field, token), pages) for token in tokens)
+        return sum(parts.rarity(self._searcher.doc_freq(field, token), self._documents) for token in tokens)
 
 
 def _fields_for(term: Term) -> list[str]:

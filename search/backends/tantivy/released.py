@@ -41,3 +41,8 @@ def with_similar(searcher: tantivy.Searcher, word: str, sites: Sequence[int]) ->
             page_ids = searcher.fast_field_values("id", [address for _score, address in hits])
             return [int(pk or 0) for pk in page_ids] if distance else None
     return []
+
+
+def pairs(tokens: Sequence[str]) -> list[tuple[str, str]]:
+    """Each token with the next, without repeats."""
+    return list(dict.fromkeys(zip(tokens, tokens[1:], strict=False)))

@@ -2,9 +2,10 @@ from contextlib import suppress
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
+from filelock import Timeout
 
 from crawls.terminal import plain, progress_bar
-from search.backends.base import Busy, DiskFull, Elsewhere
+from search.backends.base import Elsewhere
 from search.meaning import model
 
 
@@ -18,7 +19,7 @@ class Command(BaseCommand):
         try:
             model.check_extra()
             pages, passages = _catch_up()
-        except (model.Unavailable, Elsewhere, DiskFull) as error:
+        except (model.Unavailable, Elsewhere) as error:
             raise CommandError(plain(error)) from None
         self.stdout.write(f"The vectors are complete, with {passages:,} passages of {pages:,} pages.")
 
@@ -29,6 +30,7 @@ def _catch_up() -> tuple[int, int]:
     from search.meaning import embedding, vectors
 
     model.load(may_download=True)
+    vectors.ask_for_check()
     most_waiting = 0
     has_work = True
     with progress_bar() as show:
@@ -37,7 +39,7 @@ def _catch_up() -> tuple[int, int]:
             most_waiting = max(most_waiting, waiting)
             show("pages", most_waiting - waiting, most_waiting)
             # The server is doing a step, and the two take turns.
-            with suppress(Busy):
+            with suppress(Timeout):
                 has_work = embedding.embed_some()
     with vectors.opened() as stored:
         return stored.counts()

@@ -120,3 +120,16 @@ def test_a_homophone_is_offered_where_the_typed_characters_meet_only_by_chance()
     results = search("图书管")
     assert (results.suggestion, results.is_corrected, found("图书管")) == ("图书馆", False, ["staff"])
     assert search("图书馆").suggestion == search("管理员").suggestion == ""
+
+
+def test_a_correction_is_never_applied_to_a_phrase_or_an_exclusion():
+    add_pages({"old": "The old library hours"})
+    assert search('libary -"old libary"').suggestion == 'library -"old libary"'
+    results = search('"libary hours" libary')
+    assert (results.suggestion, results.is_corrected) == ('"library hours" library', False)
+
+
+def test_an_export_has_no_results_of_a_correction(client, admin):
+    add_pages({"hours": "library hours"})
+    exports = {query: b"".join(client.get("/", {"q": query, "format": "csv"})) for query in ("library", "libary")}
+    assert [b"docs.test/hours" in export for export in exports.values()] == [True, False]

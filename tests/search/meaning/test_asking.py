@@ -90,3 +90,22 @@ def test_a_typo_is_still_mended():
     embed()
     answer = search("undergruond")
     assert (answer.is_corrected, answer.suggestion) == (True, "underground")
+
+
+def test_one_long_page_does_not_take_every_place(monkeypatch):
+    monkeypatch.setattr(asking, "MOST_PASSAGES", 8)
+    add_pages({"long": "Doctors see patients here. " * 200, "clinic": PAGES["clinic"]})
+    embed()
+    assert found("看医生", partial=True) == ["long", "clinic"]
+
+
+def test_words_are_still_found_when_the_vectors_cannot_be_read(monkeypatch):
+    import apsw
+
+    def fail(*arguments):
+        raise apsw.IOError("disk I/O error")
+
+    add_pages(PAGES)
+    embed()
+    monkeypatch.setattr("search.meaning.vectors.Vectors.nearest", fail)
+    assert (found("garage"), "not available" in search("garage").notice) == (["parking"], True)

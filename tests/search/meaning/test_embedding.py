@@ -1,5 +1,8 @@
 """The vectors follow the pages: the second time, after an edit, after a failure, and with another model."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 from django.core.management import CommandError, call_command
 
@@ -80,15 +83,19 @@ def test_a_failure_halfway_loses_nothing_and_repeats_nothing(embedded, monkeypat
     assert [embedded.count(text) for text in PAGES.values()] == [1] * len(PAGES)
 
 
-@pytest.mark.parametrize("content", [b"", b"This is no database." * 100])
-def test_a_damaged_file_is_made_again(content):
-    from search.meaning import vectors
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: b"", lambda data: b"No database." * 100, lambda data: data[:150_000] + b"x" * (len(data) - 150_000)],
+)
+def test_a_damaged_file_is_made_again(damage):
+    from search.meaning import embedding, vectors
 
     add_pages(PAGES)
     embed()
-    vectors.path().write_bytes(content)
+    vectors.path().write_bytes(damage(vectors.path().read_bytes()))
     assert (found("garage"), UNFINISHED in search("garage").notice) == (["parking"], True)
-    embed()
+    while embedding.embed_some():
+        pass
     assert found("see a doctor", partial=True) == ["clinic"]
     assert Consumer.objects.filter(name__startswith="vectors").count() == 1
 
@@ -112,6 +119,17 @@ def test_another_model_has_the_vectors_made_again(embedded, settings, model_fold
     assert set(embedded) >= set(PAGES.values())
     question = "校园诊所为生病的学生治疗，整夜都有医生值班"
     assert (found(question, partial=True)[0], search(question).notice) == ("clinic", "")
+
+
+def test_a_process_leaves_alone_the_vectors_that_another_has_made_since():
+    from search.meaning import vectors
+
+    add_pages(PAGES)
+    embed()
+    with closing(sqlite3.connect(vectors.path(), isolation_level=None)) as file:
+        file.execute("UPDATE state SET model = 'newer'")
+    with pytest.raises(CommandError, match="Another process now makes the vectors, with the model “newer”"):
+        embed()
 
 
 def test_reindex_has_the_vectors_compared_with_the_pages():

@@ -163,3 +163,8 @@ def test_a_costly_query_is_refused(find):
 def test_with_no_index_it_finds_nothing_and_says_that_pages_are_missing(backend):
     assert backend.find(parse("tea"), [1], Filters(), False, 0, 10) == Hits(is_incomplete=True)
     assert (backend.best(parse("tea"), [1]), backend.lacking(parse("tea"), 1)) == ([], None)
+
+
+def test_scores_are_on_the_scale_that_reranking_expects(find):
+    hits = find("vacuum")
+    assert 4 <= hits.by_id[id_of("english")].score / sum(hits.weights.values()) <= 8
