@@ -35,7 +35,6 @@ _NEAR_EQUAL = 0.98
 _NEAR_EQUAL_IN_A_SERIES = 0.75
 _ALIKE = 0.6
 _LONGEST_NAME = 150
-_YEAR = re.compile(r"(?<![0-9])(?:19|20)[0-9]{2}(?![0-9])")
 _NUMBERS = re.compile(r"[\d\W_]+")
 
 
@@ -43,7 +42,7 @@ def rerank(matches: Sequence[Match], query: Query, finder: Finder, query_weight:
     """`matches` are the first WINDOW of a search by relevance."""
     if not query_weight:
         return list(matches)
-    years = {int(token) for term in query.terms for token in term.tokens if _YEAR.fullmatch(token)}
+    years = {int(token) for term in query.terms for token in term.tokens if headings.YEAR.fullmatch(token)}
     scores = {match.pk: match.hit.score / query_weight + _bonus(match, finder, years) for match in matches}
     groups = {match.pk: _group(match, finder) for match in matches}
     ordered = sorted(matches, key=lambda match: (groups[match.pk], -scores[match.pk]))
@@ -75,12 +74,15 @@ def _bonus(match: Match, finder: Finder, years: set[int]) -> float:
     if is_home(match.url, match.title):
         names += headings.parts_of_title(match.title[:_LONGEST_NAME])[:1]
     bonus += NAME * max(map(finder.fit, names)) ** 2 + CALLED_JUST_SO * any(map(finder.is_the_query, names))
-    return bonus + NAMED_YEAR * (not years.isdisjoint(_years(match)))
+    if years.isdisjoint(_years(match)):
+        return bonus
+    has_only_the_year = match.hit.is_partial and match.best.share <= finder.share_in(" ".join(map(str, years))) + 0.01
+    return bonus - NAMED_YEAR if has_only_the_year else bonus + NAMED_YEAR
 
 
 def _years(match: Match) -> list[int]:
     """Those that it is about. A notice for 2027 may be published in 2026."""
-    named = [int(year) for year in _YEAR.findall(fold(match.headline[:_LONGEST_NAME]))]
+    named = [int(year) for year in headings.YEAR.findall(fold(match.headline[:_LONGEST_NAME]))]
     return named or ([match.published.year] if match.published else [])
 
 

@@ -63,6 +63,9 @@ def retrieve(typed: str, query: syntax.Query, request: Request, may_correct: boo
         return as_typed._replace(suggestion=likelier)
     near_pages = _near_pages(as_typed, request)
     correction = corrections.of(typed, query, request.sites, suggestions.MOST_SECONDS, near_pages)
+    if as_typed.meant.meaning.matches and correction.trust < Trust.IF_WHOLE:
+        # The model knows the words, so they are spelt well.
+        return as_typed
     offered = as_typed._replace(suggestion=correction.text)
     has_matches = bool(as_typed.listed.total)
     least_trust = Trust.IF_WHOLE if has_matches else Trust.IF_NOTHING_MATCHES

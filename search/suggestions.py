@@ -1,6 +1,7 @@
 """What is offered while a visitor types. It all comes from pages that they may see, so none can leak."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -53,7 +54,11 @@ def titles(typed: str, sites: Sequence[int]) -> list[str]:
     rows = Page.objects.filter(pk__in=ids).values_list("pk", "headline", "title")
     title_of = {pk: headline or title for pk, headline, title in rows}
     distinct = dict.fromkeys(title_of[pk] for pk in ids if pk in title_of)
-    return list(distinct)[:_MOST]
+    series: dict[str, list[str]] = defaultdict(list)
+    for headline in distinct:
+        series[headings.YEAR.sub("", headline)].append(headline)
+    # The same notice for each year comes with the newest first.
+    return [headline for each in series.values() for headline in sorted(each, reverse=True)][:_MOST]
 
 
 def _terms(typed: str) -> list[Term]:

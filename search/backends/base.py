@@ -38,6 +38,7 @@ class Hit(NamedTuple):
     score: float
     # Only for folding. See `fingerprints`.
     fingerprint: bytes = b""
+    is_by_meaning_alone: bool = False
 
 
 @dataclass

@@ -10,6 +10,8 @@ MOST_COMPARED = 500
 MOST = 100
 # A page with no more than this share of the query is a weak match.
 WEAK_SHARE = 0.5
+# This is added to the share of a page that has every word of a run of Chinese, so that it is never weak.
+WITH_EVERY_WORD = WEAK_SHARE
 # Weak matches are shown only while that leaves the list no longer than this.
 FEW = 30
 # Beside anything better, one that has less than this share, and only in a common word, is not shown at all.

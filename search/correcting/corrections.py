@@ -26,7 +26,7 @@ _NOT_TO_BE_TOUCHED = re.compile(rf"[-－]|(?:{'|'.join(OPERATORS)})[:：]|.*\*",
 class Trust(IntEnum):
     """When a correction's results are shown in place of the query's own."""
 
-    # A phrase is exact, so its correction is only offered.
+    # It is only offered, because it is a guess, or because a phrase is exact.
     NEVER = 0
     IF_NOTHING_MATCHES = 1
     # Also in place of partial matches, if some page matches the correction wholly.
@@ -102,8 +102,13 @@ def _pinyin_in_pieces(query: Query, unknown: dict[str, Term], sites: Sequence[in
 
 
 def _mend_run(run: str, near_pages: Sequence[int], sites: Sequence[int]) -> Correction:
-    trust = Trust.IF_WHOLE if len(run) >= _SURE_OF_A_HOMOPHONE_FROM else Trust.IF_NOTHING_MATCHES
-    return Correction(sounds.mend_homophones(run, near_pages, sites), trust)
+    mended = sounds.mend_homophones(run, near_pages, sites)
+    if len(run) >= _SURE_OF_A_HOMOPHONE_FROM:
+        return Correction(mended, Trust.IF_WHOLE)
+    # Most words of two characters sound like some other.
+    is_half_right = not set(run).isdisjoint(fold(mended))
+    is_sure = is_half_right and configured.backend().with_run(fold(mended), sites, in_headings=True)
+    return Correction(mended, Trust.IF_WHOLE if is_sure else Trust.IF_NOTHING_MATCHES)
 
 
 def _mend_letters(word: str, term: Term, sites: Sequence[int]) -> Correction:
@@ -116,10 +121,14 @@ def _mend_letters(word: str, term: Term, sites: Sequence[int]) -> Correction:
         return Correction(typo.word, Trust.IF_WHOLE)
     has_a_vowel = not set(word).isdisjoint("aeiou")
     if stands_alone and not (typo and has_a_vowel) and (chinese := sounds.of_initials(word, sites)):
-        return Correction(chinese, Trust.IF_NOTHING_MATCHES if has_a_vowel else Trust.IF_WHOLE)
-    if stands_alone and not typo and (chinese := sounds.of_pinyin(word, sites, unfinished=True)):
+        trust = Trust.IF_NOTHING_MATCHES if has_a_vowel else Trust.IF_WHOLE
+        return Correction(chinese, trust if sounds.is_a_word(chinese, sites) else Trust.NEVER)
+    if typo:
+        return Correction(typo.word, Trust.IF_NOTHING_MATCHES if typo.is_likely else Trust.NEVER)
+    if stands_alone:
+        chinese = sounds.of_pinyin(word, sites, unfinished=True) or sounds.of_start_of_pinyin(word, sites)
         return Correction(chinese, Trust.IF_NOTHING_MATCHES)
-    return Correction(typo.word, Trust.IF_NOTHING_MATCHES) if typo else Correction()
+    return Correction()
 
 
 def _with_mends(item: str, mends: dict[str, Correction]) -> str:

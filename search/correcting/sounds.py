@@ -22,6 +22,7 @@ _SHORTEST_BY_CHANCE = 3
 _LONGEST_INITIALS = 10
 _LONGEST_WORD = 8
 _SHORTEST_WORD = 2
+_BETWEEN_WORDS = "的了是在和与及于为"
 
 
 def of_pinyin(letters: str, sites: Sequence[int], unfinished: bool = False) -> str:
@@ -31,6 +32,12 @@ def of_pinyin(letters: str, sites: Sequence[int], unfinished: bool = False) -> s
         if word := word_for(way, sites):
             return word
     return _several_words(ways[0], sites) if ways else ""
+
+
+def of_start_of_pinyin(letters: str, sites: Sequence[int]) -> str:
+    """Without the last syllable, since a site that has 停车场收费 may lack 停车费."""
+    ways = [way for way in pinyin.in_full(letters) if len(way) > _SHORTEST_WORD]
+    return of_syllables(ways[0][:-1], sites) if ways else ""
 
 
 def of_syllables(choices: Choices, sites: Sequence[int]) -> str:
@@ -72,6 +79,26 @@ def word_for(choices: Choices, sites: Sequence[int], only_in_headings: bool = Fa
     if not only_in_headings and (page_ids := backend.with_run(choices, sites, in_headings=False)):
         return _likeliest(pattern, _texts(page_ids), sites)
     return ""
+
+
+def is_a_word(chinese: str, sites: Sequence[int]) -> bool:
+    """Whether it stands free in the site's text. 感疫苗 does not, if it is only ever inside 流感疫苗接种."""
+    word = fold(chinese)
+    backend = configured.backend()
+    in_headings = backend.with_run(word, sites, in_headings=True)
+    texts = _headings(in_headings) if in_headings else _texts(backend.with_run(word, sites, in_headings=False))
+    neighbours: list[tuple[str, str]] = []
+    for text in texts:
+        neighbours += re.findall(f"(?<=(.)){word}(?=(.))", fold(f" {text} "), re.DOTALL)
+        if cost.is_spent():
+            break
+    has_an_edge = any(_is_an_edge(set(side)) for side in zip(*neighbours, strict=True))
+    return has_an_edge and word[0] not in fold(_BETWEEN_WORDS)
+
+
+def _is_an_edge(neighbours: set[str]) -> bool:
+    first, *others = neighbours
+    return bool(others) or first in fold(_BETWEEN_WORDS) or not analysis.RUN.match(first)
 
 
 def mend_homophones(run: str, near_pages: Sequence[int], sites: Sequence[int]) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import OSA
 
 from search.backends import configured
+from search.query import questions
 from search.query.syntax import Term
 
 # Shorter words are one letter away from many others that are just as right.
@@ -20,6 +21,8 @@ class Mended(NamedTuple):
     word: str
     # Whether it is unlikely that what was typed is a word of its own.
     is_sure: bool
+    # Whether it is more likely than not. Nearly any short word is one letter from another, as "fee" is from "free".
+    is_likely: bool = True
 
 
 def mend(word: str, sites: Sequence[int]) -> Mended | None:
@@ -31,9 +34,11 @@ def mend(word: str, sites: Sequence[int]) -> Mended | None:
         has_same_letters = set(other) == set(word)
         return -OSA.distance(word, other), has_same_letters, other[0] == word[0], similar[other], other
 
-    closest = max((other for other in similar if other.isalpha() and other != word), key=merit, default="")
+    telling = (other for other in similar if other.isalpha() and not questions.is_small(Term((other,))))
+    closest = max((other for other in telling if other != word), key=merit, default="")
     if closest and OSA.distance(word, closest) == 1:
-        return Mended(closest, len(word) >= _SURE_OF_ONE_TYPO_FROM)
+        is_sure = len(word) >= _SURE_OF_ONE_TYPO_FROM
+        return Mended(closest, is_sure, is_likely=is_sure or set(closest) == set(word))
     if two_words := _with_a_space(word, sites):
         return Mended(two_words, True)
     if len(word) >= _SHORTEST_START and (longer := backend.words_starting(word, sites)):

@@ -14,7 +14,7 @@ MOST_SECONDS = 0.5
 _FIRST_LINES_CHARS = 1000
 _MOST_CHARS_ELSEWHERE = 100_000
 # If no passage has more of the query's words than this, the one that is closest in meaning is shown.
-_LITTLE_OF_THE_QUERY = 0.5
+_LITTLE_OF_THE_QUERY = 0.25
 
 
 def choose(shown: Sequence[Match], highlighter: Highlighter, meant: Mapping[int, Span]) -> dict[int, Marked]:
@@ -25,8 +25,9 @@ def choose(shown: Sequence[Match], highlighter: Highlighter, meant: Mapping[int,
 
 def _snippet(match: Match, highlighter: Highlighter, meant: Span | None) -> Marked:
     is_partial = match.hit.is_partial
-    if meant and is_partial and match.best.share <= _LITTLE_OF_THE_QUERY and match.text[slice(*meant)].strip():
-        marked = highlighter.mark(match.text[slice(*meant)].strip().replace("\n", " "), is_partial)
+    has_little = is_partial and match.best.share <= _LITTLE_OF_THE_QUERY
+    if meant and (match.hit.is_by_meaning_alone or has_little) and match.text[slice(*meant)].strip():
+        marked = highlighter.mark(_under_its_heading(match, *meant), is_partial)
         return Marked(marked.text, marked.spans, place=meant[0])
     if match.best.end:
         snippet = highlighter.snippet(match.text, [], is_partial, within=(match.best.start, match.best.end))
@@ -40,6 +41,13 @@ def _snippet(match: Match, highlighter: Highlighter, meant: Span | None) -> Mark
     # The words may stand outside the article, as in a comment.
     elsewhere = highlighter.snippet(matches.read_text(match.pk, "puredata", _MOST_CHARS_ELSEWHERE), [], is_partial)
     return Marked(elsewhere.text, elsewhere.spans) if elsewhere.spans else snippet
+
+
+def _under_its_heading(match: Match, start: int, end: int) -> str:
+    """The model read the passage with its heading, and that may be what matched."""
+    passage = match.text[start:end].strip().replace("\n", " ")
+    section = next((each for each in reversed(match.sections) if each["start"] <= start), None)
+    return f"{section['heading']} … {passage}" if section and section["start"] < start else passage
 
 
 def opens_at(match: Match, snippet: Marked) -> int:

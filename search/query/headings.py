@@ -4,6 +4,7 @@ import re
 
 from crawls.web.types import DEFINITION, Section
 
+YEAR = re.compile(r"(?<![0-9])(?:19|20)[0-9]{2}(?![0-9])")
 _NUMBERING = re.compile(
     r"(?:(?:chapter|section|part|appendix) )?(?:[A-Z]?[0-9.]*[0-9]\.|[0-9]+(?:\.[0-9]+)+|[A-Z]\.) +"
     r"|第\w{1,6}?[章节条] *|[一二三四五六七八九十]{1,3}、|[（(][一二三四五六七八九十0-9]{1,3}[）)] *|[0-9]{1,3}、",

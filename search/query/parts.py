@@ -1,6 +1,7 @@
 """The parts of a query, by which a page is scored and may match it in part."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -13,6 +14,7 @@ from search.query.syntax import Query, Term
 MOST_TOKENS = 40
 # They join words, so a pair that has one is seldom a word itself.
 _PARTICLES = frozenset("的了是在和与及")
+_PARTICLE = re.compile(f"[{''.join(_PARTICLES)}]")
 
 
 class Kind(Enum):
@@ -80,6 +82,21 @@ def _of_run(term: Term) -> Iterator[Part]:
             is_small = len(stretch) > 2 and not _PARTICLES.isdisjoint(pair)
             yield Part(Term(pair), Kind.SMALL if is_small else Kind.PAIR)
         yield from (Part(Term((char,)), Kind.SMALL if char in _PARTICLES else Kind.CHARACTER) for char in stretch)
+
+
+def as_if_spaced(query: Query) -> list[list[Term]]:
+    """A page that has one term of each list has all of the query's words, such as 医院 and 简报 of 医院简报."""
+    choices = []
+    for term in ranked_terms(query):
+        if not term.is_run or not term.is_plain:
+            choices.append([term])
+            continue
+        stretches = questions.subjects(term.tokens[:MOST_TOKENS])
+        for words in (words for stretch in stretches for words in _PARTICLE.split(stretch) if words):
+            pairs = [Term(pair) for pair in pairwise(words)] or [Term((words,))]
+            # Each character must be in a pair that the page has.
+            choices += (pairs[max(0, place - 1) : place + 1] for place in range(len(words)))
+    return choices
 
 
 def rarity(pages_with_it: int, pages: int) -> float:

@@ -7,7 +7,7 @@ from search.backends import partial_matches
 from search.explaining import explain
 from search.query.filters import Filters
 from tests.support.crawling import add_pages, found, search
-from tests.support.school import SCHOOL, first, paths
+from tests.support.school import SCHOOL, article, first, paths
 
 pytestmark = pytest.mark.usefixtures("db")
 
@@ -144,3 +144,17 @@ def test_punctuation_that_changes_a_word_is_not_optional():
 def test_a_headline_in_quotes_leaves_the_phrase_exact():
     add_pages({"poem": {"title": "“green tea”", "puredata": "A poem"}, "apart": "tea that is green"})
     assert [item.url for item in search("“green tea”").items] == ["http://docs.test/poem"]
+
+
+def test_chinese_without_spaces_finds_the_pages_that_have_all_its_words():
+    bulletins = {f"b{n}": {"title": "简报 - 人民医院", "headline": "简报", "puredata": "本期简报"} for n in range(40)}
+    add_pages(bulletins | {"home": "医院简介，简报", "other": "医院食堂"})
+    for query in ("医院简报", "医院的简报", "医院简报在哪里"):
+        assert set(found(query, partial=True)) >= bulletins.keys(), query
+
+
+def test_the_name_of_the_site_does_not_outweigh_what_is_asked(crawled):
+    texts = {f"/n{n}": (f"第{n}期简报", f"本期有{n}条消息。") for n in range(12)}
+    texts |= {"/about": ("人民医院简介", "人民医院建于一九五零年。"), "/faq": ("常见问题", "退号请在公众号办理。")}
+    crawled({path: article(name, text, title=f"{name} - 人民医院") for path, (name, text) in texts.items()})
+    assert first("人民医院怎么退号") == "/faq"

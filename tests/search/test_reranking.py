@@ -117,3 +117,9 @@ def test_lists_of_long_pages_do_not_overlap(monkeypatch):
 
     add_pages({f"p{n}": text(n) for n in range(30)})
     assert found("alpha beta", limit=15) + found("alpha beta", limit=15, offset=15) == found("alpha beta")
+
+
+def test_a_page_with_only_the_year_comes_after_one_with_the_subject():
+    add_pages({"flu": {"title": "Flu shots 2026", "puredata": "Flu shots are free."}})
+    add_pages({"rates": {"title": "Room rates 2024", "puredata": "A room costs 80 in 2024."}})
+    assert found("flu 2024", partial=True) == ["flu", "rates"]

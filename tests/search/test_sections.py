@@ -78,3 +78,13 @@ def test_a_heading_of_a_long_pdf_opens_at_its_page_and_not_at_the_contents(crawl
     for place in (f"&at={result.place}", ""):
         copy = client.get(f"/pages/{stored()['/a.pdf'].pk}/?q={heading}{place}").text
         assert "Quench" in copy.partition('id="match"')[2][:150]
+
+
+@pytest.mark.parametrize("opening", ['<details id="{}"><summary>', '<details><summary id="{}">'])
+def test_a_folded_answer_is_a_section(crawled, opening):
+    answers = {"flowers": "Bouquets are not permitted in intensive care.", "laundry": "Machines are in the basement."}
+    folded = (
+        f"{opening.format(name)}What of {name}?</summary><p>{text}</p></details>" for name, text in answers.items()
+    )
+    crawled({"/faq": f"<title>Wards</title><h1>Wards</h1>{''.join(folded)}"})
+    assert search("basement").items[0].link.endswith("/faq#laundry")

@@ -72,3 +72,14 @@ def test_choosing_a_suggested_headline_finds_its_page(crawled, client, headline)
     assert suggested(client, "The tar") == [headline]
     assert (first(headline), search(headline).items[0].partial) == ("/page", False)
     assert first("tar -xzf") == "/rival"
+
+
+def test_an_unfinished_word_needs_no_punctuation(db):
+    add_pages({"net": "Free Wi-Fi with an e-mail address", "other": "It will rain."})
+    assert [found(begun, prefix=True) for begun in ("wif", "emai")] == [["net"], ["net"]]
+
+
+def test_the_newest_of_a_yearly_notice_is_suggested_first(crawled, client):
+    crawled(SCHOOL)
+    years = [int(headline.strip("关于")[:4]) for headline in suggested(client, "寒假放假通知")]
+    assert years == [2026, 2024, 2022, 2020]

@@ -12,6 +12,9 @@ from crawls.web.types import DEFINITION, Article, Recipe, Section
 MOST_ATTACHMENTS = 1000
 MOST_SECTIONS = 5000
 _LONGEST_TERM = 200
+_WITH_TERMS = ("dl", "details")
+# The question of a folded answer counts as a term too.
+_TERMS = "dt[id], summary[id], details[id] > summary:not([id])"
 _PERMALINK_SIGNS = "¶#🔗 "
 
 
@@ -57,7 +60,7 @@ def _sections(found: Finding) -> list[Section]:
         if line.box.tag in HEADINGS and line.box.start == number:
             heading = line.text.rstrip(_PERMALINK_SIGNS) if line.links else line.text
             sections.append(Section(heading=heading, anchor=_anchor(line.box), level=int(line.box.tag[1]), start=start))
-        elif line.box.tag == "dl" and (anchors := anchors_of_terms.get(line.text)):
+        elif line.box.tag in _WITH_TERMS and (anchors := anchors_of_terms.get(line.text)):
             term = (line.text.rstrip(_PERMALINK_SIGNS) if line.links else line.text)[:_LONGEST_TERM]
             sections.append(Section(heading=term, anchor=anchors.popleft(), level=DEFINITION, start=start))
         start += len(line.text) + 1
@@ -67,8 +70,9 @@ def _sections(found: Finding) -> list[Section]:
 def _anchors_of_terms(outline: Outline) -> dict[str, deque[str]]:
     """By the text of each term, in the order of the page. Several classes can each define a `close()`."""
     anchors: dict[str, deque[str]] = defaultdict(deque)
-    for term in outline.boxes[0].node.css("dt[id]") if outline.boxes else ():
-        anchors[line_of(term.text())].append(term.attrs.sget("id"))
+    for term in outline.boxes[0].node.css(_TERMS) if outline.boxes else ():
+        named = term if "id" in term.attrs else term.parent or term
+        anchors[line_of(term.text())].append(named.attrs.sget("id"))
     return anchors
 
 

@@ -107,9 +107,11 @@ def _names_a_column(title: str, in_title: Line, menu: list[LexborNode]) -> bool:
 
 def _has_dateline(outline: Outline, number: int) -> bool:
     """Whether a date follows, with nothing but other bylines in between."""
-    for line in outline.lines[number + 1 : number + 4]:
+    for place, line in enumerate(outline.lines[number + 1 : number + 4], number + 1):
         if dates.is_dateline(line):
-            return True
+            two_lines = outline.lines[place : place + 2]
+            starts_a_dated_list = sum(each.linked > 0.3 and dates.is_dateline(each) for each in two_lines) == 2
+            return not starts_a_dated_list
         if not bylines.is_byline(line):
             break
     return False

@@ -38,7 +38,8 @@ class Search:
         within = all_of(limits.values())
         whole = all_of([self._whole, within])
         whole_count = count(self._searcher, whole)
-        partial_ids = self._partial(within, whole_count)
+        by_words = self._by_words(within, whole_count)
+        partial_ids = by_words | self._by_meaning(within)
         partial = with_ids(partial_ids)
         facets = filtering.facets(self._searcher, any_of([whole, partial]), limits, self._matches_within)
         hits = Hits(whole_count + len(partial_ids), whole_count, facets=facets)
@@ -64,24 +65,28 @@ class Search:
             groups.add(Group.PARTIAL, partial)
         for page_id, (group, score, address) in groups.found.items():
             fingerprint = self._searcher.doc(address)["fingerprint"][0] if for_folding else b""
-            hits.by_id[page_id] = Hit(group, page_id in partial_ids, 0 if by_date else score / PRIOR_SCALE, fingerprint)
+            is_partial = page_id in partial_ids
+            score = 0 if by_date else score / PRIOR_SCALE
+            hits.by_id[page_id] = Hit(group, is_partial, score, fingerprint, is_partial and page_id not in by_words)
         hits.ids = list(hits.by_id)
         return hits
 
     def _matches_within(self, within: Query) -> Query:
         whole = all_of([self._whole, within])
-        return any_of([whole, with_ids(self._partial(within, count(self._searcher, whole)))])
+        partial_ids = self._by_words(within, count(self._searcher, whole)) | self._by_meaning(within)
+        return any_of([whole, with_ids(partial_ids)])
 
-    def _partial(self, within: Query, whole_count: int) -> set[int]:
+    def _by_meaning(self, within: Query) -> set[int]:
+        if not (close := self._meaning.matches):
+            return set()
+        allowed = all_of([with_ids(close), self._matcher.exact_parts(), within], without=[self._whole])
+        return set(_ids(self._searcher, _top(self._searcher, allowed, None, 0, len(close))[0]))
+
+    def _by_words(self, within: Query, whole_count: int) -> set[int]:
         """The ids of the partial matches that are worth showing."""
-        chosen: set[int] = set()
-        if close := self._meaning.matches:
-            allowed = all_of([with_ids(close), self._matcher.exact_parts(), within], without=[self._whole])
-            chosen.update(_ids(self._searcher, _top(self._searcher, allowed, None, 0, len(close))[0]))
-        if most := self._matcher.most():
-            candidates = all_of([most, within], without=[self._whole])
-            chosen.update(self._worth_showing(candidates, whole_count))
-        return chosen
+        if not (most := self._matcher.most()):
+            return set()
+        return set(self._worth_showing(all_of([most, within], without=[self._whole]), whole_count))
 
     def _worth_showing(self, candidates: Query, whole_count: int) -> list[int]:
         cost.check_time()

@@ -86,10 +86,15 @@ class Matcher:
 
     @cached_property
     def rarities(self) -> dict[Part, float]:
-        """The query's parts, each with how rare it is among articles."""
+        """The query's parts, each with how rare it is among articles and titles. A site's name is in every title."""
         pages = count(self.searcher, self.visible)
-        having = {part: all_of([self.named_or_in_article(part.term), self.visible]) for part in parts.of(self.query)}
-        return {part: parts.rarity(count(self.searcher, matches), pages) for part, matches in having.items()}
+        return {part: parts.rarity(self._count_having(part.term), pages) for part in parts.of(self.query)}
+
+    def _count_having(self, term: Term) -> int:
+        having = [self.named_or_in_article(term)]
+        if term.is_plain and not term.unfinished:
+            having.append(phrase("title", term.tokens))
+        return count(self.searcher, all_of([any_of(having), self.visible]))
 
     @cached_property
     def weights(self) -> dict[Part, float]:
@@ -125,6 +130,9 @@ class Matcher:
             inside = Query.const_score_query(self.named_or_in_article(part.term), share)
             anywhere = Query.const_score_query(self.term(part.term), share * _OUTSIDE_ARTICLE)
             scores.append(Query.disjunction_max_query([inside, anywhere]))
+        if any(term.is_run for term in self.query.terms):
+            has_every_word = all_of(map(self._any_term, parts.as_if_spaced(self.query)))
+            scores.append(Query.const_score_query(has_every_word, partial_matches.WITH_EVERY_WORD))
         return any_of(scores)
 
     def _choices(self) -> list[tuple[Term, ...]]:
@@ -175,10 +183,10 @@ class Matcher:
     def _in_fields(self, term: Term, fields: tuple[str, ...], extras: tuple[str, ...]) -> Query:
         if term.is_wildcard:
             return self._wildcard(term, fields)
-        begun = [self._wildcard(replace(term, open_end=True), fields)] if _can_go_on(term) else []
         if len(term.tokens) == 1 and term.is_plain and not term.is_run:
             # It may be a part of a word, as "element" is of getElementById, or lack punctuation, as "wifi" does.
             fields = (*fields, *extras)
+        begun = [self._wildcard(replace(term, open_end=True), fields)] if _can_go_on(term) else []
         return any_of([*begun, *(phrase(field, form) for form in self.forms(term) for field in fields)])
 
 

@@ -133,3 +133,16 @@ def test_an_export_has_no_results_of_a_correction(client, admin):
     add_pages({"hours": "library hours"})
     exports = {query: b"".join(client.get("/", {"q": query, "format": "csv"})) for query in ("library", "libary")}
     assert [b"docs.test/hours" in export for export in exports.values()] == [True, False]
+
+
+def test_a_guess_is_only_offered():
+    add_pages({"a": {"title": "流感疫苗接种通知", "puredata": "Free at the desk, and you can pay there. 财务和人事处"}})
+    guesses = {query: search(query) for query in ("fee", "gym", "hr", "cat")}
+    assert [results.suggestion for results in guesses.values()] == ["free", "感疫苗", "和人", ""]
+    assert not any(results.total for results in guesses.values())
+    assert [search(query).is_corrected for query in ("dsek", "lgym", "liuganzhen")] == [True] * 3
+
+
+def test_a_stray_character_does_not_keep_a_short_homophone_from_being_mended():
+    add_pages({"canteen": {"title": "食堂", "puredata": "食堂在一楼。"}, "exam": "笔试在周一。"})
+    assert found("试堂", partial=True) == ["canteen"]

@@ -55,6 +55,13 @@ def test_the_snippet_and_the_link_are_those_of_the_passage_that_matched(crawled)
     assert result.link.endswith("/guide#parking")
 
 
+def test_a_page_that_is_found_by_its_words_opens_where_they_are(crawled):
+    sections = '<h2 id="net">网络</h2><p>连接 Wi-Fi 即可。</p><h2 id="care">看病</h2><p>大夫在病房为病人治疗。</p>'
+    crawled({"/faq": article("常见问题", "欢迎。") + sections, "/about": article("简介", "医院建于一九五零年。")})
+    embed()
+    assert any(item.link.endswith("/faq#net") for item in search("医院有wifi吗").items)
+
+
 def test_access_filters_and_exclusions_apply_before_the_cut(monkeypatch):
     monkeypatch.setattr(asking, "MOST_PASSAGES", 2)
     closer = {f"closer{n}": f"Doctors see patients in room {n}." for n in range(5)}

@@ -85,6 +85,23 @@ def test_the_embedded_box_searches_from_a_named_origin_only(product, serve, brow
         tab.get_by_text(expected).wait_for()
 
 
+def test_the_embedded_box_says_when_it_corrects_a_query(product, serve, browser):
+    site = serve({"/": page("green 绿茶", title="Tea")})
+    product.run("crawl", site.url, "--public", "--embed-origin", site.origin)
+    product.serve()
+    site.routes["/box"] = f'<body><script src="{product.address}/static/webcrawl/embed.js" data-site="1"></script>'
+    tab = browser.new_page()
+    tab.goto(site.url + "box")
+    tab.fill("input", "grean")
+    tab.keyboard.press("Enter")
+    tab.get_by_text("These are the results for “green”.").wait_for()
+    tab.get_by_role("button", name="Search as typed").press("Enter")
+    tab.get_by_text("Nothing was found.").wait_for()
+    tab.get_by_role("button", name="green").click()
+    tab.get_by_role("link", name="Tea").wait_for()
+    assert tab.input_value("input") == "green"
+
+
 def test_no_generated_request_is_a_server_error(serve, admin, monkeypatch):
     """No worker runs, and made-up hosts are not looked up, so nothing leaves the process."""
     crawl(serve({"/": page("tea")}).url)
