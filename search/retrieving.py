@@ -59,7 +59,7 @@ def retrieve(typed: str, query: syntax.Query, request: Request, may_correct: boo
     if as_typed.listed.whole > _FEW_WHOLE_MATCHES or as_typed.listed.hits.is_incomplete:
         return as_typed
     if as_typed.listed.whole:
-        likelier = corrections.likelier_homophone(typed, request.sites, suggestions.MOST_SECONDS)
+        likelier = corrections.likelier(typed, query, request.sites, suggestions.MOST_SECONDS)
         return as_typed._replace(suggestion=likelier)
     near_pages = _near_pages(as_typed, request)
     correction = corrections.of(typed, query, request.sites, suggestions.MOST_SECONDS, near_pages)

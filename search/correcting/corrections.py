@@ -53,17 +53,25 @@ def of(typed: str, query: Query, sites: Sequence[int], seconds: float, near_page
                 mends[word] = mend._replace(trust=Trust.NEVER) if term.quoted else mend
     if not mends:
         return Correction()
-    text = _ITEM.sub(lambda item: _with_mends(item[0], mends), typed)
+    text = _with_all_mends(typed, mends)
     return Correction(text, min(mend.trust for mend in mends.values())) if text != typed else Correction()
 
 
-def likelier_homophone(typed: str, sites: Sequence[int], seconds: float) -> str:
-    """For a word that some pages do have, but perhaps by chance, as 图书管理 has 图书管. Empty if there is none."""
+def likelier(typed: str, query: Query, sites: Sequence[int], seconds: float) -> str:
+    """For a query that a few pages do have, but perhaps by chance. Empty if there is none.
+
+    图书管理 has 图书管, and a page may have made the same typo.
+    """
     run = fold(typed.strip())
-    if _HAN.fullmatch(run) and _SURE_OF_A_HOMOPHONE_FROM <= len(run) <= _LONGEST_BY_CHANCE:
-        with cost.limited(seconds), suppress(Elsewhere, cost.Refused):
+    with cost.limited(seconds), suppress(Elsewhere, cost.Refused):
+        if _HAN.fullmatch(run) and _SURE_OF_A_HOMOPHONE_FROM <= len(run) <= _LONGEST_BY_CHANCE:
             word = sounds.word_for(pinyin.sounding_like(run), sites, only_in_headings=True)
             return "" if fold(word) == run else word
+        words = [term.tokens[0] for term in query.terms if term.is_plain and not term.unfinished]
+        for word in filter(_LETTERS.fullmatch, words[:_MOST_WORDS]):
+            if usual := typos.usual_spelling(word, sites):
+                text = _with_all_mends(typed, {word: Correction(usual)})
+                return "" if text == typed else text
     return ""
 
 
@@ -129,6 +137,10 @@ def _mend_letters(word: str, term: Term, sites: Sequence[int]) -> Correction:
         chinese = sounds.of_pinyin(word, sites, unfinished=True) or sounds.of_start_of_pinyin(word, sites)
         return Correction(chinese, Trust.IF_NOTHING_MATCHES)
     return Correction()
+
+
+def _with_all_mends(typed: str, mends: dict[str, Correction]) -> str:
+    return _ITEM.sub(lambda item: _with_mends(item[0], mends), typed)
 
 
 def _with_mends(item: str, mends: dict[str, Correction]) -> str:

@@ -13,6 +13,8 @@ from search.query.syntax import Term
 _SURE_OF_ONE_TYPO_FROM = 5
 _SURE_OF_TWO_TYPOS_FROM = 8
 _TWO_TYPOS_FROM = 6
+_MOST_PAGES_WITH_A_TYPO = 2
+_TIMES_AS_COMMON = 20
 _SHORTEST_HALF = 3
 _SHORTEST_START = 4
 
@@ -44,6 +46,19 @@ def mend(word: str, sites: Sequence[int]) -> Mended | None:
     if len(word) >= _SHORTEST_START and (longer := backend.words_starting(word, sites)):
         return Mended(max(sorted(longer), key=longer.__getitem__), False)
     return Mended(closest, len(word) >= _SURE_OF_TWO_TYPOS_FROM) if closest else None
+
+
+def usual_spelling(word: str, sites: Sequence[int]) -> str:
+    """For a word that some page has: one that is a typo away, and on far more pages. Empty if there is none."""
+    backend = configured.backend()
+    if len(word) < _SURE_OF_TWO_TYPOS_FROM:
+        return ""
+    pages = backend.count_pages([Term((word,))], sites)[0]
+    if not 0 < pages <= _MOST_PAGES_WITH_A_TYPO:
+        return ""
+    similar = backend.similar_words(word, 1, sites)
+    commonest = max(sorted(similar), key=similar.__getitem__, default="")
+    return commonest if similar.get(commonest, 0) >= _TIMES_AS_COMMON * pages else ""
 
 
 def _with_a_space(word: str, sites: Sequence[int]) -> str:

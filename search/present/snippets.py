@@ -14,7 +14,7 @@ MOST_SECONDS = 0.5
 _FIRST_LINES_CHARS = 1000
 _MOST_CHARS_ELSEWHERE = 100_000
 # If no passage has more of the query's words than this, the one that is closest in meaning is shown.
-_LITTLE_OF_THE_QUERY = 0.25
+_LITTLE_OF_THE_QUERY = 0.125
 
 
 def choose(shown: Sequence[Match], highlighter: Highlighter, meant: Mapping[int, Span]) -> dict[int, Marked]:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from tantivy import Occur, Query
 
 from search.backends.tantivy.documents import LINE_END, LINE_START
-from search.backends.tantivy.matching import Matcher, has_value, phrase
+from search.backends.tantivy.matching import Matcher, any_of, has_value, phrase
 from search.query import parts, syntax
 from search.query.parts import MOST_TOKENS, Kind
 from search.query.syntax import Term
@@ -38,6 +38,8 @@ RARE_IN_TITLES = 0.75
 # A heading or a definition is just one of the query's words, or starts with it.
 DEFINES = 2.4
 STARTS_A_HEADING = 0.3
+# A heading is all of a longer query, with its last word in any form.
+HEADS_A_SECTION = 1.5
 # By field: all of the query's words are in a row, and they are a whole line.
 PHRASE = 0.15
 IN_A_ROW = {"headline": 0.1, "headings": 0.4, "content": PHRASE}
@@ -92,6 +94,11 @@ class Ranking:
             tokens = term.tokens[:MOST_TOKENS]
             yield _flat(phrase("headings", [LINE_START, *tokens, LINE_END])), DEFINES * self._weight_of(term)
             yield _flat(phrase("headings", [LINE_START, *tokens])), STARTS_A_HEADING * self._weight_of(term)
+        if len(self._terms) > 1:
+            *earlier, last = self._terms
+            start = [token for term in earlier for token in term.tokens][:MOST_TOKENS]
+            lines = ([LINE_START, *start, *form[:MOST_TOKENS], LINE_END] for form in self._matcher.forms(last))
+            yield _flat(any_of(phrase("headings", line) for line in lines)), HEADS_A_SECTION * self._whole_weight
 
     def _in_a_row(self) -> Scores:
         wordings = [self._terms, self._matcher.query.sentence, self._terms[::-1] if len(self._terms) == 2 else []]

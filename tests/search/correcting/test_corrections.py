@@ -136,7 +136,8 @@ def test_an_export_has_no_results_of_a_correction(client, admin):
 
 
 def test_a_guess_is_only_offered():
-    add_pages({"a": {"title": "流感疫苗接种通知", "puredata": "Free at the desk, and you can pay there. 财务和人事处"}})
+    add_pages({"a": {"title": "流感疫苗接种通知", "puredata": "Free at the desk, and you can pay there."}})
+    add_pages({"b": {"title": "财务和人事处", "puredata": "二楼"}})
     guesses = {query: search(query) for query in ("fee", "gym", "hr", "cat")}
     assert [results.suggestion for results in guesses.values()] == ["free", "感疫苗", "和人", ""]
     assert not any(results.total for results in guesses.values())
@@ -146,3 +147,9 @@ def test_a_guess_is_only_offered():
 def test_a_stray_character_does_not_keep_a_short_homophone_from_being_mended():
     add_pages({"canteen": {"title": "食堂", "puredata": "食堂在一楼。"}, "exam": "笔试在周一。"})
     assert found("试堂", partial=True) == ["canteen"]
+
+
+def test_the_usual_spelling_is_offered_where_one_page_has_made_the_same_typo():
+    add_pages({f"p{n}": "regular expressions" for n in range(20)} | {"typo": "regular expresions"})
+    results = search("regular expresions")
+    assert (results.suggestion, results.whole) == ("regular expressions", 1)

@@ -59,7 +59,7 @@ def test_a_page_that_is_found_by_its_words_opens_where_they_are(crawled):
     sections = '<h2 id="net">网络</h2><p>连接 Wi-Fi 即可。</p><h2 id="care">看病</h2><p>大夫在病房为病人治疗。</p>'
     crawled({"/faq": article("常见问题", "欢迎。") + sections, "/about": article("简介", "医院建于一九五零年。")})
     embed()
-    assert any(item.link.endswith("/faq#net") for item in search("医院有wifi吗").items)
+    assert [item.link.partition("/faq")[2] for item in search("医院有wifi吗").items if "/faq" in item.url] == ["#net"]
 
 
 def test_access_filters_and_exclusions_apply_before_the_cut(monkeypatch):

@@ -202,7 +202,5 @@ def test_any_markup_gives_the_same_article_when_it_is_found_again_from_the_store
 
 def test_a_list_of_dated_links_does_not_make_a_headline_of_the_line_above_it():
     items = "".join(f'<li><a href="/n{n}">儿科开展第{n}次义诊活动</a> 2026-0{n}-01</li>' for n in (1, 2))
-    html = (
-        f"<title>儿科 - 人民医院</title>{MENU}<main><h1>儿科</h1><p>门诊电话：0555-8800023</p><ul>{items}</ul></main>"
-    )
+    html = f"<title>儿科 - 人民医院</title>{MENU}<main><h1>儿科</h1><p>电话：0555-8800023</p><ul>{items}</ul></main>"
     assert article_of(html).headline == "儿科"
