@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from itertools import islice, pairwise
 from typing import NamedTuple
 
@@ -64,8 +64,11 @@ class Finder:
         total = sum(weights.values())
         # Each part's pattern, with its share of the query.
         self._shares: dict[re.Pattern[str], float] = defaultdict(float)
+        # The word that a pattern is for, if a page may have it with punctuation inside.
+        self._words: dict[re.Pattern[str], str] = {}
         for part, weight in weights.items():
-            self._shares[_word_pattern(part)] += weight / total
+            self._shares[pattern := _word_pattern(part)] += weight / total
+            self._words[pattern] = patterns.word_that_may_be_joined(part.term)
         wordings = [parts.ranked_terms(query), query.sentence]
         self._wordings = {_plain("".join(term.typed for term in terms)) for terms in wordings if terms}
         tokens = tuple(token for term in wordings[0] for token in term.tokens)[: parts.MOST_TOKENS]
@@ -109,14 +112,23 @@ class Finder:
     def _counts(self, folded: Folded, edges: list[int]) -> dict[int, Counter[re.Pattern[str]]]:
         """By the number of each passage that has any, how often it has each part of the query."""
         counts: dict[int, Counter[re.Pattern[str]]] = defaultdict(Counter)
-        for pattern in self._shares:
-            for found in islice(pattern.finditer(folded.text), _MOST_PLACES):
+        for pattern, as_written in self._as_written_in(folded.text):
+            for found in islice(as_written.finditer(folded.text), _MOST_PLACES):
                 counts[bisect_right(edges, folded.origin(found.start()), hi=len(edges) - 1) - 1][pattern] += 1
         return counts
 
     def _found_in(self, text: str) -> set[re.Pattern[str]]:
         folded = fold(text[:_LONGEST_HEADING])
-        return {pattern for pattern in self._shares if pattern.search(folded)}
+        return {pattern for pattern, as_written in self._as_written_in(folded) if as_written.search(folded)}
+
+    def _as_written_in(self, folded: str) -> Iterator[tuple[re.Pattern[str], re.Pattern[str]]]:
+        """Each pattern, with the one that finds its word in this text, which may have Wi-Fi for "wifi"."""
+        joined = ""
+        for pattern, word in self._words.items():
+            if word and word not in folded and word in (joined := joined or patterns.without_punctuation(folded)):
+                yield pattern, re.compile(f"(?<![a-z]){patterns.with_punctuation(word)}(?![a-z])")
+            else:
+                yield pattern, pattern
 
     def _share_of(self, found: set[re.Pattern[str]]) -> float:
         return sum(self._shares[pattern] for pattern in found)
@@ -133,8 +145,8 @@ class Finder:
         folded = fold(name[:_LONGEST_HEADING])
         found = set()
         covered: set[int] = set()
-        for pattern in self._shares:
-            if match := pattern.search(folded):
+        for pattern, as_written in self._as_written_in(folded):
+            if match := as_written.search(folded):
                 found.add(pattern)
                 covered.update(range(*match.span()))
         if found <= in_headline:

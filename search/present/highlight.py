@@ -132,8 +132,7 @@ def _start_of_content(text: str, menus: list[Span]) -> int:
 
 def _needle(term: syntax.Term) -> _Needle:
     weight = 1 + len(term.tokens) / 2
-    may_be_joined = term.is_plain and len(term.tokens) == 1 and not term.tokens[0].isdigit() and not term.is_run
-    word = term.tokens[0] if may_be_joined else ""
+    word = patterns.word_that_may_be_joined(term)
     return _Needle(re.compile(patterns.of(replace(term, loose=True))), weight, term.open_start, term.open_end, word)
 
 

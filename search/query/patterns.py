@@ -36,6 +36,12 @@ def in_a_row(tokens: tuple[str, ...]) -> str:
     return pattern
 
 
+def word_that_may_be_joined(term: Term) -> str:
+    """Empty unless a text may have the term with punctuation inside it."""
+    may_be_joined = term.is_plain and len(term.tokens) == 1 and not term.tokens[0].isdigit() and not term.is_run
+    return term.tokens[0] if may_be_joined else ""
+
+
 def with_punctuation(word: str) -> str:
     """For "wifi", one that finds Wi-Fi. It is slow to build and to search for."""
     return f"[{_INSIDE_A_WORD}]?".join(word)

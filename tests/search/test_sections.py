@@ -88,3 +88,9 @@ def test_a_folded_answer_is_a_section(crawled, opening):
     )
     crawled({"/faq": f"<title>Wards</title><h1>Wards</h1>{''.join(folded)}"})
     assert search("basement").items[0].link.endswith("/faq#laundry")
+
+
+def test_a_section_is_found_by_a_word_without_its_punctuation(crawled):
+    sections = '<h2 id="bed">Beds</h2><p>Use of a bed is free.</p><h2 id="net">Wi-Fi</h2><p>It has no password.</p>'
+    crawled({"/faq": f"<title>Wards</title><h1>Wards</h1>{sections}"})
+    assert search("use wifi").items[0].link.endswith("/faq#net")

@@ -57,7 +57,8 @@ def test_the_snippet_and_the_link_are_those_of_the_passage_that_matched(crawled)
 
 def test_a_page_that_is_found_by_its_words_opens_where_they_are(crawled):
     sections = '<h2 id="net">网络</h2><p>连接 Wi-Fi 即可。</p><h2 id="care">看病</h2><p>大夫在病房为病人治疗。</p>'
-    crawled({"/faq": article("常见问题", "欢迎。") + sections, "/about": article("简介", "医院建于一九五零年。")})
+    others = {f"/n{n}": article(f"消息{n}", f"医院有{n}条消息。") for n in range(6)}
+    crawled({"/faq": article("常见问题", "欢迎。") + sections} | others)
     embed()
     assert [item.link.partition("/faq")[2] for item in search("医院有wifi吗").items if "/faq" in item.url] == ["#net"]
 
