@@ -23,6 +23,7 @@ _ALL_MARKS = _OPEN + _CLOSE + _LINK_START + _LINK_END
 MARKS = re.compile(f"[{_ALL_MARKS}]")
 _WIDE = re.compile(f"[{text.UNSPACED}]+")
 _LOWER_CASE_WORD = re.compile(r" [a-z]{2,}\b")
+_NOT_A_LETTER = re.compile("[^A-Za-z]+")
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
@@ -41,11 +42,26 @@ class Box:
         """Its classes, id, role and itemprop, in lower case and with camelCase as camel-case."""
         if self._names is None:
             get = self.node.attributes.get
-            self._names = _as_names(get("class"), get("id"), get("role"), get("itemprop"))
+            own_id = get("id")
+            if own_id and self._has_an_id_only_as_an_anchor(own_id):
+                own_id = None
+            self._names = _as_names(get("class"), own_id, get("role"), get("itemprop"))
         return self._names
+
+    def _has_an_id_only_as_an_anchor(self, own_id: str) -> bool:
+        """A manual makes ids from its headings, so "more-on-lists" and "cookies" are what its sections are about."""
+        if self.tag in HEADINGS:
+            return _NOT_A_LETTER.sub("", own_id).lower() == _NOT_A_LETTER.sub("", self.node.text()).lower()
+        return _is_a_plain_section(self.node) and _is_a_plain_section(self.node.parent)
 
     def holds(self, line_number: int) -> bool:
         return self.start <= line_number < self.end
+
+
+def _is_a_plain_section(node: LexborNode | None) -> bool:
+    if node is None or node.tag not in ("section", "div") or "id" not in node.attrs:
+        return False
+    return node.attrs.sget("class") == ("" if node.tag == "section" else "section")
 
 
 @lru_cache(maxsize=8192)

@@ -204,3 +204,20 @@ def test_a_list_of_dated_links_does_not_make_a_headline_of_the_line_above_it():
     items = "".join(f'<li><a href="/n{n}">儿科开展第{n}次义诊活动</a> 2026-0{n}-01</li>' for n in (1, 2))
     html = f"<title>儿科 - 人民医院</title>{MENU}<main><h1>儿科</h1><p>电话：0555-8800023</p><ul>{items}</ul></main>"
     assert article_of(html).headline == "儿科"
+
+
+@pytest.mark.parametrize("name", ["More on lists", "Cookies", "Comments", "Sharing state"])
+@pytest.mark.parametrize(
+    "section",
+    [
+        '<section id="{0}"><h2>{1}</h2>{2}</section>',
+        '<div class="section" id="{0}"><h2>{1}</h2>{2}</div>',
+        '<h2 id="{0}">{1}</h2>{2}',
+    ],
+)
+def test_a_section_of_a_manual_is_kept_whatever_its_anchor_says(name, section):
+    inner = section.format(name.lower().replace(" ", "-"), name, "<p>This part has a few words of its own.</p>")
+    html = f'<title>Guide</title><section id="guide"><h1>Guide</h1>{paragraphs(ENGLISH)}{inner}</section>'
+    article = article_of(html)
+    assert [each["heading"] for each in article.sections] == [name]
+    assert article.text.endswith("words of its own.")
