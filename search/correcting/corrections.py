@@ -130,7 +130,8 @@ def _mend_letters(word: str, term: Term, sites: Sequence[int]) -> Correction:
     has_a_vowel = not set(word).isdisjoint("aeiou")
     if stands_alone and not (typo and has_a_vowel) and (chinese := sounds.of_initials(word, sites)):
         trust = Trust.IF_NOTHING_MATCHES if has_a_vowel else Trust.IF_WHOLE
-        return Correction(chinese, trust if sounds.is_a_word(chinese, sites) else Trust.NEVER)
+        has_a_word = any(sounds.is_a_word(each, sites) for each in chinese.split())
+        return Correction(chinese, trust if has_a_word else Trust.NEVER)
     if typo:
         return Correction(typo.word, Trust.IF_NOTHING_MATCHES if typo.is_likely else Trust.NEVER)
     if stands_alone:

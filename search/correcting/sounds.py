@@ -64,9 +64,23 @@ def _several_words(choices: Choices, sites: Sequence[int]) -> str:
 def of_initials(letters: str, sites: Sequence[int]) -> str:
     if len(letters) > _LONGEST_INITIALS:
         return ""
-    for way in pinyin.as_initials(letters):
+    ways = pinyin.as_initials(letters)
+    for way in ways:
         if len(way) >= _SHORTEST_WORD and (word := word_for(way, sites, len(way) < _SHORTEST_BY_CHANCE)):
             return word
+    return _two_words_of_a_heading(ways[0], sites) if ways else ""
+
+
+def _two_words_of_a_heading(choices: Choices, sites: Sequence[int]) -> str:
+    """Short initials fit many words, so both must be in one heading."""
+    for place in range(_SHORTEST_WORD, len(choices) - _SHORTEST_WORD + 1):
+        halves = choices[:place], choices[place:]
+        first, second = (configured.backend().with_run(half, sites, in_headings=True) for half in halves)
+        for heading in "\n".join(_headings(list(set(first) & set(second)))).splitlines():
+            cost.check_time()
+            words = [_likeliest(_pattern(half), [heading], sites) for half in halves]
+            if all(words) and words[0] != words[1]:
+                return " ".join(words)
     return ""
 
 

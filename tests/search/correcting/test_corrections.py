@@ -153,3 +153,9 @@ def test_the_usual_spelling_is_offered_where_one_page_has_made_the_same_typo():
     add_pages({f"p{n}": "regular expressions" for n in range(20)} | {"typo": "regular expresions"})
     results = search("regular expresions")
     assert (results.suggestion, results.whole) == ("regular expressions", 1)
+
+
+def test_the_initials_of_two_words_of_one_headline_find_it():
+    add_pages({"fees": {"title": "关于停车场夜间收费的通知", "puredata": "每小时两元。"}})
+    add_pages({"other": {"title": "体测安排", "puredata": "周一"}, "more": {"title": "身份登记", "puredata": "周二"}})
+    assert (search("tcsf").suggestion, found("tcsf", partial=True)) == ("停车 收费", ["fees"])
