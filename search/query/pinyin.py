@@ -1,6 +1,7 @@
 """From pinyin, its initials, or a mistyped character to the characters that may have been meant.
 
-Nothing here chooses among them. The site's own text does that.
+Nothing here chooses among them. The site's own text does that. The tables are built once, when they are first needed,
+and that must not use up the time of the query that needs them.
 """
 
 import json
@@ -12,6 +13,7 @@ from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 
+from search.query import cost
 from search.query.folding import fold
 
 # A character's further readings are mostly of old texts.
@@ -24,6 +26,7 @@ Choices = tuple[str, ...]
 
 
 @cache
+@cost.not_counted()
 def _readings() -> dict[str, tuple[str, ...]]:
     """Each character's readings without their tones, the commonest first."""
     # Importing pypinyin would load its phrases too, which take 40 MB.
@@ -44,6 +47,7 @@ def _without_tone(reading: str) -> str:
 
 
 @cache
+@cost.not_counted()
 def _characters() -> dict[str, str]:
     """By syllable."""
     found: dict[str, str] = defaultdict(str)
@@ -56,6 +60,7 @@ def _characters() -> dict[str, str]:
 
 
 @cache
+@cost.not_counted()
 def _common_characters_starting(letters: str) -> str:
     fitting = (char for char, readings in _readings().items() if any(each.startswith(letters) for each in readings[:2]))
     return _folded("".join(char for char in fitting if char.encode("gb2312", "ignore")))

@@ -1,5 +1,6 @@
 import random
 import string
+from types import SimpleNamespace
 
 import pytest
 
@@ -159,3 +160,16 @@ def test_the_initials_of_two_words_of_one_headline_find_it():
     add_pages({"fees": {"title": "关于停车场夜间收费的通知", "puredata": "每小时两元。"}})
     add_pages({"other": {"title": "体测安排", "puredata": "周一"}, "more": {"title": "身份登记", "puredata": "周二"}})
     assert (search("tcsf").suggestion, found("tcsf", partial=True)) == ("停车 收费", ["fees"])
+
+
+def test_building_the_pinyin_tables_does_not_use_up_the_first_querys_time(monkeypatch):
+    add_pages({"parking": {"title": "停车场收费", "puredata": "每小时两元。"}})
+    # A clock that only the building of the tables moves.
+    seconds = [0]
+    without_tone = pinyin._without_tone
+    monkeypatch.setattr("search.query.cost.time", SimpleNamespace(thread_time=lambda: seconds[0]))
+    monkeypatch.setattr(pinyin, "_without_tone", lambda reading: seconds.insert(0, 1) or without_tone(reading))
+    for table in (pinyin._readings, pinyin._characters):
+        table.cache_clear()
+    assert search("tingchechang").suggestion == "停车场"
+    assert seconds[0] == 1
