@@ -1,7 +1,14 @@
 """Finding stored pages, and keeping the index equal to them. Storing pages is left to `crawls`.
 
-Read `results.py` first. It takes a query through the four steps: parse (`query/`), retrieve (`backends/`), rerank
-(`reranking.py`) and present (`present/`). Then read `indexer.py`, the consumer of changes that feeds the index.
+Read `results.py` first. It takes a query through the four steps:
+
+- parse: `query/`
+- retrieve: `retrieving.py`, which asks `backends/`, `meaning/` and `correcting/`, and `result_folding.py`
+- rerank: `reranking.py`, on the pages that `matches.py` loads and the passages that `sections.py` finds
+- present: `present/`
+
+Then read `indexer.py`, the consumer of changes that feeds the index. `suggestions.py` answers while a visitor types,
+and `explaining.py` says why a page is missing.
 """
 
 # Importing it makes the import paths of version 1 work.
