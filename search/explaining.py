@@ -167,7 +167,8 @@ def _evidence(visit: Visit) -> str:
         text = Host.objects.filter(name=urls.host_of(visit.url)).values_list("robots_txt", flat=True).first()
         # In a child, because a robots.txt can have tens of thousands of rules.
         with suppress(NoPage):
-            if line := Limits(seconds=1).run_if_spare(robots.forbidding_line, text or "", visit.url):
+            user_agent = visit.crawl.saved_options.get("user_agent", "")
+            if line := Limits(seconds=1).run_if_spare(robots.forbidding_line, text or "", visit.url, user_agent):
                 said = _("Line %(number)d of robots.txt forbids it: “%(line)s”.") % {"number": line[0], "line": line[1]}
     return said
 

@@ -94,9 +94,10 @@ class PageFetcher:
         send = partial(
             self.network.send,
             self._hooks.keeping("request", _request_for(target)),
-            sitemaps.MAX_BYTES if target.trail.sitemap else int(self._options.max_size * MB),
+            int(self._options.max_size * MB),
             wanted=partial(self._is_wanted, target),
             document_bytes=int(self._options.max_document_size * MB),
+            sitemap_bytes=sitemaps.MAX_BYTES if target.may_be_sitemap else 0,
             on_sent=on_sent,
         )
         return self.sign_in.fetch(target.url, send) if self.sign_in else send()

@@ -52,7 +52,7 @@ class HostCheck:
             if not may_go_on:
                 return
 
-        asked = turn.robots.delay if turn.robots and not options.ignore_robots else 0
+        asked = turn.robots.delay_for(options.user_agent) if turn.robots and not options.ignore_robots else 0
         lane.failed_checks = 0
         lane.note = Why.CRAWL_DELAY(seconds=asked) if asked > delay else ""
         self._dispatcher.host_checked(turn, max(delay, asked))

@@ -1,6 +1,7 @@
 """The read step: one `Fetched` goes in, and one `Reading` comes out. Only a child process parses anything."""
 
 import json
+from dataclasses import replace
 
 from django.conf import settings
 
@@ -9,14 +10,14 @@ from crawls.engine.fetcher import Fetched
 from crawls.hooks import Hooks
 from crawls.models import Site
 from crawls.options import Options
-from crawls.web import file_types, ids, links, read_step, urls
+from crawls.web import agents, file_types, ids, links, read_step, urls
 from crawls.web.links import Link, LinkPolicy
+from crawls.web.net import answers
 from crawls.web.net.messages import REDIRECTS, Response
 from crawls.web.net.signing_in import SIGN_OUT
 from crawls.web.outcomes import GONE_STATUSES, NoPage, Outcome
-from crawls.web.read import memos
+from crawls.web.read import directives, memos
 from crawls.web.read_step import ReadJob
-from crawls.web.reasons import joined
 from crawls.web.sandbox.pool import Limits
 from crawls.web.scrape import rules
 from crawls.web.trail import Trail, WalkStep
@@ -37,11 +38,6 @@ _OPTIONS_THAT_SHAPE_A_READING = (
 )
 # Raise it when a page would give other records or keys than before: what 304 answers stand for is then read anew.
 _RECORDS_VERSION = "records 2"
-_ADVICE = {401: Why.TRY_CREDENTIALS(), 403: Why.TRY_COOKIE(), 429: Why.TRY_LONGER_DELAY()}
-
-
-def is_transient(status: int) -> bool:
-    return status in (408, 429) or status >= 500
 
 
 def limits_for(source: Source, options: Options) -> Limits:
@@ -67,12 +63,12 @@ class PageReader:
     def read(self, fetched: Fetched) -> Reading:
         target, response = fetched.target, fetched.response
         if target.memo and fetched.is_unchanged:
-            return self._hooks.amend(memos.recall(target.memo), target.url, self.judge)
+            return self._hooks.amend(self._unchanged(target.memo, response), target.url, self.judge)
         if target.trail.walk:
             self._check_id(target.trail.walk, response)
         if response.status in REDIRECTS:
             return self._redirect(response)
-        _check_status(response)
+        answers.check(response, is_for_fields=bool(target.trail.lookup), has_password=bool(self._options.auth))
         source = self._source(fetched)
         job = ReadJob(source, self.policy, self.rules, target.trail, self._memo(fetched))
         limits = self.limits if target.trail.lookup else limits_for(source, self._options)
@@ -88,6 +84,17 @@ class PageReader:
     def usable(self, memo: Memo | None, trail: Trail) -> Memo | None:
         """With other options or rules, an unchanged page has to be read again."""
         return memo if memo and memo.reading_key == self.reading_key(trail) else None
+
+    def _unchanged(self, memo: Memo, response: Response) -> Reading:
+        """The headers of a 304 replace those that the page came with."""
+        reading = memos.recall(memo)
+        headers = () if self._options.ignore_robots else response.headers.getlist("x-robots-tag")
+        asked = directives.parse(headers, self.policy.own_names)
+        if "nofollow" in asked:
+            reading = replace(reading, links=[], nofollow=True)
+        if "noindex" in asked:
+            return Reading(Outcome.NOINDEX, Why.NOINDEX_HEADER(), links=reading.links, nofollow=reading.nofollow)
+        return reading
 
     def _check_id(self, step: WalkStep, response: Response) -> None:
         if response.status in GONE_STATUSES:
@@ -109,7 +116,7 @@ class PageReader:
             body=fetched.response.body,
             content_type=headers.get("content-type", ""),
             robots_headers=tuple(headers.getlist("x-robots-tag")),
-            refresh_header=headers.get("refresh", ""),
+            refresh_header=fetched.response.header_with_url("refresh"),
             language_header=headers.get("content-language", ""),
             may_be_sitemap=target.may_be_sitemap,
             miss_text=self._options.miss_text if target.trail.walk else "",
@@ -137,6 +144,7 @@ def _link_policy(options: Options) -> LinkPolicy:
         follow_traps=options.follow_traps,
         routes=options.render,
         ignore_robots=options.ignore_robots,
+        own_names=agents.names(options.user_agent),
     )
 
 
@@ -147,16 +155,6 @@ def _settings_as_text(options: Options, policy: LinkPolicy) -> str:
     if options.rules:
         parts.append(_RECORDS_VERSION)
     return repr(parts)
-
-
-def _check_status(response: Response) -> None:
-    status = response.status
-    if status in (204, 205):
-        raise NoPage(Outcome.NOT_A_PAGE, Why.ANSWERED_NOTHING(status=status))
-    if not 200 <= status < 300:
-        phrase = response.phrase[:60].rstrip()
-        answer = Why.ANSWERED_WITH_PHRASE(status=status, phrase=phrase) if phrase else Why.ANSWERED(status=status)
-        raise NoPage(Outcome.HTTP_ERROR, joined(answer, _ADVICE.get(status, "")), is_transient(status))
 
 
 def _storable_header(response: Response, name: str, longest: int) -> str:

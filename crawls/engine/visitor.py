@@ -8,7 +8,7 @@ from crawls.engine import pacing
 from crawls.engine.dispatcher import Dispatcher
 from crawls.engine.fetcher import PageFetcher, Target
 from crawls.engine.host_check import FAILURES_BEFORE_CHECK, HostCheck
-from crawls.engine.reader import PageReader, is_transient
+from crawls.engine.reader import PageReader
 from crawls.engine.turns import Turn
 from crawls.hooks import Hooks
 from crawls.models import Crawl, Visit
@@ -16,6 +16,7 @@ from crawls.options import Options
 from crawls.storage.results import Result
 from crawls.web import urls
 from crawls.web.net import robots
+from crawls.web.net.answers import is_transient
 from crawls.web.net.cookies import Cookies
 from crawls.web.net.messages import Response
 from crawls.web.outcomes import FAILURES, NoPage, Outcome
@@ -86,7 +87,7 @@ class Visitor:
         if turn.robots and not self._options.ignore_robots:
             if not self._host_check.has_fresh_robots(turn):
                 self._dispatcher.check_host_again(turn)
-            if not turn.robots.allows(target.url):
+            if not turn.robots.allows(target.url, self._options.user_agent):
                 return Reading(Outcome.ROBOTS, Why.ROBOTS_FORBID())
         if target.trail.unlinked:
             # No link led here, so nothing has held it against the patterns yet.

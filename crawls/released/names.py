@@ -25,6 +25,7 @@ MOVED = {
     "crawls.engine.reading": "crawls.engine.reader",
     "crawls.engine.reading:Reader": "crawls.released.engine:Reader",
     "crawls.engine.reading:client_for": "crawls.engine.fetcher:client_for",
+    "crawls.engine.reading:is_transient": "crawls.web.net.answers:is_transient",
     "crawls.engine.records": "crawls.storage.records",
     "crawls.engine.records:MAX_HISTORY": "crawls.changes.record_changes:MAX_HISTORY",
     "crawls.engine.turns:Result": "crawls.storage.results:Result",

@@ -56,9 +56,11 @@ class Probe:
             return
         trial.robots = _("Could not be read")
         rules = self._robots_for(trial.url)
-        trial.robots = _("Allows it") + (f" (Crawl-delay: {rules.delay:g})" if rules.delay else "")
-        if not rules.allows(trial.url):
-            _number, trial.robots = robots.forbidding_line(rules.text, trial.url) or (0, "Disallow")
+        user_agent = self.options.user_agent
+        delay = rules.delay_for(user_agent)
+        trial.robots = _("Allows it") + (f" (Crawl-delay: {delay:g})" if delay else "")
+        if not rules.allows(trial.url, user_agent):
+            _number, trial.robots = robots.forbidding_line(rules.text, trial.url, user_agent) or (0, "Disallow")
             raise NoPage(Outcome.ROBOTS, _("The site's robots.txt forbids it."))
 
     def try_url(self, url: str, trail: dict[str, object] | None = None) -> Trial:

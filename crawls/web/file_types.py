@@ -46,6 +46,9 @@ SKIPPED_EXTENSIONS = frozenset(
 # Office files from before 2007, and encrypted newer ones. They are fetched so that their visits can say which.
 OLD_OFFICE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
+_XML_PROLOGUE = r"\s*(?:<\?.*?\?>\s*|<!.*?>\s*)*+"
+SITEMAP_ROOT = re.compile(_XML_PROLOGUE + r"<(?:\w+:)?(urlset|sitemapindex|rss|feed|rdf)[\s>]", re.I | re.S)
+
 _HEAD_BYTES = 1024
 _SIGNATURES = {each: re.compile(each.signature, re.S) for each in DOCUMENTS if each.signature}
 _VAGUE_TYPE = re.compile(r"pdf|officedocument|octet|download|msword|vnd\.ms-|binary|unknown", re.I)
@@ -63,6 +66,12 @@ def is_page_type(content_type: str) -> bool:
 
 def is_sitemap_type(content_type: str) -> bool:
     return is_page_type(content_type) or bool(_SITEMAP_TYPE.search(media_type(content_type)))
+
+
+def begins_as_sitemap(head: bytes) -> bool:
+    """As a sitemap or a feed, whether in XML, packed with gzip, or a plain list."""
+    start = head[:4096].decode("utf-8-sig", "replace")
+    return head.startswith(b"\x1f\x8b") or start.lstrip().startswith("http") or bool(SITEMAP_ROOT.match(start))
 
 
 def may_be_document(content_type: str) -> bool:

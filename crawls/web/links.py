@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from crawls.web import file_types, traps, urls
+from crawls.web import agents, file_types, traps, urls
 from crawls.web.outcomes import NoPage, Outcome
 from crawls.web.trail import Carried
 from crawls.web.why import Why
@@ -28,6 +28,8 @@ class LinkPolicy:
     # Whether #/ and #! fragments are pages of their own.
     routes: bool = False
     ignore_robots: bool = False
+    # What robots meta tags and headers may call this crawler.
+    own_names: tuple[str, ...] = agents.names("")
 
 
 class Via(NamedTuple):

@@ -33,8 +33,17 @@ class Why(Templates):
     TRY_INSECURE = _("--insecure skips the check.")
     NO_TLS = _("The server does not seem to speak TLS on this port. Try http:// instead of https://.")
     HANDSHAKE_FAILED = _("The TLS handshake failed ({detail}). If the server is old, try --old-tls.")
+    BAD_CA_BUNDLE = _("The variable {variable} names no file or folder of certificates.")
 
     # Answers and redirects.
+    ANSWERED_IN_PART = _("The server answered 206, with only a part of the page.")
+    ANSWERED_NOT_YET = _("The server answered 202: it took the request, but did not give the page.")
+    PASSWORD_REFUSED = _("It refused the user name and password (--auth).")
+    WANTS_WINDOWS_SIGN_IN = _(
+        "It wants a Windows sign-in ({schemes}), which is not supported. "
+        "Ask its owner to allow Basic or Digest as well."
+    )
+    FORM_SENT_ELSEWHERE = _("The site asked for the form to be sent on to {url}, which was not done.")
     ANSWERED = _("The server answered {status}.")
     ANSWERED_WITH_PHRASE = _("The server answered {status} {phrase}.")
     ANSWERED_NOTHING = _("The server answered {status}, with no content.")

@@ -1,5 +1,6 @@
 """Connections that check the address they connect to, keep one deadline, and send a URL as it was written."""
 
+import contextlib
 import http.client
 import io
 import socket
@@ -14,7 +15,7 @@ from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.util.connection import create_connection
 
 from crawls.web import urls
-from crawls.web.net import addresses
+from crawls.web.net import addresses, heads
 from crawls.web.outcomes import NoPage, Outcome
 from crawls.web.why import Why
 
@@ -50,13 +51,19 @@ class _DeadlineReader(io.RawIOBase):
     def __init__(self, sock: socket.socket, raw: io.RawIOBase) -> None:
         self._sock = sock
         self._raw = raw
+        self._received = 0
+
+    def tell(self) -> int:
+        return self._received
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int | None:
         self._sock.settimeout(current.attempt.time_left())
-        return self._raw.readinto(buffer)
+        count = self._raw.readinto(buffer)
+        self._received += count or 0
+        return count
 
     def close(self) -> None:
         self._raw.close()
@@ -67,6 +74,28 @@ class _Response(http.client.HTTPResponse):
     def __init__(self, sock: socket.socket, *args: Any, **kwargs: Any) -> None:
         super().__init__(sock, *args, **kwargs)
         self.fp = io.BufferedReader(_DeadlineReader(sock, self.fp.detach()), 65536)
+        self._sock = sock
+
+    def begin(self) -> None:
+        stream = self.fp
+        head = heads.read(stream)
+        self.fp = io.BytesIO(head.framing)  # type: ignore[assignment]
+        try:
+            super().begin()
+        finally:
+            self.fp = stream
+        self.headers = self.msg = http.client.HTTPMessage()
+        for name, value in head.headers:
+            self.headers[name] = value
+
+    def _close_conn(self) -> None:
+        """http.client calls this when it has read the whole body."""
+        has_surplus = not self.fp.closed and self.fp.tell() < self.fp.raw.tell()
+        if has_surplus:
+            # More may follow. urllib3 takes a new connection when it finds this one shut.
+            with contextlib.suppress(OSError):
+                self._sock.shutdown(socket.SHUT_RDWR)
+        super()._close_conn()  # type: ignore[misc]
 
 
 class _Connection(HTTPConnection):

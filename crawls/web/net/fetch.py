@@ -4,10 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Protocol
 
+from crawls.web import urls
 from crawls.web.net.body import BodyLimits
 from crawls.web.net.cookies import Cookies
 from crawls.web.net.http import HttpTransport
 from crawls.web.net.messages import Client, Request, Response
+from crawls.web.net.passwords import Password
 from crawls.web.outcomes import NoPage, Outcome
 from crawls.web.why import Why
 
@@ -30,7 +32,9 @@ class Fetcher:
     """Safe to share between threads."""
 
     def __init__(self, client: Client, cookies: Cookies | None = None) -> None:
+        self.client = client
         self.cookies = cookies or Cookies()
+        self._password = Password(client.auth, self.cookies) if client.auth else None
         http = HttpTransport(client, self.cookies)
         self._transports: dict[str, Transport] = {"http": http, "https": http}
 
@@ -46,6 +50,7 @@ class Fetcher:
         wanted: Callable[[str], bool] = lambda content_type: True,
         cut: bool = False,
         document_bytes: int = 0,
+        sitemap_bytes: int = 0,
         on_sent: Callable[[], None] = lambda: None,
     ) -> Response:
         """Make one request, following no redirect. Raises NoPage if there is no usable answer.
@@ -56,14 +61,29 @@ class Fetcher:
         scheme = url.partition(":")[0].lower()
         if scheme not in self._transports:
             raise NoPage(Outcome.ERROR, Why.NOT_AN_HTTP_ADDRESS(written=url[:100]))
-        limits = BodyLimits(max_bytes, wanted, cut, document_bytes)
-        return self._transports[scheme].send(replace(request, url=url), limits, on_sent)
+        limits = BodyLimits(max_bytes, wanted, cut, document_bytes, sitemap_bytes)
+        request = replace(request, url=url)
+        transport = self._transports[scheme]
+        if self._password and self.client.is_own(url):
+            return self._password.send(request, lambda each: transport.send(each, limits, on_sent))
+        return transport.send(request, limits, on_sent)
 
     def follow(self, request: Request, max_bytes: int) -> Response:
-        """A side request, to where its redirects end. What it sends stays behind at the first."""
+        """A side request, to where its redirects end."""
         for _ in range(_MOST_REDIRECTS):
             response = self.send(request, max_bytes)
             if not response.location:
                 return response
-            request = Request(response.location)
+            request = _redirected(request, response.status, response.location)
         raise NoPage(Outcome.BAD_REDIRECT, Why.TOO_MANY_REDIRECTS())
+
+
+def _redirected(request: Request, status: int, location: str) -> Request:
+    """307 and 308 ask for the same request again. What it sends may be a password, so it stays on its own host."""
+    if status not in (307, 308) or request.method == "GET":
+        return Request(location)
+    is_same_host = urls.host_and_port(location)[0] == urls.host_and_port(request.url)[0]
+    loses_tls = request.url.startswith("https:") and location.startswith("http:")
+    if loses_tls or not is_same_host:
+        raise NoPage(Outcome.BAD_REDIRECT, Why.FORM_SENT_ELSEWHERE(url=location))
+    return replace(request, url=location)

@@ -1,9 +1,8 @@
-"""One request over HTTP or HTTPS, through a proxy if there is one. It is the only module that imports requests."""
+"""One request over HTTP or HTTPS, through a proxy if there is one. No other module sends anything."""
 
 import ssl
 import time
 import warnings
-from base64 import b64encode
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -12,7 +11,7 @@ import urllib3
 from requests.adapters import HTTPAdapter
 
 from crawls.web import urls
-from crawls.web.net import addresses, connection, proxies, tls
+from crawls.web.net import addresses, connection, cookie_files, proxies, tls
 from crawls.web.net.body import BodyLimits
 from crawls.web.net.cookies import Cookies
 from crawls.web.net.messages import MB, Client, Request, Response
@@ -62,6 +61,7 @@ class HttpTransport:
         self._adapter = _Adapter(client)
         self._proxies = proxies.Proxies(client.proxies)
         self._credentials = _credential_headers(client)
+        self._file_cookies = cookie_files.parse(client.cookie_file)
         self._headers = {
             "User-Agent": client.user_agent,
             "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
@@ -126,9 +126,12 @@ class HttpTransport:
 
     def _headers_for(self, url: str) -> dict[str, str]:
         headers = self._headers.copy()
-        if self._credentials and self._client.is_own(url):
+        if (self._credentials or self._file_cookies) and self._client.is_own(url):
+            credentials = self._credentials.copy()
+            if from_file := cookie_files.pairs_for(self._file_cookies, url):
+                credentials["Cookie"] = "; ".join(filter(None, [credentials.get("Cookie"), *from_file]))
             # http.client sends Latin-1, so this puts UTF-8 on the wire.
-            headers.update((name, value.encode().decode("latin-1")) for name, value in self._credentials.items())
+            headers.update((name, value.encode().decode("latin-1")) for name, value in credentials.items())
         if cookie := self._cookies.header(url, headers.get("Cookie", "")):
             headers["Cookie"] = cookie
         return headers
@@ -164,8 +167,6 @@ def _credential_headers(client: Client) -> dict[str, str]:
     for line in client.headers:
         name, _, value = line.partition(":")
         headers[name.strip().title()] = value.strip()
-    if client.auth:
-        headers["Authorization"] = "Basic " + b64encode(client.auth.encode()).decode()
     if client.cookies:
         headers["Cookie"] = "; ".join(client.cookies)
     return headers

@@ -31,6 +31,7 @@ class Client:
     cookies: Sequence[str] = ()
     auth: str = ""
     is_own: Callable[[str], bool] = lambda url: False
+    cookie_file: str = ""
 
 
 @dataclass
@@ -54,6 +55,9 @@ class Response:
         """Where a redirect leads, if to a web address."""
         if self.status not in REDIRECTS or "location" not in self.headers:
             return None
-        # The header was decoded as Latin-1; a browser passes its bytes on as they came.
-        raw = self.headers.getlist("location")[0].encode("latin-1")
-        return urls.resolve(self.url, quote(raw, safe=bytes(range(32, 127))))
+        return urls.resolve(self.url, self.header_with_url("location"))
+
+    def header_with_url(self, name: str) -> str:
+        """The header was decoded as Latin-1; a browser passes its bytes on as they came."""
+        first, *_others = self.headers.getlist(name) or [""]
+        return quote(first.encode("latin-1", "replace"), safe=bytes(range(32, 127)))

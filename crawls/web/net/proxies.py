@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
+from urllib.request import getproxies_environment
 
 from crawls.web import urls
 from crawls.web.why import Why
@@ -24,12 +24,20 @@ class Proxies:
             rested = time.monotonic() - REST_SECONDS
             return sorted(self.own, key=lambda proxy: max(rested, self._failed_at.get(proxy, rested)))
         proxy = self._environment.get(url.partition(":")[0]) or self._environment.get("all")
-        if not proxy or proxy_bypass_environment(urls.host_of(url), self._environment):
+        if not proxy or _is_exempt(url):
             return [None]
         return [proxy if "://" in proxy else f"http://{proxy}"]
 
     def rest(self, proxy: str) -> None:
         self._failed_at[proxy] = time.monotonic()
+
+
+def _is_exempt(url: str) -> bool:
+    """Whether `no_proxy` names the URL's host, its domain or its network."""
+    # Imported here for start-up time: every command loads the options, which check proxies with this module.
+    from requests.utils import should_bypass_proxies
+
+    return should_bypass_proxies(url, no_proxy=None)
 
 
 def address_of(proxy: str) -> str:

@@ -4,11 +4,15 @@ import ssl
 import warnings
 from functools import lru_cache
 from os import environ
+from os.path import isdir
 
 import certifi
 
+from crawls.web.outcomes import NoPage, Outcome
 from crawls.web.reasons import joined
 from crawls.web.why import Why
+
+_BUNDLE_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
 
 
 @lru_cache(maxsize=16)
@@ -19,9 +23,7 @@ def context(ca_pem: str = "", insecure: bool = False, old_tls: bool = False) -> 
         result.check_hostname = False
         result.verify_mode = ssl.CERT_NONE
     else:
-        result.load_verify_locations(
-            environ.get("REQUESTS_CA_BUNDLE") or environ.get("SSL_CERT_FILE") or certifi.where()
-        )
+        _trust_the_usual_authorities(result)
     if ca_pem:
         result.load_verify_locations(cadata=ca_pem)
     if old_tls:
@@ -30,6 +32,19 @@ def context(ca_pem: str = "", insecure: bool = False, old_tls: bool = False) -> 
         result.set_ciphers("DEFAULT:@SECLEVEL=0")
         result.options |= getattr(ssl, "OP_LEGACY_SERVER_CONNECT", 0x4)
     return result
+
+
+def _trust_the_usual_authorities(context: ssl.SSLContext) -> None:
+    """Raises NoPage. The variables name a file or a folder, as they do for requests."""
+    variable = next((name for name in _BUNDLE_VARIABLES if environ.get(name)), "")
+    path = environ[variable] if variable else certifi.where()
+    try:
+        if isdir(path):
+            context.load_verify_locations(capath=path)
+        else:
+            context.load_verify_locations(cafile=path)
+    except OSError:
+        raise NoPage(Outcome.TLS, Why.BAD_CA_BUNDLE(variable=variable)) from None
 
 
 def explain(error: ssl.SSLError) -> str:

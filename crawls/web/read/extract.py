@@ -3,11 +3,9 @@
 import re
 from dataclasses import replace
 
-from w3lib.encoding import html_to_unicode
-
 from crawls.web import file_types, links, urls
 from crawls.web.links import LinkPolicy
-from crawls.web.markup import text
+from crawls.web.markup import decoding, text
 from crawls.web.outcomes import NoPage, Outcome
 from crawls.web.read import content, directives, documents, html_page, sitemaps
 from crawls.web.read.content import Seen
@@ -25,16 +23,16 @@ def read(source: Source, policy: LinkPolicy) -> Reading:
     body = sitemaps.unpack(source.body) if source.may_be_sitemap else source.body
     worker.allow_time_for(len(body))
     if file_types.is_document(body, source.content_type):
-        if _header_says_noindex(source):
+        if _header_says_noindex(source, policy):
             return Reading(Outcome.NOINDEX, Why.NOINDEX_HEADER())
         return of_document(source, documents.read(body, source.content_type), policy)
-    encoding, decoded = html_to_unicode(source.content_type, body, url=source.url)
-    if source.may_be_sitemap and (listed := sitemaps.entries(decoded)):
+    encoding, decoded = decoding.decode(source.content_type, body, source.url)
+    if source.may_be_sitemap and (listed := sitemaps.entries(decoded, source.url)):
         return _of_sitemap(source, *listed, policy)
     media_type = _text_type(source, decoded)
     if media_type != "text/plain":
         return html_page.read(source, decoded, media_type, encoding, policy)
-    if _header_says_noindex(source):
+    if _header_says_noindex(source, policy):
         return Reading(Outcome.NOINDEX, Why.NOINDEX_HEADER())
     seen = Seen(media_type, decoded, text.plain_text(decoded))
     return Reading(Outcome.STORED, content=content.of(source, seen, policy), encoding=encoding)
@@ -52,6 +50,7 @@ def of_document(source: Source, document: documents.Document, policy: LinkPolicy
 
 
 def _of_sitemap(source: Source, pages: list[str], further_sitemaps: list[str], policy: LinkPolicy) -> Reading:
+    policy = replace(policy, max_links=max(policy.max_links, sitemaps.MAX_URLS))
     to_pages = links.resolve_all(source.url, pages, "utf-8", policy)
     to_sitemaps = links.resolve_all(source.url, further_sitemaps, "utf-8", policy)
     reason = Why.LISTS_URLS(count=len(to_pages) + len(to_sitemaps))
@@ -70,5 +69,5 @@ def _text_type(source: Source, decoded: str) -> str:
     return media_type
 
 
-def _header_says_noindex(source: Source) -> bool:
-    return "noindex" in directives.parse(source.robots_headers)
+def _header_says_noindex(source: Source, policy: LinkPolicy) -> bool:
+    return "noindex" in directives.parse(source.robots_headers, policy.own_names)

@@ -4,13 +4,12 @@ import re
 from itertools import chain
 
 from selectolax.lexbor import LexborHTMLParser
-from w3lib.encoding import html_body_declared_encoding
 
 from crawls.web import links, urls
 from crawls.web.article import describing, finding
 from crawls.web.article.finding import Head
 from crawls.web.links import Link, LinkPolicy
-from crawls.web.markup import metadata, text
+from crawls.web.markup import decoding, metadata, text
 from crawls.web.outcomes import Outcome
 from crawls.web.read import content, directives, page_links
 from crawls.web.read.content import MetaTags, Seen
@@ -26,7 +25,7 @@ _CDATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>", re.S)
 def read(source: Source, html: str, media_type: str, encoding: str, policy: LinkPolicy) -> Reading:
     tree = text.parse(html if media_type == "text/html" else _xhtml_as_html(html))
     meta = _meta_tags(tree)
-    asked = set() if policy.ignore_robots else _robots_directives(source, meta)
+    asked = set() if policy.ignore_robots else _robots_directives(source, meta, policy)
     nofollow = "nofollow" in asked
     base, canonical = _base_and_canonical(tree, source.url, encoding)
     found = [] if nofollow else _links(tree, meta, base, encoding, policy)
@@ -74,7 +73,7 @@ def parse_stored(page: StoredPage) -> tuple[LexborHTMLParser, Head]:
     # The page's type and encoding are not stored, but what it declares of them is.
     is_xhtml = page.html.lstrip().startswith("<?xml")
     tree = text.parse(_xhtml_as_html(page.html) if is_xhtml else page.html)
-    encoding = html_body_declared_encoding(page.html) or "utf-8"
+    encoding = decoding.declared_encoding(page.html)
     base, _canonical = _base_and_canonical(tree, page.url, encoding)
     head = _head(page.title, page.html, _meta_tags(tree), base, encoding)
     text.remove_unseen(tree)
@@ -104,8 +103,9 @@ def _meta_tags(tree: LexborHTMLParser) -> MetaTags:
     return meta
 
 
-def _robots_directives(source: Source, meta: MetaTags) -> set[str]:
-    return directives.parse(chain(source.robots_headers, meta.get("robots", ()), meta.get("webcrawl", ())))
+def _robots_directives(source: Source, meta: MetaTags, policy: LinkPolicy) -> set[str]:
+    in_tags = (value for name in ("robots", *policy.own_names) for value in meta.get(name, ()))
+    return directives.parse(chain(source.robots_headers, in_tags), policy.own_names)
 
 
 def _base_and_canonical(tree: LexborHTMLParser, url: str, encoding: str) -> tuple[str, str]:

@@ -3,10 +3,9 @@
 import re
 
 from selectolax.lexbor import LexborNode
-from w3lib.encoding import html_body_declared_encoding
 
 from crawls.web import urls
-from crawls.web.markup import text
+from crawls.web.markup import decoding, text
 from crawls.web.sandbox import worker
 
 _LONGEST = 80
@@ -26,7 +25,7 @@ def of(url: str, html: str, ignored_params: frozenset[str]) -> set[tuple[int, st
     """The key of each page that it links to, with the link's text. A link to a part of a page names only that part."""
     worker.allow_time_for(len(html))
     tree = text.parse(html)
-    encoding = html_body_declared_encoding(html) or "utf-8"
+    encoding = decoding.declared_encoding(html)
     base_tag = tree.css_first("base[href]")
     base = (base_tag and urls.resolve(url, base_tag.attrs.sget("href"), encoding)) or url
     found = set()

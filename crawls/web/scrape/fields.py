@@ -8,9 +8,8 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from w3lib.encoding import html_to_unicode
-
 from crawls.web import urls
+from crawls.web.markup import decoding
 from crawls.web.outcomes import NoPage, Outcome
 from crawls.web.scrape import rules, values
 from crawls.web.scrape.rules import Field
@@ -39,7 +38,7 @@ class Scraper:
 
     @cached_property
     def _decoded(self) -> tuple[str, str]:
-        return html_to_unicode(self._source.content_type, self._source.body, url=self.url)
+        return decoding.decode(self._source.content_type, self._source.body, self.url)
 
     @property
     def encoding(self) -> str:

@@ -1,4 +1,5 @@
 import ssl
+import subprocess
 import warnings
 from ipaddress import ip_network
 
@@ -6,6 +7,7 @@ import pytest
 import trustme
 
 from crawls.models import Crawl, Site
+from crawls.web.net import tls
 from tests.support.crawling import crawl, stored
 from tests.support.server import Reply, page, redirect
 
@@ -46,12 +48,13 @@ def test_a_proxy_that_times_out_rests_and_the_next_takes_over(serve):
     assert good.requests[-1].headers["Proxy-Authorization"] == "Basic bWVpOnB3"
 
 
-def test_the_usual_proxy_variables_work(serve, monkeypatch):
+@pytest.mark.parametrize("exempt", ["127.0.0.1", "a.test, 127.0.0.0/8", "*"])
+def test_the_usual_proxy_variables_work(serve, monkeypatch, exempt):
     site, proxy = serve({"/": page("direct")}), serve({"*": page("proxied")})
     monkeypatch.setenv("http_proxy", proxy.origin)
     crawl(site.url)
     assert stored()["/"].puredata == "proxied"
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("no_proxy", exempt)
     crawl(site.url)
     assert stored()["/"].puredata == "direct"
 
@@ -71,6 +74,18 @@ def test_an_unknown_authority_is_refused_until_it_is_given(serve, authority):
     site = serve({"/": page("secure")}, tls=context_for(authority))
     assert "--ca-file" in crawl(site.url).message
     assert crawl(site.url, ca_file=authority.cert_pem.bytes().decode()).stored == 1
+
+
+def test_the_usual_bundle_variable_may_name_a_folder(serve, authority, monkeypatch, tmp_path):
+    site = serve({"/": page("secure")}, tls=context_for(authority))
+    authority.cert_pem.write_to_path(tmp_path / "own.pem")
+    subprocess.run(["openssl", "rehash", tmp_path], check=True)
+    # A process reads the variable once.
+    monkeypatch.setattr(tls, "context", tls.context.__wrapped__)
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "missing"))
+    assert "REQUESTS_CA_BUNDLE names no file" in crawl(site.url).message
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path))
+    assert crawl(site.url).stored == 1
 
 
 def test_a_certificate_for_another_name_needs_insecure(serve, authority):
