@@ -7,6 +7,7 @@ from django.contrib.auth.models import Group, User
 from django.utils import translation
 from hypothesis import settings as hypothesis_settings
 
+from crawls.web.browser import chromium
 from tests.support.product import Product
 from tests.support.server import Server
 
@@ -72,6 +73,13 @@ def browser():
         running = playwright.chromium.launch(executable_path=path, args=quiet)
         yield running
         running.close()
+
+
+@pytest.fixture
+def renders(db):
+    """For a test in which the product runs a browser."""
+    if not chromium.is_usable(""):
+        lacking("Chromium")
 
 
 @pytest.fixture

@@ -6,21 +6,25 @@ The caller holds the site's lock.
 
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from crawls.changes import versions
-from crawls.database import chunks, count_deleted
+from crawls.database import by_key, chunks, count_deleted
 from crawls.models import Change, Crawl, Page, Record, RecordChange, Visit
 from crawls.models.reason_codes import reason_columns
 from crawls.options import Options
 from crawls.web import urls
 from crawls.web.compare import likeness
 from crawls.web.markup.text import split_menus
-from crawls.web.net.signing_in import SIGN_IN
-from crawls.web.outcomes import FAILURES, GONE_STATUSES, Outcome
+from crawls.web.outcomes import FAILURES, GONE_STATUSES, NoPage, Outcome
+from crawls.web.read import sign_in_pages
+from crawls.web.read.sign_in_pages import PASSWORD, SIGN_IN
+from crawls.web.sandbox.pool import Limits
 from crawls.web.scrape import record_keys
+from crawls.web.why import Why
 from crawls.wording import labels
 
 Kind, State = Change.Kind, Change.State
@@ -129,9 +133,22 @@ def stage_removals(crawl: Crawl) -> None:
     has_page = Exists(Page.objects.filter(site=crawl.site_id, key=OuterRef("key")))
     is_staged = Exists(crawl.changes.filter(key=OuterRef("key"), state=State.PENDING))
     _stage_page_removals(crawl, _with_landings(gone.filter(has_page, ~is_staged)))
+    _stage_sign_in_pages(crawl)
     has_records = Exists(Record.objects.filter(site=crawl.site_id, page_key=OuterRef("key")))
     # A page that is read and not stored still gives its records.
     _stage_record_removals(crawl, _with_landings(gone.filter(has_records).exclude(outcome=Outcome.READ)))
+
+
+def _stage_sign_in_pages(crawl: Crawl) -> None:
+    """Those that were stored as content go, without waiting. A real page that now asks for a sign-in stays."""
+    visits = crawl.visits.filter(outcome=Outcome.SIGN_IN, seq__gt=crawl.decided_seq)
+    pages = crawl.site.pages.filter(key__in=visits.values("key"), html__icontains="password")
+    for row in by_key(pages, "key", "url", "title", "html", "digest", step=20):
+        with suppress(NoPage):
+            if PASSWORD.search(row["html"]) and Limits().run(sign_in_pages.is_sign_in_html, row["html"], row["url"]):
+                facts = {name: row[name] for name in ("key", "url", "title", "digest")}
+                removal = {"kind": Kind.REMOVED, "state": State.APPROVED, "reason": Why.IS_SIGN_IN_PAGE()}
+                crawl.changes.create(site_id=crawl.site_id, **facts, **removal)
 
 
 def _with_landings(visits: QuerySet[Visit]) -> list[_Gone]:
@@ -150,7 +167,8 @@ def _landing(visit: Visit) -> Visit | None:
     for _ in range(_MOST_HOPS):
         if not (target := Visit.objects.filter(crawl=visit.crawl_id, key=visit.target or 0).first()):
             break
-        if target.outcome in FAILURES or (SIGN_IN.search(target.url) and not was_sign_in):
+        is_sign_in = target.outcome == Outcome.SIGN_IN or SIGN_IN.search(target.url)
+        if target.outcome in FAILURES or (is_sign_in and not was_sign_in):
             return None
         visit = target
     return visit
@@ -194,12 +212,12 @@ def _stage_record_removals(crawl: Crawl, gone: list[_Gone]) -> None:
     is_staged = Exists(pending_record_changes(crawl).filter(record_id=OuterRef("pk")))
     arrivals = Counter(landing.key for _, landing in gone if landing)
     for chunk in chunks(gone, 100):
-        by_key = {visit.key: (visit, landing) for visit, landing in chunk}
+        by_page_key = {visit.key: (visit, landing) for visit, landing in chunk}
         landed = crawl.site.records.filter(page_key__in=[landing.key for _, landing in chunk if landing])
         there = {record.page_key: record for record in landed.only("page_key", "key", "url", "text")}
         rows = []
-        for record in crawl.site.records.filter(~is_staged, page_key__in=by_key).defer("history", "values"):
-            visit, landing = by_key[record.page_key]
+        for record in crawl.site.records.filter(~is_staged, page_key__in=by_page_key).defer("history", "values"):
+            visit, landing = by_page_key[record.page_key]
             # Of two URLs with one content, the one that was read first has the records.
             if visit.outcome == Outcome.DUPLICATE and record.last_seen >= crawl.began_at:
                 continue

@@ -19,11 +19,10 @@ from crawls.storage.frontier import Frontier
 from crawls.storage.results import Result, ResultWriter
 from crawls.web.net.cookies import Cookies
 from crawls.web.outcomes import Outcome
+from crawls.web.trail import GUESSES, Trail
 from crawls.web.why import Why
 
 _MOST_KNOWN = 100_000
-# Another link may still lead to these, so a visit with such an outcome does not count as known.
-_RECONSIDERED = (Outcome.TRAP, Outcome.EXCLUDED)
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,7 @@ class Batches:
         frontier = Frontier(crawl)
         writer = ResultWriter(frontier, self._options, self._start_urls, self._known, self._max_packet)
         written = writer.write(results)
-        depths = {key: visit.depth for key, visit in frontier.visits.items() if visit.outcome not in _RECONSIDERED}
+        depths = {key: visit.depth for key, visit in frontier.visits.items() if _is_settled(visit)}
         frontier.flush()
         ended = [turn for turn in turns if self._update_lane(frontier, turn)]
         if writer.has_reached_page_limit:
@@ -98,6 +97,11 @@ class Batches:
             Lane.objects.filter(pk=lane.pk).update(failed_checks=failed_checks, **reason_columns("note", note))
             transaction.on_commit(partial(setattr, turn, "saved", (note, failed_checks)))
         return False
+
+
+def _is_settled(visit: Visit) -> bool:
+    """False if another link to it may still change what becomes of it."""
+    return visit.outcome not in (Outcome.TRAP, Outcome.EXCLUDED) and Trail.load(visit.trail).kind not in GUESSES
 
 
 def saved_cookies(crawl: Crawl) -> list[dict[str, Any]]:

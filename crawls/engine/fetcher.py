@@ -9,17 +9,22 @@ from django.conf import settings
 from crawls.hooks import Hooks
 from crawls.models import Site
 from crawls.options import Options
-from crawls.web import file_types
+from crawls.web import file_types, ids
+from crawls.web.browser.needs import Need, NeedCheck, Verdict
+from crawls.web.browser.rendering import Renderer
+from crawls.web.browser.turning import TurnLimits
 from crawls.web.net import addresses
 from crawls.web.net.cookies import Cookies
 from crawls.web.net.fetch import Fetcher
 from crawls.web.net.messages import MB, USER_AGENT, Client, Request, Response
-from crawls.web.net.rendering import Renderer
-from crawls.web.net.signing_in import SignIn
+from crawls.web.outcomes import NoPage
 from crawls.web.read import sitemaps
+from crawls.web.sandbox.pool import Limits
 from crawls.web.scope import Scope
-from crawls.web.trail import Trail
-from crawls.web.types import Memo
+from crawls.web.sign_in.by_cookies import GivenSession
+from crawls.web.sign_in.by_form import SignIn
+from crawls.web.trail import Kind, Trail
+from crawls.web.types import Memo, Rendering
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,11 @@ class Target:
 class Fetched:
     target: Target
     response: Response
+    rendering: Rendering | None = None
+
+    @property
+    def is_rendered(self) -> bool:
+        return self.rendering is not None and not self.rendering.has_failed
 
     @property
     def is_unchanged(self) -> bool:
@@ -60,6 +70,7 @@ def client_for(site: Site, options: Options) -> Client:
         old_tls=options.old_tls,
         headers=options.header,
         cookies=options.cookie,
+        cookie_file=options.cookie_file,
         auth=options.auth,
         is_own=lambda url: scope.has_host(url) and (starts_in_clear or url.startswith("https:")),
     )
@@ -73,12 +84,21 @@ class PageFetcher:
         self.network = Fetcher(client_for(site, options), cookies)
         self._options = options
         self._hooks = Hooks()
-        self.sign_in: SignIn | None = None
         self._renderer: Renderer | None = None
-        if options.login_url:
-            self.sign_in = SignIn(self.network, options.login_url, options.login_field, options.login_check)
-        if options.render:
+        self._need_check: NeedCheck | None = None
+        if options.uses_browser:
             self._renderer = Renderer(self.network, settings.WEBCRAWL_BROWSER, options.timeout, options.wait_for)
+            if not options.render:
+                limits = Limits(options.extract_seconds, options.extract_memory)
+                self._need_check = NeedCheck(self._renderer.script_cache, limits)
+        first_urls = [ids.filled(url, ids.id_range(options.ids)[0]) for url in site.start_urls[:3]]
+        self.sign_in: SignIn | GivenSession | None = None
+        if options.login_url:
+            self.sign_in = SignIn(
+                self.network, options.login_url, options.login_field, options.login_check, first_urls, self._renderer
+            )
+        elif options.has_given_cookies:
+            self.sign_in = GivenSession(self.network, first_urls)
 
     def close(self) -> None:
         if self._renderer:
@@ -100,24 +120,44 @@ class PageFetcher:
             sitemap_bytes=sitemaps.MAX_BYTES if target.may_be_sitemap else 0,
             on_sent=on_sent,
         )
-        return self.sign_in.fetch(target.url, send) if self.sign_in else send()
+        is_page = not target.trail.sitemap and target.trail.kind != Kind.SCRIPT
+        needs_session = is_page or (isinstance(self.sign_in, SignIn) and target.trail.sitemap)
+        return self.sign_in.fetch(target.url, send) if self.sign_in and needs_session else send()
 
-    def complete(self, target: Target, response: Response) -> Fetched:
-        """The answer as the hooks, and then the browser, leave it."""
+    def complete(self, target: Target, response: Response, gap_seconds: float = 0) -> Fetched:
+        """The answer as the hooks, and then the browser, leave it. `gap_seconds` is the host's, between requests."""
         fetched = Fetched(target, response)
         if fetched.is_unchanged:
             return fetched
-        response = self._hooks.keeping("response", response)
-        if self._renderer and _can_be_rendered(target, response):
-            response = self._renderer.render(target.url, response)
-            # Scripts can change a page whose HTML has not.
-            response.headers.discard("etag")
-            response.headers.discard("last-modified")
-        return Fetched(target, response)
+        fetched = Fetched(target, self._hooks.keeping("response", response))
+        if self._renderer and _can_be_rendered(target, fetched.response):
+            return self._in_browser(self._renderer, fetched, gap_seconds)
+        return fetched
+
+    def _in_browser(self, renderer: Renderer, plain: Fetched, gap_seconds: float) -> Fetched:
+        target, options = plain.target, self._options
+        verdict = self._need_check.of(target.url, plain.response) if self._need_check else Verdict(Need.ALL)
+        if verdict.need == Need.NONE:
+            return plain
+        limits = TurnLimits(options.max_turns, int(options.max_size * MB), gap_seconds)
+        try:
+            response, rendering = renderer.render_and_turn(target.url, plain.response, limits)
+        except NoPage as failure:
+            if verdict.need == Need.ALL or failure.transient:
+                raise
+            # The next crawl must try the browser again, so it must not hear that the page is unchanged.
+            plain.response.headers.discard("etag")
+            plain.response.headers.discard("last-modified")
+            return Fetched(target, plain.response, Rendering(remark=failure.reason, has_failed=True))
+        if self._need_check:
+            self._need_check.learn(verdict, response, has_more_links=bool(rendering.links))
+        return Fetched(target, response, rendering)
 
     def _is_wanted(self, target: Target, content_type: str) -> bool:
         if target.trail.lookup:
             return True
+        if target.trail.kind == Kind.SCRIPT:
+            return "html" not in content_type.lower()
         if self._options.rules and "json" in content_type.lower():
             return True
         if target.may_be_sitemap:
@@ -140,5 +180,5 @@ def _request_for(target: Target) -> Request:
 
 def _can_be_rendered(target: Target, response: Response) -> bool:
     is_html = file_types.media_type(response.headers.get("content-type", "")) in file_types.HTML_TYPES
-    is_page = not (target.trail.lookup or target.trail.sitemap)
+    is_page = not (target.trail.lookup or target.trail.sitemap or target.trail.kind == Kind.SCRIPT)
     return is_html and is_page and response.status == 200

@@ -14,13 +14,13 @@ from crawls.web import agents, file_types, ids, links, read_step, urls
 from crawls.web.links import Link, LinkPolicy
 from crawls.web.net import answers
 from crawls.web.net.messages import REDIRECTS, Response
-from crawls.web.net.signing_in import SIGN_OUT
 from crawls.web.outcomes import GONE_STATUSES, NoPage, Outcome
 from crawls.web.read import directives, memos
+from crawls.web.read.sign_in_pages import SIGN_OUT
 from crawls.web.read_step import ReadJob
 from crawls.web.sandbox.pool import Limits
 from crawls.web.scrape import rules
-from crawls.web.trail import Trail, WalkStep
+from crawls.web.trail import Kind, Trail, WalkStep
 from crawls.web.types import Memo, Reading, Recipe, Source
 from crawls.web.why import Why
 
@@ -34,10 +34,14 @@ _OPTIONS_THAT_SHAPE_A_READING = (
     "follow_traps",
     "miss_text",
     "render",
+    "render_when_needed",
+    "user_agent",
     "ignore_robots",
 )
 # Raise it when a page would give other records or keys than before: what 304 answers stand for is then read anew.
 _RECORDS_VERSION = "records 2"
+# The same, for when a page would give other links.
+_LINKS_VERSION = "links 2"
 
 
 def limits_for(source: Source, options: Options) -> Limits:
@@ -53,7 +57,7 @@ class PageReader:
         """Unless given, the recipe is the site's present one, which its stored articles have too."""
         self._recipe = recipe or recipes.of(site)
         self.rules = rules.load(options.rules)
-        self.policy = _link_policy(options)
+        self.policy = link_policy(options)
         self.limits = Limits(options.extract_seconds, options.extract_memory)
         self._options = options
         self._hooks = Hooks()
@@ -67,7 +71,7 @@ class PageReader:
         if target.trail.walk:
             self._check_id(target.trail.walk, response)
         if response.status in REDIRECTS:
-            return self._redirect(response)
+            return self._redirect(response, target.trail)
         answers.check(response, is_for_fields=bool(target.trail.lookup), has_password=bool(self._options.auth))
         source = self._source(fetched)
         job = ReadJob(source, self.policy, self.rules, target.trail, self._memo(fetched))
@@ -102,11 +106,14 @@ class PageReader:
         if response.location and ids.is_home(response.location, self._id_templates[step.number], step.id):
             raise NoPage(Outcome.NO_SUCH_ID, Why.REDIRECTS_HOME(url=response.location))
 
-    def _redirect(self, response: Response) -> Reading:
+    def _redirect(self, response: Response, trail: Trail) -> Reading:
         location = response.location
         if location is None:
             raise NoPage(Outcome.BAD_REDIRECT, Why.REDIRECTS_NOWHERE(status=response.status))
         reason = Why.REDIRECTS(status=response.status, url=location)
+        if trail.kind == Kind.SCRIPT and not location.partition("?")[0].endswith(".js"):
+            # Sites send every missing address to their front page, which must not be taken for a script.
+            return Reading(Outcome.WRONG_GUESS, reason)
         return Reading(Outcome.REDIRECTED, reason, redirect=self.judge(location))
 
     def _source(self, fetched: Fetched) -> Source:
@@ -124,6 +131,7 @@ class PageReader:
             disposition=headers.get("content-disposition", ""),
             link_text=target.trail.label,
             recipe=self._recipe,
+            rendering=fetched.rendering,
         )
 
     def _memo(self, fetched: Fetched) -> Memo:
@@ -134,23 +142,27 @@ class PageReader:
         )
 
 
-def _link_policy(options: Options) -> LinkPolicy:
+def link_policy(options: Options) -> LinkPolicy:
     return LinkPolicy(
         allow=options.allow,
-        deny=(*options.deny, SIGN_OUT) if options.login_url else tuple(options.deny),
+        deny=(*options.deny, SIGN_OUT) if options.has_session else tuple(options.deny),
         ignored_params=options.ignored_params,
         max_url_length=options.max_url_length,
         max_links=options.max_links,
         follow_traps=options.follow_traps,
-        routes=options.render,
+        routes=options.uses_browser,
         ignore_robots=options.ignore_robots,
         own_names=agents.names(options.user_agent),
+        # Rules choose the links themselves.
+        reads_scripts=not options.rules,
+        avoids_sign_out=options.has_session,
     )
 
 
 def _settings_as_text(options: Options, policy: LinkPolicy) -> str:
     """Its hash is stored with every page. If its form changes, every page is downloaded once more."""
     parts: list[object] = [policy.allow, policy.deny, sorted(options.ignored_params), settings.WEBCRAWL_HOOKS]
+    parts.append(_LINKS_VERSION)
     parts += [json.dumps(getattr(options, name), sort_keys=True) for name in _OPTIONS_THAT_SHAPE_A_READING]
     if options.rules:
         parts.append(_RECORDS_VERSION)

@@ -13,7 +13,7 @@ from crawls.engine.turns import Turn
 from crawls.hooks import Hooks
 from crawls.models import Crawl, Visit
 from crawls.options import Options
-from crawls.storage.results import Result
+from crawls.storage.results import Result, is_wrong_guess
 from crawls.web import urls
 from crawls.web.net import robots
 from crawls.web.net.answers import is_transient
@@ -65,7 +65,7 @@ class Visitor:
     def _try(self, turn: Turn, visit: Visit) -> Result:
         trail = Trail.load(visit.trail)
         memo = self._reader.usable(self._dispatcher.take_memo(turn, visit), trail)
-        target = Target(visit.url, trail, is_start=visit.depth == 0, memo=memo)
+        target = Target(visit.url, trail, is_start=visit.depth == 0 and not trail.kind, memo=memo)
         status = None
         try:
             if reading := self._without_fetching(turn, target):
@@ -74,11 +74,11 @@ class Visitor:
             response = self._request(turn, visit, target)
             seconds = time.monotonic() - began
             status = response.status
-            fetched = self._fetcher.complete(target, response)
+            fetched = self._fetcher.complete(target, response, turn.pace.gap)
             reading = self._reader.read(fetched)
         except NoPage as failure:
             return self._failed(turn, visit, failure, status)
-        return Result(visit, reading, status, seconds=seconds)
+        return Result(visit, reading, status, seconds=seconds, is_rendered=fetched.is_rendered)
 
     def _without_fetching(self, turn: Turn, target: Target) -> Reading | None:
         """How the visit ends, if that is known without a request."""
@@ -137,6 +137,6 @@ class Visitor:
         tries = visit.attempts + 1
         if failure.transient and tries <= self._options.retries:
             return Result(visit, reading, status, retry_in=pacing.backoff(tries))
-        if failure.outcome in FAILURES:
+        if failure.outcome in FAILURES and not is_wrong_guess(Trail.load(visit.trail), failure.outcome, status):
             self._hooks.failed(visit.url, failure.outcome, failure.reason)
         return Result(visit, reading, status)

@@ -132,6 +132,7 @@ class Crawl(models.Model):
     message_code = ReasonCodeField(of="message")
     counts = models.JSONField(_("visits by outcome"), default=dict)
     depths = models.JSONField(_("pages by depth"), default=dict)
+    rendered = models.PositiveIntegerField(_("pages rendered"), default=0, db_default=0)
     # Why some of its changes wait for the user.
     held = models.TextField(_("held"), blank=True)
     held_code = ReasonCodeField(of="held")

@@ -5,11 +5,13 @@ import re
 from django.utils.translation import gettext as _
 
 from crawls.web import urls
-from crawls.web.net import proxies
+from crawls.web.net import cookie_files, proxies
 
 MAX_PATTERN = 1000
 # regex expands counted repeats when it compiles, so their product decides the memory it takes.
 MAX_PATTERN_REPEATS = 100_000
+
+_AROUND_COOKIES = re.compile(r"""(?:-H |-b |--cookie )?(['"]?)(?:cookie(?:\s*[:：]|\t)\s*)?(.*?)\1(?: \\)?""", re.I)
 
 
 def check_pattern(pattern: str) -> None:
@@ -47,6 +49,16 @@ def check_header(line: str) -> None:
 def check_cookie(line: str) -> None:
     if not re.fullmatch(r"[^\s=;:]+=.*", line) or not line.isprintable():
         raise ValueError(_("A cookie is written as name=value, or several as a=1; b=2."))
+
+
+def cookie_pairs(line: str) -> str:
+    """The cookies in a line, which may be a whole header as a browser's tools or their "Copy as cURL" give it."""
+    if cookie_files.parse(line):
+        raise ValueError(_("This is a line of a cookies.txt. Give the whole file as “cookies.txt” (--cookie-file)."))
+    pairs = _AROUND_COOKIES.fullmatch(line)
+    written = (pairs[2] if pairs else line).strip()
+    check_cookie(written)
+    return written
 
 
 def check_field(line: str) -> None:

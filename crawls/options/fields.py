@@ -8,12 +8,16 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.core.exceptions import ValidationError
+from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext as _
 
 from crawls.options import rule_checks
 from crawls.web import ids
+from crawls.web.browser import chromium
+from crawls.web.net import cookie_files
 
 MAX_LINES = 200
+MAX_COOKIE_FILE_BYTES = 10 * 1024 * 1024
 _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----[\w\s+/=]+-----END CERTIFICATE-----", re.A)
 
 
@@ -90,6 +94,34 @@ class CertificatesField(forms.CharField):
         return pem
 
 
+class _UploadOrText(forms.FileInput):
+    """A browser uploads the file. The command line, the API and site files give its text."""
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> Any:
+        return files.get(name) or data.get(name)
+
+
+class CookieFileField(forms.Field):
+    """Only the lines that hold cookies. Saving the site drops those of other hosts."""
+
+    widget = _UploadOrText({"accept": ".txt"})
+
+    def clean(self, value: Any) -> str:
+        if isinstance(value, UploadedFile):
+            # Imported here for start-up time: most commands are given no file.
+            from crawls.web.markup import decoding
+
+            if (value.size or 0) > MAX_COOKIE_FILE_BYTES:
+                raise ValidationError(_("The file is over %d MB.") % (MAX_COOKIE_FILE_BYTES >> 20))
+            _encoding, value = decoding.decode(None, value.read())
+        elif not value:
+            return ""
+        cookies = cookie_files.parse(str(value))
+        if not cookies:
+            raise ValidationError(_("This is not a cookies.txt. Save the cookies in the Netscape format, not as JSON."))
+        return "\n".join(cookie.line for cookie in cookies)
+
+
 class RulesField(forms.Field):
     def clean(self, value: Any) -> tuple[dict[str, Any], ...]:
         try:
@@ -99,11 +131,8 @@ class RulesField(forms.Field):
 
 
 def check_browser(is_wanted: bool) -> None:
-    # Imported here for start-up time: it loads requests, which a command that only reads the options does not need.
-    from crawls.web.net import rendering
-
     if is_wanted:
-        _checked(rendering.find_browser, settings.WEBCRAWL_BROWSER)
+        _checked(chromium.find_browser, settings.WEBCRAWL_BROWSER)
 
 
 def check_auth(value: str) -> None:

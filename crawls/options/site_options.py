@@ -12,6 +12,7 @@ from crawls.options import checks, schedules
 from crawls.options.fields import (
     CertificatesField,
     CheckedField,
+    CookieFileField,
     DepthField,
     LinesField,
     RulesField,
@@ -98,10 +99,16 @@ class Options:
     follow_traps: bool = option(
         False, WHAT, forms.BooleanField(), _("Follow traps"),
         _("Do not cut repeating paths, endless calendars or multiplying queries."))
+    whole_lists: bool = option(
+        False, WHAT, forms.BooleanField(), _("Follow lists to their end"),
+        _("A link to a list's next page adds no depth."))
 
+    render_when_needed: bool = option(
+        False, WHAT, forms.BooleanField(validators=[check_browser]), _("Use a browser when needed"),
+        _("Only for the pages that turn out to be built or paged by script."))
     render: bool = option(
         False, WHAT, forms.BooleanField(validators=[check_browser]), _("Render with a browser"),
-        _("For pages that are built by script. It is much slower."))
+        _("For every page, built by script or not. It is much slower."))
     wait_for: str = option(
         "", WHAT, CheckedField(checks.check_css), _("Wait for"),
         _("When rendering, a CSS selector that shows that the page is ready."), "CSS")
@@ -155,7 +162,7 @@ class Options:
         "", GETTING_IN, forms.CharField(max_length=500, validators=[check_user_agent]), _("User-Agent"),
         _("Sent in place of the crawler's own."), "TEXT")
     auth: str = option(
-        "", GETTING_IN, forms.CharField(validators=[check_auth]), _("HTTP Basic"),
+        "", GETTING_IN, forms.CharField(validators=[check_auth]), _("HTTP Basic or Digest"),
         _("As user:password. Sent only to the site's own hosts."), "USER:PASSWORD", secret=True)
     login_url: str = option(
         "", GETTING_IN, CheckedField(urls.start_url), _("Sign-in page"), _("The address of its form."), "URL")
@@ -169,8 +176,14 @@ class Options:
         (), GETTING_IN, LinesField(checks.check_header), _("Headers"),
         _("As Name: value. Sent only to the site's own hosts."), "HEADER", secret=True)
     cookie: tuple[str, ...] = option(
-        (), GETTING_IN, LinesField(checks.check_cookie), _("Cookies"),
-        _("As name=value. Sent only to the site's own hosts."), "COOKIE", secret=True)
+        (), GETTING_IN, LinesField(checks.cookie_pairs), _("Cookies"),
+        _("For a CAPTCHA or single sign-on, sign in with your own browser. Press F12, choose Network, reload, "
+          "and choose the page's request. Copy its Cookie header to here. Sent only to the site's own hosts."),
+        "COOKIE", secret=True)
+    cookie_file: str = option(
+        "", GETTING_IN, CookieFileField(), _("cookies.txt"),
+        _("Or sign in with your own browser, and save its cookies with a “cookies.txt” extension. "
+          "Only those for this site are kept."), "FILE", secret=True)
     proxy: tuple[str, ...] = option(
         (), GETTING_IN, LinesField(checks.check_proxy), _("Proxies"),
         _("As http://host:port. When one fails, the next is used."), "URL", secret=True)
@@ -190,6 +203,9 @@ class Options:
         4096, LIMITS, whole(20, 32_000), _("URL length"), _("The most characters in a URL."))
     max_links: int = option(
         50_000, LIMITS, whole(1, 1_000_000), _("Links on a page"), _("The most distinct links on a page."))
+    max_turns: int = option(
+        500, LIMITS, whole(0, 10_000), _("Turns of a list"),
+        _("The most times that a browser presses “next” or scrolls on, for one address."))
     extract_seconds: float = option(
         4, LIMITS, number(0.1, 60), _("Time to read a page"),
         _("CPU seconds, and half as many again for each MB."), "SECONDS")
@@ -213,6 +229,20 @@ class Options:
     def ignored_params(self) -> frozenset[str]:
         return frozenset(name.lower() for name in self.ignore_param)
 
+    @property
+    def uses_browser(self) -> bool:
+        return self.render or self.render_when_needed
+
+    @property
+    def has_given_cookies(self) -> bool:
+        in_a_header = any(line.partition(":")[0].strip().lower() == "cookie" for line in self.header)
+        return bool(self.cookie or self.cookie_file or in_a_header)
+
+    @property
+    def has_session(self) -> bool:
+        """Whether the crawl may be signed in, so that a sign-out link would do harm."""
+        return bool(self.login_url) or self.has_given_cookies
+
     def chosen(self, secret: bool = False) -> dict[str, Any]:
         """The options that differ from their defaults: the secret ones, or all the others."""
         return {
@@ -225,7 +255,10 @@ class Options:
 SPECS: dict[str, Spec] = {each.name: each.metadata["spec"] for each in fields(Options)}
 DEFAULTS = Options()
 # These say how to fetch, and not what, so a crawl that is taken up again can take the site's present ones.
-FETCHING = (*(name for name, spec in SPECS.items() if spec.group in (PACE, GETTING_IN, LIMITS)), "render", "wait_for")
+FETCHING = (
+    *(name for name, spec in SPECS.items() if spec.group in (PACE, GETTING_IN, LIMITS)),
+    *("render", "render_when_needed", "wait_for"),
+)
 
 
 def flag(name: str) -> str:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from django.conf import settings
 from django.db.models import F
 from django.db.models.functions import Now
 from django.utils.translation import gettext as _
@@ -9,9 +10,11 @@ from django.utils.translation import gettext as _
 from crawls.database import after
 from crawls.models import Change, Crawl, Worker
 from crawls.web import urls
+from crawls.web.browser import chromium
 from crawls.web.outcomes import FAILURES, Outcome
 from crawls.web.reasons import joined
-from crawls.wording import labels
+from crawls.web.why import Why
+from crawls.wording import labels, reasons
 
 MOST_DEPTHS = 30
 
@@ -54,6 +57,8 @@ def notes(crawl: Crawl) -> list[str]:
         said.append(_("This crawl ignores robots.txt."))
     if crawl.saved_options.get("insecure"):
         said.append(_("This crawl does not verify TLS certificates."))
+    if crawl.rendered:
+        said.append(_("Pages rendered in a browser: %s.") % f"{crawl.rendered:,}")
     if Outcome.PAGE_LIMIT in crawl.counts:
         said.append(_("The crawl stopped at its page limit."))
     if unseen := _records_not_seen(crawl):
@@ -65,6 +70,32 @@ def notes(crawl: Crawl) -> list[str]:
         said += [joined(f"{lane.host_name}:", lane.note) for lane in slow_lanes]
         said += Worker.objects.alive().exclude(trouble="").values_list("trouble", flat=True)[:1]
     return said
+
+
+class Mend(NamedTuple):
+    """An option that would let the next crawl reach more."""
+
+    option: str
+    label: str
+
+    @property
+    def action(self) -> str:
+        return self.option.replace("_", "-")
+
+
+def mends(crawl: Crawl) -> list[Mend]:
+    codes = reasons.codes_in(crawl.message)
+    offered = []
+    wants_browser = codes & {
+        Why.LISTS_NEED_BROWSER.code,
+        Why.SEEMS_BUILT_BY_SCRIPT.code,
+        Why.TRY_SIGN_IN_BY_BROWSER.code,
+    }
+    if wants_browser and chromium.is_usable(settings.WEBCRAWL_BROWSER):
+        offered.append(Mend("render_when_needed", _("Crawl again, with a browser when needed")))
+    if Why.LISTS_NEED_DEPTH.code in codes:
+        offered.append(Mend("whole_lists", _("Crawl again, and follow lists to their end")))
+    return offered
 
 
 def _records_not_seen(crawl: Crawl) -> int:

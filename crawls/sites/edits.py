@@ -15,7 +15,8 @@ from crawls.sites import audiences, comparing, credentials, url_lists
 from crawls.sites.audiences import Audience
 from crawls.sites.comparing import Difference, Settings
 from crawls.web import urls
-from crawls.web.net import proxies
+from crawls.web.net import cookie_files, proxies
+from crawls.web.scope import Scope
 
 MAX_NAME = 200
 
@@ -85,6 +86,9 @@ def plan(site: Site | None, edit: Edit, user: Any, permitted: Sequence[str] = ()
     start_urls = _start_urls(site, edit, user)
 
     given_credentials = {name: value for name, value in edit.options.items() if SPECS[name].secret}
+    if cookie_file := given_credentials.get("cookie_file"):
+        scope = edit.options.get("scope", old.options.scope)
+        given_credentials["cookie_file"] = _own_cookies(cookie_file, start_urls, scope)
     kept_credentials = {name: value for name, value in saved_credentials.items() if name not in edit.forget}
     new_credentials = credentials.merged(kept_credentials, given_credentials)
     changes_credentials = bool(edit.forget or given_credentials)
@@ -110,6 +114,21 @@ def plan(site: Site | None, edit: Edit, user: Any, permitted: Sequence[str] = ()
         gives_credentials=any(given_credentials.values()) or bool(edit.sealed),
         changes_credentials=changes_credentials,
     )
+
+
+def _own_cookies(cookie_file: str, start_urls: Sequence[str], scope_kind: str) -> str:
+    """A browser's file holds all of its user's sessions, and only this site's may be stored."""
+    scope = Scope(scope_kind, start_urls)
+    hosts = {urls.host_and_port(url)[0] for url in start_urls}
+    own = [
+        cookie.line
+        for cookie in cookie_files.parse(cookie_file)
+        if any(map(cookie.is_for_host, hosts)) or scope.has_host(f"http://{cookie.domain or 'invalid'}/")
+    ]
+    if not own:
+        message = _("The file has no cookie for %s. Sign in there, and save the cookies again.")
+        raise Refused("cookie_file", message % min(hosts))
+    return "\n".join(own)
 
 
 def _saved_credentials(site: Site | None) -> tuple[dict[str, Any], bool]:

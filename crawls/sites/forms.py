@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib.auth.models import Group
 from django.utils.translation import gettext_lazy as _
 
@@ -16,6 +17,7 @@ from crawls.sites import audiences, credentials, edits, saving, url_lists
 from crawls.sites.audiences import Audience
 from crawls.sites.edits import Edit, Refused
 from crawls.web import urls as web_urls
+from crawls.web.browser import chromium
 from crawls.web.reasons import joined
 
 
@@ -41,7 +43,7 @@ class OptionsForm(forms.Form):
 
     def options(self) -> Options:
         """What was left blank has its default."""
-        filled = (name for name in SPECS if str(self.data.get(name, "")).strip())
+        filled = (name for name in SPECS if str(self.data.get(name, "")).strip() or name in self.files)
         return Options(**{name: self.cleaned_data[name] for name in filled})
 
     def given(self) -> dict[str, Any]:
@@ -75,7 +77,7 @@ class CrawlForm(OptionsForm):
     # A hash of each value as it was shown. A form that was opened long ago must not undo what others have saved since.
     opened_with = forms.JSONField(required=False, widget=forms.HiddenInput)
 
-    def __init__(self, data: Any, user: Any, site: Site | None = None) -> None:
+    def __init__(self, data: Any, user: Any, site: Site | None = None, files: Any = None) -> None:
         """With a `site`, the form starts from what it has saved, but never shows its secrets."""
         self._saved_hashes = _hashes(_values_of(site))
         initial: dict[str, Any] = {"depth": DEFAULTS.depth}
@@ -90,7 +92,9 @@ class CrawlForm(OptionsForm):
                 "groups": list(site.groups.all()) if site.access == Site.Access.GROUPS else [],
                 "opened_with": self._saved_hashes,
             }
-        super().__init__(data, initial=initial)
+        else:
+            initial |= {"whole_lists": True, "render_when_needed": chromium.is_usable(settings.WEBCRAWL_BROWSER)}
+        super().__init__(data, files, initial=initial)
         self.user, self.site = user, site
         self.start_urls: list[str] = []
         self.skipped: list[str] = []
@@ -133,6 +137,7 @@ class CrawlForm(OptionsForm):
         groups = sorted(group.name for group in data["groups"])
         # A browser sends nothing for a box that is not ticked.
         sent = [name for name in SPECS if name in self.data or isinstance(self.fields[name], forms.BooleanField)]
+        sent += SPECS.keys() & self.files.keys()
         values = {name: getattr(options, name) for name in sent}
         values |= {"name": data["name"], "start_urls": self.start_urls, "access": data["access"], "groups": groups}
         changed = self._changed_since_opened(values)
@@ -165,8 +170,8 @@ class CrawlForm(OptionsForm):
 
     def draft(self) -> tuple[Site, Options]:
         """The site as it would be saved."""
-        settings = saving.preview(self.existing, self.edit, self.user).settings
-        return Site(start_urls=settings.start_urls, private_servers=settings.private_servers), settings.options
+        planned = saving.preview(self.existing, self.edit, self.user).settings
+        return Site(start_urls=planned.start_urls, private_servers=planned.private_servers), planned.options
 
     def save(self) -> Site:
         """Raises Refused if the site has changed since the form was checked."""

@@ -20,6 +20,7 @@ from crawls.web.why import Why
 
 MOST_SECONDS = 10
 MOST_LOOKUPS = 3
+MOST_TURNS = 2
 
 
 @dataclass
@@ -35,7 +36,10 @@ class Probe:
     def __init__(self, site: Site, options: Options) -> None:
         self.site = site
         self.options = options
-        self._fetcher = PageFetcher(site, replace(options, timeout=min(options.timeout, MOST_SECONDS)))
+        self._fetcher = PageFetcher(
+            site,
+            replace(options, timeout=min(options.timeout, MOST_SECONDS), max_turns=min(options.max_turns, MOST_TURNS)),
+        )
         self._reader = PageReader(site, options, recipes.of(site, options))
         self._robots: dict[str, robots.Robots] = {}
 

@@ -6,9 +6,10 @@ from collections import Counter
 from crawls.models import Crawl
 from crawls.options import Options
 from crawls.web import urls
-from crawls.web.net.signing_in import PASSWORD, SIGN_IN
 from crawls.web.outcomes import FAILURES, Outcome
+from crawls.web.read.sign_in_pages import SIGN_IN
 from crawls.web.reasons import joined
+from crawls.web.trail import GUESSES, Trail
 from crawls.web.why import Why
 from crawls.wording import labels, reasons
 
@@ -30,23 +31,30 @@ def likely_cause(crawl: Crawl, options: Options) -> str:
     may_want_only_one = crawl.is_partial or crawl.walks or options.max_pages == 1
     if has_found_more or may_want_only_one:
         return ""
-    visits = list(crawl.visits.order_by("pk")[:500])
+    visits = [visit for visit in crawl.visits.order_by("pk")[:500] if Trail.load(visit.trail).kind not in GUESSES]
     statuses = {visit.status for visit in visits}
     page = crawl.site.pages.filter(key__in=[visit.key for visit in visits]).first() if crawl.stored else None
     html, text = (page.html, page.puredata) if page else ("", "")
     sent_to = [reasons.url_in(visit.reason) for visit in visits if visit.outcome == Outcome.REDIRECTED]
     elsewhere = Counter(urls.server_of(visit.url) for visit in visits if visit.outcome == Outcome.OUT_OF_SCOPE)
-    if 401 in statuses or PASSWORD.search(html) or any(map(SIGN_IN.search, sent_to)):
-        return Why.SEEMS_TO_WANT_SIGN_IN()
+    codes = {code for visit in visits for code in reasons.codes_in(visit.reason)}
+    if codes & {Why.PASSWORD_REFUSED.code, Why.WANTS_WINDOWS_SIGN_IN.code}:
+        # The visit's own reason says all.
+        return ""
+    if 401 in statuses or Outcome.SIGN_IN in crawl.counts or any(map(SIGN_IN.search, sent_to)):
+        if options.login_url:
+            return Why.SIGN_IN_MAY_BE_REFUSED()
+        return Why.SESSION_ENDED() if options.has_given_cookies else Why.SEEMS_TO_WANT_SIGN_IN()
     if crawl.counts.keys() == {Outcome.NOINDEX}:
         return Why.ASKS_TO_KEEP_OUT()
-    if statuses & {403, 412, 429} or Outcome.ROBOTS in crawl.counts or _BLOCKED.search(text[:1000]):
+    is_forbidden = any(visit.outcome == Outcome.ROBOTS for visit in visits)
+    if statuses & {403, 412, 429} or is_forbidden or _BLOCKED.search(text[:1000]):
         return Why.SEEMS_BLOCKED()
-    if page is None or options.depth == 0:
+    if page is None or options.depth == 0 or Why.NOFOLLOW.code in codes:
         return ""
     own_visits = len(visits) - elsewhere.total()
     is_an_empty_shell = len(text) < 300 and "<script" in html.lower() and own_visits < 3
-    if is_an_empty_shell and not options.render:
+    if is_an_empty_shell and not options.uses_browser:
         return Why.SEEMS_BUILT_BY_SCRIPT()
     if not elsewhere:
         return ""

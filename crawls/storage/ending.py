@@ -8,7 +8,7 @@ from crawls.changes import applying, staging
 from crawls.database import chunks
 from crawls.models import Crawl, Page, Record
 from crawls.options import Options
-from crawls.storage import diagnosis, records, walks
+from crawls.storage import diagnosis, records, unreached, walks
 from crawls.storage.frontier import Frontier
 from crawls.web.outcomes import FAILURES, GONE_STATUSES, Outcome
 from crawls.web.reasons import joined
@@ -37,7 +37,8 @@ def save(frontier: Frontier, options: Options) -> None:
     elif Outcome.SIGN_IN_FAILED in crawl.counts:
         close(crawl, Crawl.State.FAILED, crawl.message)
     elif _found_any(crawl):
-        close(crawl, Crawl.State.FINISHED, crawl.message or diagnosis.likely_cause(crawl, options))
+        message = crawl.message or unreached.summary(crawl, options) or diagnosis.likely_cause(crawl, options)
+        close(crawl, Crawl.State.FINISHED, message)
     else:
         message = joined(diagnosis.why_nothing(crawl), diagnosis.likely_cause(crawl, options))
         close(crawl, Crawl.State.FAILED, message)

@@ -11,7 +11,7 @@ from crawls.web.links import Link
 from crawls.web.net import robots
 from crawls.web.outcomes import PAGES, Outcome
 from crawls.web.scope import Scope
-from crawls.web.trail import EMPTY, Trail
+from crawls.web.trail import EMPTY, GUESSES, Kind, Trail
 from crawls.web.traps import TrapCheck
 from crawls.web.types import Reading
 from crawls.web.why import Why
@@ -56,7 +56,7 @@ class Follower:
         """Follow the links of visits that have just ended."""
         # If a visit's depth falls in this batch, `Depths` reaches the links that are left out here.
         news = {visit.key: self._links_with_news(visit, reading) for visit, reading in fetched}
-        level = {visit.key: _level_links(reading) for visit, reading in fetched}
+        level = {visit.key: self._level_links(reading) for visit, reading in fetched}
         self._frontier.load(link.key for links in (*news.values(), *level.values()) for link in links)
         for visit, reading in sorted(fetched, key=lambda pair: pair[0].depth):
             if reading.redirect and Trail.load(visit.trail).lookup:
@@ -69,7 +69,7 @@ class Follower:
             trap_check = self._trap_check(visit, reading)
             for link in news[visit.key]:
                 self._follow_link(visit, link, trap_check)
-            deeper = [link for link in reading.links if not (link.via and link.via.is_next_page)]
+            deeper = [link for link in reading.links if not self._costs_no_depth(link)]
             self._depths.note_links(visit, deeper, level[visit.key])
         self._depths.save()
 
@@ -77,7 +77,21 @@ class Follower:
         """Those that may lead somewhere new, or by a shorter path, or that bring a rule with them."""
         known = self._known
         depth = visit.depth + 1
-        return [link for link in reading.links if link.via or link.key not in known or known[link.key] > depth]
+        return [
+            link for link in reading.links if link.via or link.kind or link.key not in known or known[link.key] > depth
+        ]
+
+    def _level_links(self, reading: Reading) -> list[Link]:
+        redirects = [reading.redirect] if reading.redirect else []
+        return [*redirects, *reading.sitemaps, *filter(self._costs_no_depth, reading.links)]
+
+    def _costs_no_depth(self, link: Link) -> bool:
+        if link.via and link.via.is_next_page:
+            return True
+        # Depth 0 is the start page alone.
+        if not link.kind or self._options.depth == 0:
+            return False
+        return self._options.whole_lists if link.kind == Kind.LIST_PAGE else link.kind != Kind.GUESS
 
     def _trap_check(self, visit: Visit, reading: Reading) -> TrapCheck | None:
         if self._options.follow_traps or not reading.content:
@@ -85,18 +99,21 @@ class Follower:
         return TrapCheck(visit.url, Trail.load(visit.trail), reading.content.skeleton, reading.content.digest)
 
     def _follow_link(self, parent: Visit, link: Link, trap_check: TrapCheck | None) -> None:
+        depth = parent.depth if self._costs_no_depth(link) else parent.depth + 1
+        is_needless_script = link.kind == Kind.SCRIPT and self._options.depth == 0
+        if is_needless_script or (link.kind in GUESSES and (link.outcome or link.url not in self._scope)):
+            return
         visit = self._frontier.visits.get(link.key)
         trail = EMPTY
         if trap_check and not link.outcome and (visit is None or visit.outcome == Outcome.TRAP):
             trail, cut = trap_check.follow(link.url)
             if cut:
                 link = link._replace(outcome=Outcome.TRAP, reason=cut)
-        if link.label:
-            trail = trail._replace(label=link.label)
+        if link.label or link.kind:
+            trail = trail._replace(label=link.label, kind=link.kind, base=link.base)
         if link.via:
             trail = trail._replace(rule=link.via.rule, carried=link.via.carried, priority=link.via.priority)
-        is_next_page = link.via and link.via.is_next_page
-        self._offer(parent, link, parent.depth if is_next_page else parent.depth + 1, trail)
+        self._offer(parent, link, depth, trail)
 
     def _offer(self, parent: Visit, link: Link, depth: int, trail: Trail) -> None:
         """Make the link's visit, or improve the one that it has."""
@@ -107,12 +124,24 @@ class Follower:
             frontier.add(link.key, link.url, depth, parent.url, trail.dump(), outcome, reason)
             return
         self._depths.lower(visit, depth, parent)
+        if visit.trail and trail.kind not in GUESSES:
+            self._confirm_guess(visit, parent, trail)
         if visit.outcome in (Outcome.TRAP, Outcome.EXCLUDED) and not link.outcome and not visit.attempts:
             # It was left out for the way that led to it, and this is another way.
             outcome, reason = self._verdict(link, visit.depth, trail)
             frontier.change(visit, outcome=outcome, reason=reason, trail=trail.dump())
         elif trail.rule is not None:
             self._merge_rules(visit, trail)
+
+    def _confirm_guess(self, visit: Visit, parent: Visit, offered: Trail) -> None:
+        """A real link leads to an address that was only guessed. If nothing is there, that link is broken."""
+        had = Trail.load(visit.trail)
+        if had.kind not in (Kind.GUESS, Kind.GUESSED_LIST_PAGE):
+            return
+        trail = had._replace(kind=offered.kind, label=offered.label)
+        self._frontier.change(visit, trail=trail.dump(), referrer=parent.url)
+        if visit.outcome == Outcome.WRONG_GUESS:
+            self._frontier.change(visit, outcome=Outcome.HTTP_ERROR)
 
     def _merge_rules(self, visit: Visit, offered: Trail) -> None:
         """Of all the links to a page, the first rule and the nearest values count, whichever link came first."""
@@ -174,7 +203,8 @@ class Follower:
 
     def _redirect(self, visit: Visit, link: Link, is_all: bool) -> None:
         """`is_all` is false for a page that has content of its own beside its refresh."""
-        is_start_url = visit.depth == 0 and not Trail.load(visit.trail).sitemap
+        trail = Trail.load(visit.trail)
+        is_start_url = visit.depth == 0 and not (trail.sitemap or trail.kind)
         if is_start_url and link.outcome == Outcome.EXCLUDED:
             link = Link(link.key, link.url)
         if is_start_url and link.url not in self._scope:
@@ -228,10 +258,3 @@ class Follower:
             frontier.load([key])
             if key not in frontier.visits:
                 frontier.add(key, robots_url, 0, trail=Trail(sitemap=True).dump())
-
-
-def _level_links(reading: Reading) -> list[Link]:
-    """Those that cost no depth."""
-    redirects = [reading.redirect] if reading.redirect else []
-    next_pages = [link for link in reading.links if link.via and link.via.is_next_page]
-    return [*redirects, *reading.sitemaps, *next_pages]

@@ -14,8 +14,8 @@ from crawls.storage.following import Follower
 from crawls.storage.frontier import Frontier
 from crawls.storage.pages import PageWriter
 from crawls.storage.walks import Walks
-from crawls.web.outcomes import FAILURES, GONE_STATUSES, Outcome
-from crawls.web.trail import Trail
+from crawls.web.outcomes import FAILURES, GONE_STATUSES, PAGES, Outcome
+from crawls.web.trail import GUESSES, Kind, Trail
 from crawls.web.types import Reading
 
 # With these, a walk takes something from the page, and so must be sure to have reached its id.
@@ -32,6 +32,7 @@ class Result:
     fetched: bool = True
     retry_in: float | None = None
     seconds: float = 0
+    is_rendered: bool = False
 
     @property
     def size(self) -> int:
@@ -94,6 +95,7 @@ class ResultWriter:
                 continue
             self._note_attempt(visit, result)
             if result.retry_in is None:
+                frontier.crawl.rendered += result.is_rendered
                 self._end_visit(visit, reading, pages)
                 ended.append((visit, replace(reading, links=[]) if frontier.crawl.is_partial else reading))
         pages_changed = pages.save()
@@ -119,11 +121,22 @@ class ResultWriter:
             pages.put(visit, reading)
         elif reading.outcome == Outcome.UNCHANGED:
             pages.keep(visit)
+        elif is_wrong_guess(Trail.load(visit.trail), reading.outcome, visit.status):
+            self._frontier.change(visit, outcome=Outcome.WRONG_GUESS)
         else:
             self._frontier.change(visit, outcome=reading.outcome)
+        if reading.reason and visit.outcome in PAGES:
+            self._frontier.change(visit, reason=reading.reason)
         if reading.answers:
             trail = Trail.load(visit.trail)._replace(answers=reading.answers)
             self._frontier.change(visit, trail=trail.dump())
+
+
+def is_wrong_guess(trail: Trail, outcome: Outcome, status: int | None) -> bool:
+    """No link led there, so it is no failure. A guessed page that a server fails to give may well exist."""
+    if trail.kind == Kind.SCRIPT:
+        return outcome in FAILURES
+    return trail.kind in GUESSES and outcome == Outcome.HTTP_ERROR and status in (400, 403, 405, *GONE_STATUSES)
 
 
 def _is_current(visit: Visit, result: Result) -> bool:

@@ -28,7 +28,7 @@ from crawls.wording.reasons import worded
 @for_crawlers
 def new_crawl(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     site = site_or_404(request, pk) if pk else None
-    form = CrawlForm(request.POST if request.method == "POST" else None, request.user, site)
+    form = CrawlForm(request.POST if request.method == "POST" else None, request.user, site, request.FILES or None)
     if not form.is_valid():
         return render(request, "crawls/sites/new.html", {"form": form, "site": site})
     if "preview" in request.POST:
@@ -98,8 +98,8 @@ def steer(request: HttpRequest, pk: int, action: str) -> HttpResponse:
                 messages.error(request, worded(str(error)))
         case "again":
             return start_and_watch(request, crawl.site)
-        case "follow-traps":
-            saving.apply(crawl.site, Edit(options={"follow_traps": True}), request.user)
+        case "follow-traps" | "render-when-needed" | "whole-lists":
+            saving.apply(crawl.site, Edit(options={action.replace("-", "_"): True}), request.user)
             return start_and_watch(request, crawl.site)
         case _:
             raise Http404
@@ -114,6 +114,7 @@ def crawl_page(request: HttpRequest, pk: int) -> HttpResponse:
         "has_records": crawl.site.records.exists(),
         "changes": crawl_report.changes(crawl),
         "notes": crawl_report.notes(crawl),
+        "mends": crawl_report.mends(crawl),
         "unattended": crawl_report.is_unattended(crawl),
         "outcomes": crawl_report.outcomes(crawl),
         "depths": crawl_report.depths(crawl),

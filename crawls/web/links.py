@@ -30,6 +30,9 @@ class LinkPolicy:
     ignore_robots: bool = False
     # What robots meta tags and headers may call this crawler.
     own_names: tuple[str, ...] = agents.names("")
+    # Whether the scripts that a page loads are fetched for the links in them.
+    reads_scripts: bool = False
+    avoids_sign_out: bool = False
 
 
 class Via(NamedTuple):
@@ -51,6 +54,10 @@ class Link(NamedTuple):
     via: Via | None = None
     # Its text, if it may lead to a document, which may have no better name.
     label: str = ""
+    # One of `trail.Kind`, or none.
+    kind: str = ""
+    # For a script, the address that its page resolves links against.
+    base: str = ""
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Hundreds cross from a child for each page, and this spares each a call to a Python-level __new__.

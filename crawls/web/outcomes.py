@@ -12,6 +12,8 @@ class Outcome(StrEnum):
     REDIRECTED = "redirected"
     SITEMAP = "sitemap"
     READ = "read"
+    SCRIPT = "script"
+    WRONG_GUESS = "wrong_guess"
     NO_SUCH_ID = "no_such_id"
     PAST_THE_WALK = "past_the_walk"
     NOINDEX = "noindex"

@@ -10,7 +10,7 @@ from crawls.web.read import content, extract, memos
 from crawls.web.scrape import apply, fields
 from crawls.web.scrape.fields import Scraper
 from crawls.web.scrape.rules import Rule
-from crawls.web.trail import EMPTY, Trail
+from crawls.web.trail import EMPTY, Kind, Trail
 from crawls.web.types import Memo, Reading, Source
 from crawls.web.why import Why
 
@@ -30,6 +30,8 @@ def read_page(job: ReadJob) -> Reading:
     if lookup := job.trail.lookup:
         wanted = [field for field in job.rules[lookup.rule].fields if field.name in lookup.fields]
         return fields.answer(source, wanted)
+    if job.trail.kind == Kind.SCRIPT:
+        return extract.of_script(source, job.trail.base, job.policy)
     if job.rules and not file_types.is_document(source.body, source.content_type):
         reading = _read_under_rules(job)
     else:

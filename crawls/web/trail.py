@@ -1,12 +1,30 @@
 """A visit's trail: what it inherits from the links that led to it, and how that is stored."""
 
 from collections.abc import Mapping
+from enum import StrEnum
 from typing import Any, NamedTuple, TypedDict
 
 from crawls.web import reasons
 
 # Version 1 had no "version" key, and lists where this one has named fields.
 VERSION = 2
+
+
+class Kind(StrEnum):
+    """How a link was found. An ordinary link has no kind."""
+
+    # An ordinary link to another page of the same list.
+    LIST_PAGE = "list page"
+    # A literal in a script or its data.
+    GUESS = "guess"
+    # What a script's pager would link to.
+    GUESSED_LIST_PAGE = "guessed list page"
+    # A script that a page loads. It is read for its literals.
+    SCRIPT = "script"
+
+
+# If there is nothing at such an address, no link is broken.
+GUESSES = frozenset({Kind.GUESS, Kind.GUESSED_LIST_PAGE, Kind.SCRIPT})
 
 
 class Carried(NamedTuple):
@@ -64,6 +82,10 @@ class Trail(NamedTuple):
     digest: int = 0
     spent: int = 0
     refinements: int = 0
+
+    # See `Link`.
+    kind: str = ""
+    base: str = ""
 
     @property
     def reading_inputs(self) -> tuple[int | None, WalkStep | None, dict[str, Any]]:

@@ -76,6 +76,19 @@ class StoredPage(NamedTuple):
     headings: str
 
 
+class Rendering(NamedTuple):
+    """What a browser has learnt about a page, besides its HTML."""
+
+    # Where its rows lead when they are clicked, and the links of its list's further pages.
+    links: tuple[str, ...] = ()
+    # Those of them that its pager went to.
+    next_pages: tuple[str, ...] = ()
+    # Why its list was not turned to the end, if it was not.
+    remark: str = ""
+    # If so, the HTML is the server's own.
+    has_failed: bool = False
+
+
 class Source(NamedTuple):
     url: str
     body: bytes
@@ -89,6 +102,7 @@ class Source(NamedTuple):
     disposition: str = ""
     link_text: str = ""
     recipe: Recipe = Recipe()
+    rendering: Rendering | None = None
 
 
 @dataclass(frozen=True)
@@ -146,6 +160,7 @@ class Found(NamedTuple):
 @dataclass(frozen=True)
 class Reading:
     outcome: Outcome
+    # For a page that is stored, it says why not all that the page leads to is followed.
     reason: str = ""
     content: Content | None = None
     links: list[Link] = field(default_factory=list)

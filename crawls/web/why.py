@@ -81,6 +81,23 @@ class Why(Templates):
     NO_SIGN_IN_FORM = _("No sign-in form was found at {url}")
     OTHER_SIGN_IN_FIELDS = _("The sign-in form's fields are called: {names}.")
     SIGN_IN_REFUSED = _("The sign-in was refused. Check the password, and --login-check.")
+    SHOWS_SIGN_IN_FORM = _("It shows a sign-in form, and little else.")
+    SIGN_IN_IN_DOUBT = _(
+        "It asks for a sign-in even after one. The password may have been refused, and is not sent again."
+    )
+    SIGN_IN_UNANSWERED = _("The password was sent once, and is not sent again.")
+    SIGN_IN_HAS_CAPTCHA = _(
+        "The sign-in form has a CAPTCHA. Sign in with your own browser, "
+        "and give its cookies (--cookie or --cookie-file) in place of the sign-in page and fields."
+    )
+    TRY_SIGN_IN_BY_BROWSER = _("If a script builds or encrypts the form, add --render-when-needed.")
+    COOKIES_DO_NOT_OPEN_IT = _("It asks for a sign-in in spite of the cookies.")
+    NOT_FOR_THIS_ACCOUNT = _("It asks for a sign-in, although the session is alive. Its account may not see the page.")
+    SESSION_ENDED = _(
+        "The session of the given cookies has ended. "
+        "Sign in again with your own browser, and give its new cookies (--cookie or --cookie-file)."
+    )
+    EXTRA_NOT_INSTALLED = _("The extra “{name}” could not be installed: {detail}")
     OTHER_SECRET_KEY = _(
         "The site's credentials were saved under another secret key. "
         "Give every machine the same WEBCRAWL_SECRET_KEY, or enter the credentials again."
@@ -123,6 +140,16 @@ class Why(Templates):
     SAYS_NOTHING_NEW = _("It continues a run of pages that say nothing new, as a calendar does.")
     QUERY_GROWS = _("Each link adds one more parameter to the query.")
     TRY_FOLLOW_TRAPS = _("--follow-traps lifts this cut.")
+
+    # Scripts and lists.
+    SCRIPT_NAMES_URLS = _("It is a script, and names {count:,} URLs.")
+    SIGNS_OUT = _("Its link would sign the crawler out.")
+    NOFOLLOW = _("It says nofollow, so its links are not followed.")
+    LIST_TURNED_BY_SCRIPT = _("Its list has more pages, which only a script can turn.")
+    LIST_TURNED_BY_FORM = _("Its list has more pages, which are turned by a form. The crawler submits no forms.")
+    LIST_OVER_TURN_LIMIT = _("Its list was turned {limit:,} times, and goes on. --max-turns allows more.")
+    LIST_OVER_SIZE_LIMIT = _("Its list was turned until it had {megabytes:g} MB, and goes on. --max-size allows more.")
+    LIST_BROKE_OFF = _("Its list broke off after {count:,} turns.")
 
     # Walking ids.
     MATCHES_MISS_TEXT = _("Its text matches --miss-text.")
@@ -183,3 +210,16 @@ class Why(Templates):
     )
     LINKS_LEAVE_HOST = _("The links go to another host, {server}. Add it as a start URL, or widen --scope.")
     LINKS_LEAVE_FOLDER = _("The links lead out of the start URL's folder. Widen --scope.")
+    START_PAGE_SAYS_NOFOLLOW = _(
+        "The start page says nofollow, so its links were not followed. "
+        "Give more start URLs or try --sitemaps. If you run the site, --ignore-robots overrides it."
+    )
+    LISTS_NEED_BROWSER = _(
+        "Lists that have more pages, which only a script can turn: {count:,}, such as {url}. "
+        "Crawl again with --render-when-needed."
+    )
+    LISTS_NEED_DEPTH = _("A list has more pages than the depth reaches, such as {url}. Crawl again with --whole-lists.")
+    LISTS_CUT = _("Lists that were not read to their end: {count:,}, such as {url}.")
+    PAGES_WANT_SIGN_IN = _("Pages that asked for a sign-in: {count:,}.")
+    SESSION_MAY_HAVE_ENDED = _("If the cookies' session has ended, give new ones.")
+    SIGN_IN_MAY_BE_REFUSED = _("The sign-in may have been refused. Check the password.")

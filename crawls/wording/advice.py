@@ -16,6 +16,8 @@ ADVICE: dict[Any, Any] = {
     Outcome.REDIRECTED: _("Look for the address that it leads to."),
     Outcome.SITEMAP: _("Its links are followed, but it is not a page itself."),
     Outcome.READ: _("To search it too, let its rule store the page."),
+    Outcome.SCRIPT: _("Its links are followed, but it is not a page itself."),
+    Outcome.WRONG_GUESS: _("Only a script suggested this address, so no link is broken."),
     Outcome.NO_SUCH_ID: _("If the id exists, check --miss-text."),
     Outcome.PAST_THE_WALK: _("Raise --max-misses, or give --ids."),
     Outcome.NOINDEX: _("If you run the site, remove that mark or use --ignore-robots."),
@@ -37,7 +39,7 @@ ADVICE: dict[Any, Any] = {
     **dict.fromkeys([Outcome.TOO_LARGE, Outcome.TOO_COMPLEX], _("Raise that limit in the site's options.")),
     Outcome.UNREADABLE: _("The site's owner can publish it as PDF, DOCX, XLSX or PPTX, with text and no password."),
     Outcome.NOT_RENDERED: _("Check --wait-for, or raise --timeout."),
-    Outcome.SIGN_IN: _("Check that the crawler's account may see it."),
+    Outcome.SIGN_IN: _("Give the site a sign-in under “Getting in”, with an account that may see the page."),
     Outcome.SIGN_IN_FAILED: _("Correct the sign-in in the site's options, then crawl again."),
     Outcome.ERROR: _("Fetch it again; if that fails too, see the worker's log."),
 }

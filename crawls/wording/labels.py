@@ -17,6 +17,8 @@ OUTCOMES = {
     Outcome.REDIRECTED.value: _("Redirected"),
     Outcome.SITEMAP.value: _("Sitemap or feed"),
     Outcome.READ.value: _("Read, not stored"),
+    Outcome.SCRIPT.value: _("Script, read for links"),
+    Outcome.WRONG_GUESS.value: _("Guessed, and not there"),
     Outcome.NO_SUCH_ID.value: _("No such id"),
     Outcome.PAST_THE_WALK.value: _("Past the last id"),
     Outcome.NOINDEX.value: _("Marked noindex"),

@@ -32,3 +32,10 @@ def url_in(reason: str) -> str:
     if isinstance(reason, Reason) and "url" in reason.args:
         return str(reason.args["url"])
     return uncoded.last_word(reason)
+
+
+def codes_in(reason: str) -> set[str]:
+    """Its own code or, if it is joined from several reasons, theirs."""
+    if not isinstance(reason, Reason):
+        return set()
+    return set().union(*map(codes_in, reason.args["parts"])) if reason.code == JOINED else {reason.code}

@@ -12,6 +12,8 @@ from crawls.sites.forms import OptionsForm
 from crawls.terminal import plain
 
 MAX_FILE_BYTES = 10 * 1024 * 1024
+# The options that are saved as the text of a file, each with what tells such a text from a path.
+_FILE_OPTIONS = {"ca_file": "-----BEGIN", "cookie_file": "\t"}
 _ZIP_START = b"PK\x03\x04"
 _OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"
 
@@ -45,11 +47,11 @@ def read_site_file(path: Path) -> site_file.SiteFile:
         file = site_file.parse(read_text(path, "--config"))
     except ValueError as error:
         raise CommandError(plain(f"{path}: {error}")) from None
-    if "ca_file" in file.values:
-        # It is the certificate itself, or a path from the site file's folder.
-        written = str(file.values["ca_file"])
-        if "-----BEGIN" not in written:
-            file.values["ca_file"] = read_text(path.parent / written, "ca_file")
+    for name, sign_of_content in _FILE_OPTIONS.items():
+        # It is the file's own text, or a path from the site file's folder.
+        written = str(file.values.get(name, ""))
+        if written and sign_of_content not in written:
+            file.values[name] = read_text(path.parent / written, name)
     return file
 
 
@@ -61,8 +63,9 @@ def options_from(given: dict[str, Any], under: dict[str, Any]) -> Options:
 def given_options(given: dict[str, Any], under: dict[str, Any]) -> dict[str, Any]:
     """The options that the flags name, over those that a site file names."""
     from_flags = {name: given[name] for name in SPECS if given.get(name) is not None}
-    if from_flags.get("ca_file"):
-        from_flags["ca_file"] = read_text(Path(from_flags["ca_file"]), "--ca-file")
+    for name in _FILE_OPTIONS:
+        if from_flags.get(name):
+            from_flags[name] = read_text(Path(from_flags[name]), flag(name))
     form = OptionsForm(under | from_flags)
     if form.is_valid():
         return form.given()

@@ -15,14 +15,19 @@ def is_transient(status: int) -> bool:
     return status in (408, 429) or status >= 500
 
 
+def as_reason(response: Response) -> str:
+    phrase = response.phrase[:60].rstrip()
+    if phrase:
+        return Why.ANSWERED_WITH_PHRASE(status=response.status, phrase=phrase)
+    return Why.ANSWERED(status=response.status)
+
+
 def check(response: Response, is_for_fields: bool, has_password: bool) -> None:
     """Raises NoPage unless the body is what was asked for. The caller has dealt with redirects."""
     status = response.status
     if not 200 <= status < 300:
-        phrase = response.phrase[:60].rstrip()
-        answer = Why.ANSWERED_WITH_PHRASE(status=status, phrase=phrase) if phrase else Why.ANSWERED(status=status)
         advice = _advice_on_sign_in(response, has_password) if status == 401 else _ADVICE.get(status, "")
-        raise NoPage(Outcome.HTTP_ERROR, joined(answer, advice), is_transient(status))
+        raise NoPage(Outcome.HTTP_ERROR, joined(as_reason(response), advice), is_transient(status))
     if status == 206:
         raise NoPage(Outcome.HTTP_ERROR, Why.ANSWERED_IN_PART(), transient=True)
     if status == 202 and not (is_for_fields and response.body):

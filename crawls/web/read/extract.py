@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from crawls.web import file_types, links, urls
+from crawls.web.discovery import finding
 from crawls.web.links import LinkPolicy
 from crawls.web.markup import decoding, text
 from crawls.web.outcomes import NoPage, Outcome
@@ -47,6 +48,13 @@ def of_document(source: Source, document: documents.Document, policy: LinkPolicy
     digest = urls.digest(document.puredata)
     page = replace(content.of(source, seen, policy), leaves=document.leaves, html_digest=digest, digest=digest)
     return Reading(Outcome.STORED, content=page)
+
+
+def of_script(source: Source, base: str, policy: LinkPolicy) -> Reading:
+    worker.allow_time_for(len(source.body))
+    encoding, script = decoding.decode(source.content_type, source.body, source.url)
+    found = finding.in_script(script, finding.Place(source.url, base, encoding, policy))
+    return Reading(Outcome.SCRIPT, Why.SCRIPT_NAMES_URLS(count=len(found)), links=found)
 
 
 def _of_sitemap(source: Source, pages: list[str], further_sitemaps: list[str], policy: LinkPolicy) -> Reading:

@@ -8,11 +8,14 @@ from selectolax.lexbor import LexborHTMLParser
 from crawls.web import links, urls
 from crawls.web.article import describing, finding
 from crawls.web.article.finding import Head
+from crawls.web.discovery import page_links
+from crawls.web.discovery.finding import Discovered, Place, in_page
 from crawls.web.links import Link, LinkPolicy
 from crawls.web.markup import decoding, metadata, text
 from crawls.web.outcomes import Outcome
-from crawls.web.read import content, directives, page_links
+from crawls.web.read import content, directives, sign_in_pages
 from crawls.web.read.content import MetaTags, Seen
+from crawls.web.trail import Kind
 from crawls.web.types import Article, Reading, Recipe, Source, StoredPage
 from crawls.web.why import Why
 
@@ -27,11 +30,16 @@ def read(source: Source, html: str, media_type: str, encoding: str, policy: Link
     meta = _meta_tags(tree)
     asked = set() if policy.ignore_robots else _robots_directives(source, meta, policy)
     nofollow = "nofollow" in asked
-    base, canonical = _base_and_canonical(tree, source.url, encoding)
-    found = [] if nofollow else _links(tree, meta, base, encoding, policy)
+    base, canonical = base_and_canonical(tree, source.url, encoding)
+    place = Place(source.url, base, encoding, policy)
+    discovered = Discovered([], remark=Why.NOFOLLOW()) if nofollow else _discover(source, tree, html, meta, place)
+    found = discovered.links
     redirect = _refresh(source, meta, base, encoding, policy)
     if "noindex" in asked:
         return Reading(Outcome.NOINDEX, Why.NOINDEX(), links=found, redirect=redirect, nofollow=nofollow)
+
+    if sign_in_pages.is_sign_in_page(tree, html, source.url):
+        return Reading(Outcome.SIGN_IN, Why.SHOWS_SIGN_IN_FORM(), links=found, nofollow=nofollow)
 
     title = metadata.own_title(tree)
     # It only goes into `text_digest`, which must stay as it is in stored pages. The article has the date that counts.
@@ -48,7 +56,7 @@ def read(source: Source, html: str, media_type: str, encoding: str, policy: Link
     article = None if is_too_large else _article(tree, head, html, visible.whole, source.recipe)
     seen = Seen("text/html", html, visible, title, meta, published, canonical, watched, article)
     page = content.of(source, seen, policy)
-    return Reading(Outcome.STORED, content=page, links=found, redirect=redirect, nofollow=nofollow, encoding=encoding)
+    return Reading(Outcome.STORED, discovered.remark, page, found, redirect, nofollow=nofollow, encoding=encoding)
 
 
 def article_of(page: StoredPage, recipe: Recipe) -> Article:
@@ -74,7 +82,7 @@ def parse_stored(page: StoredPage) -> tuple[LexborHTMLParser, Head]:
     is_xhtml = page.html.lstrip().startswith("<?xml")
     tree = text.parse(_xhtml_as_html(page.html) if is_xhtml else page.html)
     encoding = decoding.declared_encoding(page.html)
-    base, _canonical = _base_and_canonical(tree, page.url, encoding)
+    base, _canonical = base_and_canonical(tree, page.url, encoding)
     head = _head(page.title, page.html, _meta_tags(tree), base, encoding)
     text.remove_unseen(tree)
     return tree, head
@@ -108,7 +116,7 @@ def _robots_directives(source: Source, meta: MetaTags, policy: LinkPolicy) -> se
     return directives.parse(chain(source.robots_headers, in_tags), policy.own_names)
 
 
-def _base_and_canonical(tree: LexborHTMLParser, url: str, encoding: str) -> tuple[str, str]:
+def base_and_canonical(tree: LexborHTMLParser, url: str, encoding: str) -> tuple[str, str]:
     first_hrefs: dict[str | None, str] = {}
     for node in tree.css("base[href],link[rel~=canonical i]"):
         first_hrefs.setdefault(node.tag, node.attrs.sget("href"))
@@ -120,10 +128,14 @@ def _base_and_canonical(tree: LexborHTMLParser, url: str, encoding: str) -> tupl
     return base, canonical
 
 
-def _links(tree: LexborHTMLParser, meta: MetaTags, base: str, encoding: str, policy: LinkPolicy) -> list[Link]:
+def _discover(source: Source, tree: LexborHTMLParser, html: str, meta: MetaTags, place: Place) -> Discovered:
     without_scripts = map(page_links.refresh_target, meta.get("noscript-refresh", ()))
-    found = links.resolve_all(base, chain(page_links.hrefs(tree), without_scripts), encoding, policy)
-    return page_links.labelled(found, tree, base, encoding)
+    if rendering := source.rendering:
+        discovered = in_page(tree, html, place, rendering.links, is_rendered=not rendering.has_failed)
+        next_pages = place.guess(rendering.next_pages, Kind.GUESSED_LIST_PAGE)
+        found = {link.key: link for link in (*discovered.links, *next_pages)}
+        return Discovered(list(found.values()), remark=rendering.remark)
+    return in_page(tree, html, place, without_scripts, is_rendered=False)
 
 
 def _refresh(source: Source, meta: MetaTags, base: str, encoding: str, policy: LinkPolicy) -> Link | None:

@@ -13,7 +13,7 @@ from crawls.web.types import Found, Memo, Reading
 
 # Version 1 had no "version" key, and lists where this one has named fields.
 VERSION = 2
-_PARTS = ("links", "redirect", "records", "records_digest")
+_PARTS = ("links", "redirect", "records", "records_digest", "reason")
 
 
 def noted(reading: Reading, memo: Memo) -> Reading:
@@ -26,6 +26,7 @@ def noted(reading: Reading, memo: Memo) -> Reading:
         "redirect": _dump_link(reading.redirect) if reading.redirect else None,
         "records": None if reading.records is None else [_dump_record(record) for record in reading.records],
         "records_digest": reading.records_digest,
+        "reason": reasons.dump(reading.reason),
     }
     packed = zlib.compress(json.dumps(parts).encode(), 1)
     return replace(reading, memo=memo._replace(memo=packed))
@@ -36,6 +37,7 @@ def recall(memo: Memo) -> Reading:
     parts = named_fields(_PARTS, json.loads(zlib.decompress(memo.memo)))
     return Reading(
         Outcome.UNCHANGED,
+        reason=reasons.load(parts["reason"]) if parts.get("reason") else "",
         links=_load_links(parts["links"]),
         redirect=_load_link(parts["redirect"]) if parts["redirect"] else None,
         records=None if parts["records"] is None else [_load_record(record) for record in parts["records"]],
@@ -50,7 +52,9 @@ def _dump_links(links: list[Link]) -> dict[str, Any]:
         "urls": [link.url for link in links],
         # By their places in those two lists.
         "details": {
-            place: _details(link) for place, link in enumerate(links) if link.outcome or link.via or link.label
+            place: _details(link)
+            for place, link in enumerate(links)
+            if link.outcome or link.via or link.label or link.kind
         },
     }
 
@@ -77,9 +81,8 @@ def _details(link: Link) -> dict[str, Any]:
         stored["reason"] = reasons.dump(link.reason)
     if link.via:
         stored["via"] = link.via._asdict() | {"carried": trail.dump_carried(link.via.carried)}
-    if link.label:
-        stored["label"] = link.label
-    return stored
+    texts = {"label": link.label, "kind": link.kind, "base": link.base}
+    return stored | {name: text for name, text in texts.items() if text}
 
 
 def _load_link(stored: Any) -> Link:
