@@ -2,13 +2,17 @@
 
 import json
 import random
+import re
 import shutil
 import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
+from subprocess import TimeoutExpired
 from urllib.parse import unquote, urlsplit
 
 from playwright.sync_api import sync_playwright
@@ -73,53 +77,68 @@ def megabytes_of_tree(root: int) -> float:
     return sum(sizes.values()) / 1000
 
 
-def compare(folder: Path, files: set[str], pages: dict[str, dict], outcomes: dict[str, str]) -> None:
-    missing = Counter(outcomes.get(path, "never linked") for path in files - pages.keys())
-    print(f"{len(files):,} files, {len(files & pages.keys()):,} stored. The others: {dict(missing)}")
-    for path in sorted(files - pages.keys())[:5]:
-        print(f"    {path}: {outcomes.get(path, 'never linked')}")
-    with_menu = sum('class="pagination-container"' in page["html"] for page in pages.values())
-    lacking = []
-    for path in files & pages.keys():
-        # Scripts show parts that the file hides, so a line of the file may have grown.
-        stored = iter("".join(pages[path]["puredata"].split()))
-        tree = text.parse((folder / path).read_text())
-        text.remove(tree.css("[hidden]"))
-        if not all(char in stored for char in "".join(text.visible_text(tree).whole.split())):
+def compare(folder: Path, files: set[str], pages: Iterable[dict], outcomes: dict[str, str]) -> None:
+    stored, lacking = set(), []
+    with_index = 0
+    for page in pages:
+        stored.add(path := path_of(page["url"]))
+        with_index += 'class="pagination-container"' in page["html"]
+        if path in files and not has_all_text(page["puredata"], folder / path):
             lacking.append(path)
-    print(f"{with_menu:,} have the index that a script builds. {len(lacking)} lack text of their files {lacking[:5]}")
+    missing = {path: outcomes.get(path, "never linked") for path in sorted(files - stored)}
+    print(f"{len(files):,} files, {len(files & stored):,} stored. The others: {dict(Counter(missing.values()))}")
+    print(f"Stored and not among the files: {sorted(stored - files)[:5]}")
+    print(f"{with_index:,} have the index that a script builds. {len(lacking)} lack text of their files {lacking[:5]}")
+    # A file that no other file and no script names cannot be reached by anyone.
+    sources = "".join(path.read_text() for path in folder.glob("zh-CN/**/*") if path.suffix in (".html", ".js"))
+    named = set(re.findall(r"zh-CN/text/[\w/.-]+\.html", sources))
+    print("Never linked, and yet named:", [path for path in missing if path in named and path not in outcomes][:20])
+
+
+def has_all_text(puredata: str, file: Path) -> bool:
+    """In the file's order. Scripts add text, and show parts that the file hides."""
+    tree = text.parse(file.read_text())
+    text.remove(tree.css("[hidden]"))
+    stored = iter("".join(puredata.split()))
+    return all(char in stored for char in "".join(text.visible_text(tree).whole.split()))
 
 
 def path_of(url: str) -> str:
     return unquote(urlsplit(url).path[1:])
 
 
-def measure(folder: Path, url: str, limit: list[str]) -> None:
-    files = {str(path.relative_to(folder)) for path in folder.glob("zh-CN/text/**/*.html")}
-    sample = random.Random(1).sample(sorted(files), BASELINE_PAGES)
-    print(f"A plain Playwright loop: {baseline(url, sample):.0f} pages a minute, on {len(sample)} pages", flush=True)
+def measure(folder: Path, files: set[str], url: str, flags: list[str]) -> None:
     with fresh_product() as product:
         began = time.perf_counter()
-        command = product.start("crawl", url + START, "-d", "all", "--render", *IGNORED, *limit)
+        command = product.start("crawl", url + START, "-d", "all", *IGNORED, *flags)
         memory = []
         while command.poll() is None:
             memory.append(megabytes_of_tree(command.pid))
-            for _ in range(10):
-                time.sleep(0.5 * (command.poll() is None))
+            with suppress(TimeoutExpired):
+                command.wait(5)
         seconds = time.perf_counter() - began
         [(rendered,)] = product.sql("SELECT rendered FROM crawls_crawl")
-        print(f"Webcrawl: {60 * rendered / seconds:.0f} pages a minute, {rendered:,} in {seconds:.0f} s")
+        [(stored,)] = product.sql("SELECT COUNT(*) FROM crawls_page")
+        print(f"{flags[0]}: {60 * stored / seconds:.0f} pages a minute. {stored:,} stored, {rendered:,} rendered")
         size = len(memory) // 4 or 1
         quarters = [memory[start : start + size] for start in range(0, 4 * size, size)]
         print("MB in each quarter, median and most:", *(f"{median(q):,.0f}/{max(q):,.0f}" for q in quarters if q))
         print(command.stdout.read())
         outcomes = {path_of(each): outcome for each, outcome in product.sql("SELECT url, outcome FROM crawls_visit")}
-        pages = {path_of(page["url"]): page for page in map(json.loads, product.start("export").stdout)}
-        compare(folder, files, pages, outcomes)
+        compare(folder, files, map(json.loads, product.start("export").stdout), outcomes)
+
+
+def main(limit: list[str]) -> None:
+    with tempfile.TemporaryDirectory() as work:
+        folder = Path(work)
+        assemble(folder)
+        files = {str(path.relative_to(folder)) for path in folder.glob("zh-CN/text/**/*.html")}
+        with served(folder) as url:
+            rate = baseline(url, random.Random(1).sample(sorted(files), BASELINE_PAGES))
+            print(f"A plain Playwright loop: {rate:.0f} pages a minute, on {BASELINE_PAGES} pages", flush=True)
+            for flag in ("--render-when-needed", "--render"):
+                measure(folder, files, url, [flag, *limit])
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as work:
-        assemble(Path(work))
-        with served(Path(work)) as address:
-            measure(Path(work), address, ["--max-pages", sys.argv[1]] if sys.argv[1:] else [])
+    main(["--max-pages", sys.argv[1]] if sys.argv[1:] else [])

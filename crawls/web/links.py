@@ -69,7 +69,7 @@ def resolve_all(base: str, written: Iterable[str], encoding: str, policy: LinkPo
     written = list(written)
     routes = []
     if policy.routes:
-        routes = [href for href in dict.fromkeys(written) if urls.route_of(href)][: policy.max_links]
+        routes = list(dict.fromkeys(href for href in written if ("#/" in href or "#!" in href) and urls.route_of(href)))
     distinct = dict.fromkeys(href.partition("#")[0].strip(" \t\r\n\f") for href in written)
     distinct.pop("", None)
     if len(distinct) > policy.max_links:
@@ -91,7 +91,7 @@ def resolve_all(base: str, written: Iterable[str], encoding: str, policy: LinkPo
             cache[start, href] = judge(url, policy) if url else None
         if link := cache[start, href]:
             found.setdefault(link.key, link)
-    for href in routes:
+    for href in routes[: policy.max_links]:
         if url := urls.resolve(base, href, encoding):
             link = judge(url + urls.route_of(href), policy)
             found.setdefault(link.key, link)

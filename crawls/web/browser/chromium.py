@@ -35,7 +35,7 @@ FLAGS = [
     "--disable-remote-fonts",
     f"--disable-features={','.join(_UNUSED_FEATURES)}",
     # A page lives for too short a time to repay the best compiler, and all cores are busy with other tabs.
-    "--js-flags=--max-opt=2 --single-threaded-gc --min-semi-space-size=32",
+    "--js-flags=--max-opt=2 --single-threaded-gc",
 ]
 
 

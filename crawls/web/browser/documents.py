@@ -9,7 +9,7 @@ from crawls.web.net.messages import Response
 _LABELS = {"cp932": "shift_jis", "cp949": "euc-kr", "cp874": "windows-874", "big5hkscs": "big5", "cp866": "ibm866"}
 # Chromium works out such an element's direction again for each child that a script adds, which takes the square of a
 # long list's length. Nothing is painted here, so the attribute has another name while the page is in the browser.
-_AUTO_DIRECTION, _AUTO_DIRECTION_ASIDE = ' dir="auto"', ' data-webcrawl-dir="auto"'
+_AUTO_DIRECTION, _AUTO_DIRECTION_ASIDE = ' dir="auto"', ' webcrawl-dir="auto"'
 
 
 def encoding_of(page: Response) -> str:

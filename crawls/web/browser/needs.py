@@ -13,11 +13,13 @@ from crawls.web.browser.signs import Signs
 from crawls.web.net.messages import Request, Response
 from crawls.web.sandbox.pool import Limits
 
-# After this many pages of one make have gained nothing from a browser, the others are spared it.
+# Pages are of one make if they have the same scripts, empty elements and folder. After this many in a row have gained
+# nothing from a browser, the others are spared it. A menu that the crawl has seen before is no gain.
 MOST_TRIES = 3
 _MOST_SCRIPTS = 10
 _MOST_MAKES = 10_000
-_SHORT_PROSE, _NO_PROSE = 1500, 20
+_MOST_LINKS = 200_000
+_SHORT_PROSE = 1500
 # A script that is shorter cannot hold a page's content.
 _LONG_SCRIPT = 500
 
@@ -73,6 +75,7 @@ class NeedCheck:
         self._limits = limits
         self._vain_tries: Counter[int] = Counter()
         self._gaining_makes: set[int] = set()
+        self._gained_links: set[int] = set()
         self._read_script = lru_cache(maxsize=64)(self._fetch_and_read)
 
     def of(self, url: str, page: Response) -> Verdict:
@@ -81,7 +84,7 @@ class NeedCheck:
         if not _ANY_SCRIPT.search(page.body):
             return Verdict(Need.NONE)
         found = self._limits.run(signs.of, page)
-        need = Need.ALL if found.prose < _NO_PROSE and found.links < 5 else Need.MORE
+        need = Need.ALL if found.is_bare else Need.MORE
         if found.is_sure:
             return Verdict(need)
         inline = self._limits.run(_habits, found.inline_script)
@@ -90,18 +93,23 @@ class NeedCheck:
             return Verdict(Need.MORE)
         if not _may_be_built(found, inline, loaded):
             return Verdict(Need.NONE)
-        make = hash((found.empty_names, found.script_urls, inline[:-1]))
+        folder = re.sub(r"\d", "", url.partition("?")[0].rpartition("/")[0])
+        make = hash((folder, found.empty_names, found.script_urls, inline._replace(words=frozenset())))
         is_vain = self._vain_tries[make] >= MOST_TRIES and make not in self._gaining_makes
-        return Verdict(Need.NONE) if is_vain and found.prose >= _NO_PROSE else Verdict(need, found, make)
+        return Verdict(Need.NONE) if is_vain and not found.is_bare else Verdict(need, found, make)
 
     def learn(self, verdict: Verdict, rendered: Response, has_more_links: bool) -> None:
         before = verdict.signs
         if before is None or verdict.make in self._gaining_makes or len(self._vain_tries) > _MOST_MAKES:
             return
         after = self._limits.run(signs.of, rendered)
-        self._vain_tries[verdict.make] += 1
-        if has_more_links or rendered.location or after.links > before.links or after.prose > 1.2 * before.prose + 50:
+        if has_more_links or rendered.location or after.own_text > 1.1 * before.own_text + 30:
             self._gaining_makes.add(verdict.make)
+        if len(self._gained_links) > _MOST_LINKS:
+            self._gained_links.clear()
+        new_links = after.link_keys - before.link_keys - self._gained_links
+        self._gained_links |= new_links
+        self._vain_tries[verdict.make] = 0 if new_links else self._vain_tries[verdict.make] + 1
 
     def _fetch_and_read(self, url: str) -> _Script | None:
         response = self._cache.get(Request(url))
@@ -134,7 +142,7 @@ def _scrolls_on(script: _Script) -> bool:
 def _may_be_built(found: Signs, inline: _Script, loaded: list[_Script]) -> bool:
     if _scrolls_on(inline) or (inline.writes_links and not found.has_known_pager):
         return True
-    if found.prose < _NO_PROSE and found.links < 5 and (inline.writes_html or inline.loads_data or loaded):
+    if found.is_bare and (inline.writes_html or inline.loads_data or loaded):
         return True
     has_little_text = found.prose < _SHORT_PROSE
     awaiting = {name for name in found.empty_names if has_little_text or _LIST_NAME.search(name)}

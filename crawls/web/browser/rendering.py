@@ -147,7 +147,7 @@ class Renderer:
             headers = page.headers.copy()
             headers["location"] = elsewhere[-1]
             return Rendered(replace(page, status=302, headers=headers, body=b"")), True
-        html = await tab.call("snapshot")
+        html = await tab.html("snapshot")
         if not limits.turns:
             return Rendered(documents.from_browser(page, html)), True
         turner = Turner(tab, url, limits, self._known_lists)

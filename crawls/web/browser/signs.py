@@ -37,7 +37,9 @@ class Signs(NamedTuple):
     empty_names: frozenset[str] = frozenset()
     # Bytes of text that is neither a link, a heading nor a menu.
     prose: int = 0
-    links: int = 0
+    # The same, with its links and headings.
+    own_text: int = 0
+    link_keys: frozenset[int] = frozenset()
     # It is mostly links, and has no pager that can be followed without a browser.
     is_unpaged_list: bool = False
     has_known_pager: bool = False
@@ -45,6 +47,11 @@ class Signs(NamedTuple):
     awaits_handlers: bool = False
     inline_script: str = ""
     script_urls: tuple[str, ...] = ()
+
+    @property
+    def is_bare(self) -> bool:
+        """It has nothing that would be worth storing."""
+        return self.prose < 20 and len(self.link_keys) < 5
 
 
 def of(page: Response) -> Signs:
@@ -65,24 +72,30 @@ def of(page: Response) -> Signs:
     text.remove(tree.css("noscript"))
     text.remove_unseen(tree)
     empty = [node for node in tree.css("body *") if _may_await_content(node)]
-    link_bytes = sum(len(anchor.text(strip=True).encode()) for anchor in tree.tags("a"))
     is_blank = tree.body is not None and not _LOADING.sub("", tree.body.text()) and not has_frames
+    own_text = _bytes_outside_menus(tree.clone())
     text.remove(tree.css("a,h1,h2,h3,button"))
-    visible = text.remaining_text(tree)
-    prose = len(_LOADING.sub("", text.split_menus(visible.whole, visible.menus)[0]).encode())
+    prose = _bytes_outside_menus(tree)
     has_mount = any(_MOUNT_ID.fullmatch(node_id) for node_id in _ids(empty))
-    links = sum(not link.kind for link in discovered.links)
+    link_keys = frozenset(link.key for link in discovered.links if not link.kind)
     return Signs(
         is_sure=is_sure or (has_script and (is_blank or (has_mount and prose < 1000))),
         empty_names=frozenset(name for node in empty for name in _names_of(node)),
         prose=prose,
-        links=links,
-        is_unpaged_list=not discovered.has_known_pager and links >= 5 and link_bytes > prose / 3,
+        own_text=own_text,
+        link_keys=link_keys,
+        is_unpaged_list=not discovered.has_known_pager and len(link_keys) >= 5 and own_text - prose > prose / 3,
         has_known_pager=discovered.has_known_pager,
         awaits_handlers=awaits_handlers,
         inline_script=inline_script,
         script_urls=tuple(script_urls),
     )
+
+
+def _bytes_outside_menus(tree: LexborHTMLParser) -> int:
+    visible = text.remaining_text(tree)
+    own, _menus = text.split_menus(visible.whole, visible.menus)
+    return len(_LOADING.sub("", own).encode())
 
 
 def _has_rows_with_handlers(tree: LexborHTMLParser) -> bool:

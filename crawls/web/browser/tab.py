@@ -3,6 +3,8 @@
 import asyncio
 import json
 import time
+import zlib
+from base64 import b64decode
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -12,7 +14,7 @@ from crawls.web.browser.network import Activity, Network
 from crawls.web.browser.script_cache import ScriptCache
 from crawls.web.discovery import pager_words
 from crawls.web.net.fetch import Fetcher
-from crawls.web.net.messages import Response
+from crawls.web.net.messages import MB, Response
 
 FOR_PAGES = ("storage", "elements", "quiet", "staying", "snapshot", "pagers", "rows")
 FOR_SIGNING_IN = ("elements", "quiet", "snapshot", "signing_in")
@@ -21,6 +23,8 @@ STORAGE_NOTE = "browser storage"
 # A page that keeps making requests is taken as it is after this long.
 MOST_RESTLESS_SECONDS = 5
 
+# The most that --max-size allows, with room for the last turn.
+_MOST_HTML_BYTES = 120 * MB
 _VIEWPORT = {"width": 1280, "height": 720}
 
 
@@ -53,6 +57,9 @@ class Tab:
         await context.add_init_script(f"if (window === top) {{ const STORAGE = {storage}; {_source(scripts)} }}")
         page = await context.new_page()
         cdp = await context.new_cdp_session(page)
+        # Otherwise a sixth of all the work goes into painting a toolbar.
+        window_id = (await cdp.send("Browser.getWindowForTarget"))["windowId"]
+        await cdp.send("Browser.setWindowBounds", {"windowId": window_id, "bounds": {"windowState": "fullscreen"}})
         frame_id = (await cdp.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
         network = Network(cdp, frame_id, fetcher, cache)
         await network.start()
@@ -80,6 +87,8 @@ class Tab:
             if error := (await self._cdp.send("Page.navigate", {"url": url})).get("errorText"):
                 raise ScriptError(error)
         await self.settle()
+        if b"shadowrootmode" in page.body:
+            await self.call("expectShadows")
         if wait_for and not await self.call("wantsToLeave"):
             await self._page.wait_for_selector(wait_for, state="attached", timeout=1000 * self.seconds)
             await self.settle()
@@ -114,6 +123,14 @@ class Tab:
         if details := answer.get("exceptionDetails"):
             raise ScriptError(details.get("exception", {}).get("description") or details["text"])
         return answer["result"].get("value")
+
+    async def html(self, name: str, *args: object) -> str:
+        """As `call`, for a function that gives a page."""
+        packed = b64decode(await self.call(name, *args))
+        html = zlib.decompressobj(wbits=31).decompress(packed, _MOST_HTML_BYTES + 1)
+        if len(html) > _MOST_HTML_BYTES:
+            raise ScriptError(f"it grew to over {_MOST_HTML_BYTES // MB} MB")
+        return html.decode(errors="replace")
 
     async def take_destinations(self) -> list[str]:
         """Where the page has wanted to go since the last call."""

@@ -85,26 +85,29 @@ class Turner:
             except _Stop as stop:
                 self._remark = stop.remark
             if self._batches:
-                html = await self._tab.call("joined", html, self._batches)
+                html = await self._tab.html("joined", html, self._batches)
         except Exception as error:
             self.is_tab_sound = False
             self._remark = self._broke_off(Why.NOT_RENDERED(detail=describe(error)))
         return html, Rendering(tuple(self._links), tuple(self._next_pages), self._remark)
 
     async def _press_pagers(self) -> None:
+        list_keys = (await self._tab.call("findPagers", 2))[:_MOST_PAGERS]
+        worn_out = {key for key in set(list_keys) if self._known_lists.is_worn_out(key)}
+        if worn_out.issuperset(list_keys):
+            return
+        # A control that is at its end goes, and the next takes its place. One that stays and does nothing is skipped.
         skipped, number = 0, 1
-        worn_out: dict[int, bool] = {}
-        while skipped < _MOST_PAGERS and (key := await self._tab.call("choosePager", skipped, number + 1)) is not None:
-            if number == 1 and key not in worn_out:
-                worn_out[key] = self._known_lists.is_worn_out(key)
-            if not worn_out.get(key) and await self._press(skipped):
+        while skipped < len(list_keys):
+            if list_keys[skipped] not in worn_out and await self._press(skipped):
                 number += 1
             else:
                 skipped, number = skipped + 1, 1
+            list_keys = (await self._tab.call("findPagers", number + 1))[:_MOST_PAGERS]
 
-    async def _press(self, skipped: int) -> bool:
+    async def _press(self, place: int) -> bool:
         """True if it brought anything new."""
-        await self._turn("press")
+        await self._turn("press", place)
         news = await self._take_news()
         if not news["rows"]:
             await asyncio.sleep(_GRACE_SECONDS)
@@ -122,8 +125,8 @@ class Turner:
             self._remark = Why.LIST_TURNED_BY_FORM()
 
         async def press_again(number: int) -> None:
-            if await self._tab.call("choosePager", skipped, number) is not None:
-                await self._turn("press")
+            if place < len(await self._tab.call("findPagers", number)):
+                await self._turn("press", place)
 
         self._turn_again = press_again
         return await self._keep(news)
@@ -150,13 +153,13 @@ class Turner:
             if not await self._keep(news):
                 return
 
-    async def _turn(self, action: str) -> None:
+    async def _turn(self, action: str, *args: object) -> None:
         if not self._hashes:
             self._address_before = (await self._take_news())["url"]
         if self._tab.network.requests:
             await asyncio.sleep(self._limits.gap_seconds)
         self._tab.network.begin(Activity.TURNING)
-        await self._tab.call(action)
+        await self._tab.call(action, *args)
         await self._tab.settle()
 
     async def _take_news(self) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser
@@ -73,6 +74,7 @@ def sign_out_hrefs(tree: LexborHTMLParser) -> Iterator[str]:
             yield from script_links.handler_targets(anchor.attrs.sget("onclick") + " " + anchor.attrs.sget("href"))
 
 
+@lru_cache(maxsize=30_000)
 def viewed_file(url: str) -> str | None:
     """The document that a viewer at this address shows, as in viewer.html?file=a.pdf."""
     if "?" not in url or not _VIEWER.search(url.partition("?")[0]):

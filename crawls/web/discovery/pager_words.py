@@ -1,4 +1,4 @@
-"""What the controls of pagers and sign-in forms say. The patterns are for whole labels, and the browser's scripts use them too."""
+"""What the controls of pagers and sign-in forms say, as patterns that the browser's scripts use too."""
 
 import re
 

@@ -28,7 +28,8 @@ _MOST_PROSE_IF_NAMED = 1200
 
 def is_sign_in_page(tree: LexborHTMLParser, html: str, url: str) -> bool:
     """It asks for a password, and says little else. If its title, headline or address says so, it may say more."""
-    if not PASSWORD.search(html):
+    # A search that ignores case is ten times as slow, and nearly every page ends here.
+    if ("assword" not in html and "ASSWORD" not in html) or not PASSWORD.search(html):
         return False
     page = tree.clone()
     text.remove_unseen(page)

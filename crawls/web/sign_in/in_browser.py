@@ -44,5 +44,5 @@ async def send_form(page: Response, given: dict[str, str], on_sending: Callable[
         await asyncio.sleep(_STEP_SECONDS)
         await tab.settle()
     await tab.network.cookies.from_tab()
-    shown = replace(documents.from_browser(page, await tab.call("snapshot")), url=tab.url)
+    shown = replace(documents.from_browser(page, await tab.html("snapshot")), url=tab.url)
     return Sent(shown, await tab.call("showsPasswordField"), tab.alerts, await tab.call("storage"))

@@ -1,6 +1,7 @@
 """The fields of the index, and what each holds of a page."""
 
 import re
+from functools import lru_cache
 
 import tantivy
 
@@ -71,16 +72,24 @@ def to_tantivy(document: Document) -> tantivy.Document:
     indexed.add_integer("listing", int(document.listing or is_folder_listing(document.title)))
     indexed.add_float("prior", 2 ** (PRIOR_SCALE * document.prior()) - 2)
     texts = _texts(document)
+    menu_words, menu_extras = _analysed_menus(texts.pop("menus"))
+    indexed.add_text("menus", menu_words)
     for name, text in texts.items():
         words = _as_names(text) if name in FIELDS_OF_NAMES else analysis.spaced(text)
         indexed.add_text(name, words + analysis.closed_up(text) + _PADDING.get(name, ""))
     own_halves, other_halves = document.words_run_together()
     own_extras = analysis.extras(f"{texts['headline']}\n{texts['content']}")
-    other_extras = analysis.extras(f"{document.title}\n{texts['menus']}")
+    other_extras = f"{analysis.extras(document.title)} {menu_extras}"
     indexed.add_text("extras", f"{own_extras} {analysis.spaced(own_halves)}")
     indexed.add_text("menu_extras", f"{other_extras} {analysis.spaced(other_halves)}")
     indexed.add_bytes("fingerprint", b"" if document.listing else fingerprints.of(document.headline, document.article))
     return indexed
+
+
+@lru_cache(maxsize=16)
+def _analysed_menus(menus: str) -> tuple[str, str]:
+    """Their words and their extras. A site's pages share a few menus, which may be longer than any of its articles."""
+    return analysis.spaced(menus) + analysis.closed_up(menus) + _PADDING.get("menus", ""), analysis.extras(menus)
 
 
 def _as_names(text: str) -> str:

@@ -1,10 +1,15 @@
 // What the other scripts ask about the page's elements. All of them share one scope, with `crawler` and `WORDS`.
 
+// Old pages put their own in the place of these.
+const { Response, FileReader, Promise, Map, Set, URL, Event, Node } = window;
+
 const closedRoots = new WeakMap();
+let hasShadows = false;
 const attachShadow = Element.prototype.attachShadow;
 Element.prototype.attachShadow = function (options) {
   const root = attachShadow.call(this, options);
   closedRoots.set(this, root);
+  hasShadows = true;
   return root;
 };
 const shadowOf = (element) => element.shadowRoot ?? closedRoots.get(element);
@@ -18,14 +23,12 @@ EventTarget.prototype.addEventListener = function (type, ...rest) {
 const listen = (target, type, handler) => addEventListener.call(target, type, handler, true);
 const handlesClicks = (target) => Boolean(target.onclick) || listeners.click.has(target);
 
-/** With those in shadow trees. */
-function allElements(root = document.body, found = []) {
-  for (const element of root?.querySelectorAll("*") ?? []) {
-    found.push(element);
-    const shadow = shadowOf(element);
-    if (shadow) allElements(shadow, found);
-  }
-  return found;
+/** The elements that match, with those in shadow trees. */
+function select(selector, root = document.body) {
+  const found = [...(root?.querySelectorAll(selector) ?? [])];
+  if (!hasShadows) return found;
+  const shadows = [...(root?.querySelectorAll("*") ?? [])].map(shadowOf).filter(Boolean);
+  return found.concat(...shadows.map((shadow) => select(selector, shadow)));
 }
 
 /** The nodes that are shown inside this one. */
@@ -51,7 +54,9 @@ const handlerOf = (element) => `${element.getAttribute("onclick") ?? ""} ${eleme
 const oneLine = (text) => text.replace(/\s+/g, " ").trim();
 const whole = (...patterns) => new RegExp(`^(?:${patterns.join("|")})$`, "i");
 
-/** A link that the crawler follows by itself. */
+const REAL_LINK = "a[href]:not([href=''],[href^='#'],[href^='javascript:' i])";
+
+/** A link that the crawler follows by itself. Unlike `REAL_LINK`, this knows routes too. */
 function isRealLink(element) {
   const href = element.localName === "a" ? (element.getAttribute("href") ?? "").trim() : "";
   return href !== "" && !/^javascript:|^#(?![/!]+\w)/i.test(href);
@@ -71,3 +76,6 @@ function hashOf(text) {
   }
   return high * 2 ** 32 + (low >>> 0);
 }
+
+/** For shadow trees that the parser has made, which no script is told of. */
+crawler.expectShadows = () => void (hasShadows = true);

@@ -50,7 +50,7 @@ function standsUnderList(control) {
 function findPagers(nextNumber) {
   const [worded, numbered] = [new Set(), new Set()];
   const postsBackForNext = new RegExp(`Page\\$(?:Next|${nextNumber})\\b`);
-  for (const element of allElements()) {
+  for (const element of select(`:not(${REAL_LINK})`)) {
     if (element.childElementCount > 1 || NO_CONTENT.has(element.localName) || isRealLink(element)) continue;
     if (element.firstElementChild?.childElementCount) continue;
     const label = bareLabel(labelOf(element));
@@ -68,21 +68,22 @@ function findPagers(nextNumber) {
   return usable.filter((control) => !usable.some((other) => other !== control && control.contains(other)));
 }
 
-let chosenPager = null;
+let pagers = [];
 
-/** Choose a control, after skipping some. The result tells its list from others, and is null if there is none. */
-crawler.choosePager = (skipped, nextNumber) => {
-  chosenPager = findPagers(nextNumber)[skipped];
-  if (!chosenPager) return null;
+/** For each control, a number that tells its list from others. */
+crawler.findPagers = (nextNumber) => {
+  pagers = findPagers(nextNumber);
   const hasList = (each) => each.textContent.slice(0, 5000).replace(/[\d\s第页]/g, "").length >= LEAST_LIST_CHARS;
-  return hashOf((lineOf(chosenPager, Infinity).find(hasList) ?? document.body).textContent);
+  const lists = pagers.map((control) => lineOf(control, Infinity).find(hasList) ?? document.body);
+  const keys = new Map([...new Set(lists)].map((list) => [list, hashOf(list.textContent)]));
+  return lists.map((list) => keys.get(list));
 };
 
-crawler.press = () => {
+crawler.press = (place) => {
   activity = "turning";
   wasFormStopped = false;
   renewPatience();
-  chosenPager.dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true, composed: true, view: window }));
+  pagers[place].dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true, composed: true, view: window }));
 };
 
 crawler.wasFormStopped = () => wasFormStopped;

@@ -5,7 +5,6 @@ const ACTION_LABEL = /^(?:删除|移除|退出|注销|取消|提交|审批|通�
 const NO_ROWS = "nav,header,footer,select,label,pre,code,[role=tablist],[role=menu],[role=listbox]";
 const NO_ROW_NAME = /menu|\bnav|\btabs?\b|dropdown|toolbar/i;
 const ROW_TAGS = new Set(["tr", "li", "div", "dl", "dd", "dt", "article", "section", "p"]);
-const REAL_LINK = "a[href]:not([href=''],[href^='#'],[href^='javascript:' i])";
 // If the first few rows lead nowhere, they only unfold or select.
 const MOST_IDLE_CLICKS = 3;
 
@@ -47,7 +46,8 @@ function describeRow(opener) {
   const saysView = VIEW_LABEL.test(labelOf(opener));
   const target = saysView ? opener : titleIn(opener);
   const row = lineOf(opener, 4).find((each) => ROW_TAGS.has(each.localName));
-  if (!target || !row || ACTION_LABEL.test(labelOf(target)) || lineOf(target, 3).some(isRealLink)) return null;
+  if (!target || !row || target.closest(NO_ROWS)) return null;
+  if (ACTION_LABEL.test(labelOf(target)) || lineOf(target, 3).some(isRealLink)) return null;
   const label = bareLabel(labelOf(target));
   const isPaging = whole(WORDS.NEXT_PAGE, WORDS.LOAD_MORE, WORDS.NEXT, WORDS.MORE, WORDS.OTHER_PAGE).test(label);
   const names = namesAround(opener, 2);
@@ -63,7 +63,7 @@ function findRows(knownShapes) {
   const groups = new Map();
   const taken = new Set();
   // From the inside out, so that a list is not taken for a row.
-  for (const opener of allElements().filter(opensByClick).reverse()) {
+  for (const opener of select(`:not(${REAL_LINK})`).filter(opensByClick).reverse()) {
     const row = describeRow(opener);
     if (!row || taken.has(row.target)) continue;
     taken.add(row.target);
@@ -121,8 +121,11 @@ crawler.judgeRow = (hasPostedBack) => {
 let shownRow = null;
 
 /** Note one of the rows, by which `showsMarkedRow` tells whether this page of the list is the one that is shown. */
-crawler.markRow = () => void (shownRow = unopenedRows.at(-1).target.textContent);
-crawler.showsMarkedRow = () => allElements().some((each) => !NO_CONTENT.has(each.localName) && each.textContent === shownRow);
+crawler.markRow = () => {
+  const { target } = unopenedRows.at(-1);
+  shownRow = { tag: target.localName, text: target.textContent };
+};
+crawler.showsMarkedRow = () => select(CSS.escape(shownRow.tag)).some((each) => each.textContent === shownRow.text);
 
 crawler.stopOpeningRows = () => void (activity = "turning");
 

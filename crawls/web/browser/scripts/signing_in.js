@@ -3,7 +3,7 @@
 const SIGN_IN_LABEL = new RegExp(WORDS.SIGN_IN_LABEL, "i");
 const NO_TYPING = ["hidden", "submit", "button", "image", "reset", "checkbox", "radio"];
 
-const controls = () => allElements().filter((each) => each.matches("input,select,textarea"));
+const controls = () => select("input,select,textarea");
 const typedFields = () => controls().filter((each) => !NO_TYPING.includes(each.type) && each.checkVisibility());
 
 crawler.showsPasswordField = () => typedFields().some((each) => each.type === "password");
@@ -38,7 +38,7 @@ function fill(field, value) {
 
 function submitControl(password) {
   const follows = (each) => password.compareDocumentPosition(each) & Node.DOCUMENT_POSITION_FOLLOWING;
-  const after = allElements().filter((each) => follows(each) && each.checkVisibility() && !isRealLink(each));
+  const after = select("*").filter((each) => follows(each) && each.checkVisibility() && !isRealLink(each));
   const isButton = (each) => each.matches("button,a,input[type=submit],input[type=image],input[type=button]") || handlesClicks(each);
   const labelled = after.filter((each) => SIGN_IN_LABEL.test(labelOf(each)));
   const submits = (each) => each.form === password.form && ["submit", "image"].includes(each.type);

@@ -15,8 +15,17 @@ function flattened(node, owner) {
   return copy;
 }
 
-function htmlOf(element, hasShadows) {
+function htmlOf(element) {
   return (hasShadows ? flattened(element, document.implementation.createHTMLDocument()) : element).outerHTML;
+}
+
+/** As gzip in base64. A result is turned into JSON and back four times on its way to Python. */
+async function packed(html) {
+  const stream = new Response(html).body.pipeThrough(new CompressionStream("gzip"));
+  const reader = new FileReader();
+  reader.readAsDataURL(await new Response(stream).blob());
+  await new Promise((resolve) => (reader.onloadend = resolve));
+  return reader.result.split(",").pop();
 }
 
 const doctypeOf = (page) => (page.doctype ? new XMLSerializer().serializeToString(page.doctype) : "");
@@ -29,7 +38,7 @@ crawler.snapshot = () => {
   if (folderOf(document.baseURI) !== folderOf(firstBase) && !document.querySelector("base[href]")) {
     document.head?.prepend(Object.assign(document.createElement("base"), { href: document.baseURI }));
   }
-  return doctypeOf(document) + htmlOf(document.documentElement, allElements().some(shadowOf));
+  return packed(doctypeOf(document) + htmlOf(document.documentElement));
 };
 
 function isPagerPart(element) {
@@ -53,7 +62,6 @@ function findNews(node, news) {
   const newChildren = [...shownChildren(node)].filter((child) => findNews(child, news));
   const rows = newChildren.filter((child) => child.nodeType === Node.ELEMENT_NODE);
   if (rows.length && !NO_LIST.has(node.localName)) news.lists.push({ list: node, rows });
-  news.hasShadows ||= Boolean(shadowOf(node));
   return Boolean(isNewLink || newChildren.length);
 }
 
@@ -69,7 +77,7 @@ crawler.remember = (hashes) => hashes.forEach((hash) => seen.add(hash));
 
 /** What has appeared since the last call. The list is the element with most new children, unless it is known. */
 crawler.takeNews = (knownPath) => {
-  const news = { hashes: new Set(), links: [], lists: [], hasShadows: false };
+  const news = { hashes: new Set(), links: [], lists: [] };
   const isFirstLook = seen.size === 0;
   findNews(document.body, news);
   crawler.remember(news.hashes);
@@ -81,7 +89,7 @@ crawler.takeNews = (knownPath) => {
   // Once the list is known, a lone change elsewhere is a clock or a counter.
   const chosen = known ?? (knownPath && fullest.rows.length < 2 && !news.links.length ? null : fullest);
   if (!chosen) return found;
-  const rows = chosen.rows.map((row) => htmlOf(row, news.hasShadows));
+  const rows = chosen.rows.map(htmlOf);
   return { ...found, links: news.links, path: pathOf(chosen.list), tag: chosen.list.localName, rows };
 };
 
@@ -98,5 +106,5 @@ crawler.joined = (firstHtml, batches) => {
     }
     list.insertAdjacentHTML("beforeend", rows.join(""));
   }
-  return doctypeOf(page) + page.documentElement.outerHTML;
+  return packed(doctypeOf(page) + page.documentElement.outerHTML);
 };

@@ -75,12 +75,16 @@ def test_a_page_that_only_has_scripts_needs_none(check, html):
     assert check.of(page.url, page).need == Need.NONE
 
 
-@pytest.mark.parametrize(("added", "is_given_up"), [("", True), (ARTICLE, False), ("<a href=/more>x</a>", False)])
+@pytest.mark.parametrize(
+    ("added", "is_given_up"),
+    [("", True), (ARTICLE, False), (LIST, False), (f"<nav>{LIST}</nav>", True)],
+    ids=["nothing", "text", "list", "menu"],
+)
 def test_pages_of_a_make_that_gains_nothing_are_spared(check, added, is_given_up):
     html = ARTICLE + "<div id=content></div><script src=/body.js></script>"
     page = check.page(html)
-    for _ in range(MOST_TRIES):
-        verdict = check.of(page.url, page)
-        assert verdict.need == Need.MORE
+    verdict = check.of(page.url, page)
+    assert verdict.need == Need.MORE
+    for _ in range(MOST_TRIES + 1):
         check.learn(verdict, check.page(html + added), has_more_links=False)
     assert (check.of(page.url, page).need == Need.NONE) == is_given_up

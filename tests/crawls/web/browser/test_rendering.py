@@ -113,7 +113,8 @@ def test_scripts_and_the_crawler_share_their_cookies(serve):
     def gate(request):
         if "passed=1" not in request.headers.get("Cookie", ""):
             return "<script>document.cookie = 'passed=1; path=/'; location.reload()</script>"
-        body = "<p id=out></p><a href=/next></a><script>fetch('/token').then(() => out.textContent = document.cookie)</script>"
+        body = "<p id=out></p><a href=/next></a>"
+        body += "<script>fetch('/token').then(() => out.textContent = document.cookie)</script>"
         return Reply(body, headers={"Set-Cookie": "hidden=1; HttpOnly"})
 
     routes = {"/": gate, "/token": Reply(headers={"Set-Cookie": "token=2"})}

@@ -29,6 +29,23 @@ def test_every_way_of_paging_is_followed_twice_and_only_the_lists_that_need_it_a
     assert (second.counts["unchanged"], second.changes.count()) == (first.stored, 0)
 
 
+def test_one_crawl_from_the_browser_with_the_forms_defaults_stores_six_lists(product, serve, browser):
+    names = ["links", "cms", "next", "more", "scroll", "grid"]
+    site = serve(paged_lists.routes(names, items=200, per_page=20))
+    product.serve()
+    tab = browser.new_page()
+    tab.goto(product.run("login").stdout)
+    tab.goto(product.address + "/crawls/new/")
+    tab.get_by_label("Address", exact=True).fill(site.url)
+    tab.keyboard.press("Enter")
+    tab.get_by_text("Finished", exact=True).wait_for(timeout=180_000)
+    assert {url.removeprefix(site.origin) for (url,) in product.sql("SELECT url FROM crawls_page")} >= item_paths(
+        names, 200
+    )
+    assert rendered_paths(site) == {"/next/", "/more/", "/scroll/", "/grid/"}
+    assert tab.get_by_text("Pages rendered in a browser: 4.").is_visible()
+
+
 def test_rules_take_records_from_all_of_a_lists_pages(serve):
     site = serve(paged_lists.routes(["grid"], items=10, per_page=3))
     rules = rule_checks.check([{"record": "row", "each": "#grid tr", "fields": {"title": "a[href^=item]"}}])

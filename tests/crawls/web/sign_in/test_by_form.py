@@ -85,11 +85,13 @@ SEARCH = "<input type=hidden name=__EVENTTARGET><input type=submit name=search v
     ("controls", "sent"),
     [
         (
-            """<a href="javascript:__doPostBack('lnkHelp','')">帮助</a><a href="javascript:__doPostBack('go','')">登 录</a>""",
+            """<a href="javascript:__doPostBack('lnkHelp','')">帮助</a>
+            <a href="javascript:__doPostBack('go','')">登 录</a>""",
             {"__EVENTTARGET": ["go"]},
         ),
         (
-            """<a href='javascript:WebForm_DoPostBackWithOptions(new WebForm_PostBackOptions("go", "", true))'><img></a>""",
+            """<a href='javascript:WebForm_DoPostBackWithOptions(new WebForm_PostBackOptions("go", "", true))'>
+            <img></a>""",
             {"__EVENTTARGET": ["go"]},
         ),
         (
