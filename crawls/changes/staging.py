@@ -142,10 +142,11 @@ def stage_removals(crawl: Crawl) -> None:
 def _stage_sign_in_pages(crawl: Crawl) -> None:
     """Those that were stored as content go, without waiting. A real page that now asks for a sign-in stays."""
     visits = crawl.visits.filter(outcome=Outcome.SIGN_IN, seq__gt=crawl.decided_seq)
-    pages = crawl.site.pages.filter(key__in=visits.values("key"), html__icontains="password")
+    pages = crawl.site.pages.filter(key__in=visits.values("key"))
     for row in by_key(pages, "key", "url", "title", "html", "digest", step=20):
         with suppress(NoPage):
-            if PASSWORD.search(row["html"]) and Limits().run(sign_in_pages.is_sign_in_html, row["html"], row["url"]):
+            may_be = PASSWORD.search(row["html"]) or sign_in_pages.may_be_notice(row["html"])
+            if may_be and Limits().run(sign_in_pages.is_sign_in_html, row["html"], row["url"]):
                 facts = {name: row[name] for name in ("key", "url", "title", "digest")}
                 removal = {"kind": Kind.REMOVED, "state": State.APPROVED, "reason": Why.IS_SIGN_IN_PAGE()}
                 crawl.changes.create(site_id=crawl.site_id, **facts, **removal)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from django.conf import settings
 
@@ -48,6 +49,10 @@ class Fetched:
     rendering: Rendering | None = None
 
     @property
+    def is_incomplete(self) -> bool:
+        return self.rendering is not None and self.rendering.is_incomplete
+
+    @property
     def is_rendered(self) -> bool:
         return self.rendering is not None and not self.rendering.has_failed
 
@@ -74,6 +79,17 @@ def client_for(site: Site, options: Options) -> Client:
         auth=options.auth,
         is_own=lambda url: scope.has_host(url) and (starts_in_clear or url.startswith("https:")),
     )
+
+
+class HostRules(NamedTuple):
+    """What holds for the further requests that a page leads to."""
+
+    gap_seconds: float = 0
+    # By robots.txt.
+    allows: Callable[[str], bool] = lambda url: True
+
+
+_NO_RULES = HostRules()
 
 
 class PageFetcher:
@@ -124,22 +140,23 @@ class PageFetcher:
         needs_session = is_page or (isinstance(self.sign_in, SignIn) and target.trail.sitemap)
         return self.sign_in.fetch(target.url, send) if self.sign_in and needs_session else send()
 
-    def complete(self, target: Target, response: Response, gap_seconds: float = 0) -> Fetched:
-        """The answer as the hooks, and then the browser, leave it. `gap_seconds` is the host's, between requests."""
+    def complete(self, target: Target, response: Response, host: HostRules = _NO_RULES) -> Fetched:
+        """The answer as the hooks, and then the browser, leave it."""
         fetched = Fetched(target, response)
         if fetched.is_unchanged:
             return fetched
         fetched = Fetched(target, self._hooks.keeping("response", response))
         if self._renderer and _can_be_rendered(target, fetched.response):
-            return self._in_browser(self._renderer, fetched, gap_seconds)
+            return self._in_browser(self._renderer, fetched, host)
         return fetched
 
-    def _in_browser(self, renderer: Renderer, plain: Fetched, gap_seconds: float) -> Fetched:
+    def _in_browser(self, renderer: Renderer, plain: Fetched, host: HostRules) -> Fetched:
         target, options = plain.target, self._options
-        verdict = self._need_check.of(target.url, plain.response) if self._need_check else Verdict(Need.ALL)
+        check = self._need_check
+        verdict = check.of(target.url, plain.response, host.allows) if check else Verdict(Need.ALL)
         if verdict.need == Need.NONE:
             return plain
-        limits = TurnLimits(options.max_turns, int(options.max_size * MB), gap_seconds)
+        limits = TurnLimits(options.max_turns, int(options.max_size * MB), host.gap_seconds)
         try:
             response, rendering = renderer.render_and_turn(target.url, plain.response, limits)
         except NoPage as failure:
@@ -148,9 +165,11 @@ class PageFetcher:
             # The next crawl must try the browser again, so it must not hear that the page is unchanged.
             plain.response.headers.discard("etag")
             plain.response.headers.discard("last-modified")
-            return Fetched(target, plain.response, Rendering(remark=failure.reason, has_failed=True))
-        if self._need_check:
-            self._need_check.learn(verdict, response, has_more_links=bool(rendering.links))
+            return Fetched(
+                target, plain.response, Rendering(remark=failure.reason, has_failed=True, is_incomplete=True)
+            )
+        if check and not rendering.is_incomplete:
+            check.learn(verdict, response, has_more_links=bool(rendering.links))
         return Fetched(target, response, rendering)
 
     def _is_wanted(self, target: Target, content_type: str) -> bool:

@@ -6,7 +6,7 @@ from functools import partial
 
 from crawls.engine import pacing
 from crawls.engine.dispatcher import Dispatcher
-from crawls.engine.fetcher import PageFetcher, Target
+from crawls.engine.fetcher import HostRules, PageFetcher, Target
 from crawls.engine.host_check import FAILURES_BEFORE_CHECK, HostCheck
 from crawls.engine.reader import PageReader
 from crawls.engine.turns import Turn
@@ -74,11 +74,20 @@ class Visitor:
             response = self._request(turn, visit, target)
             seconds = time.monotonic() - began
             status = response.status
-            fetched = self._fetcher.complete(target, response, turn.pace.gap)
+            fetched = self._fetcher.complete(
+                target, response, HostRules(turn.pace.gap, partial(self._robots_allow, turn))
+            )
             reading = self._reader.read(fetched)
         except NoPage as failure:
             return self._failed(turn, visit, failure, status)
-        return Result(visit, reading, status, seconds=seconds, is_rendered=fetched.is_rendered)
+        return Result(
+            visit,
+            reading,
+            status,
+            seconds=seconds,
+            is_rendered=fetched.is_rendered,
+            is_incomplete=fetched.is_incomplete,
+        )
 
     def _without_fetching(self, turn: Turn, target: Target) -> Reading | None:
         """How the visit ends, if that is known without a request."""
@@ -87,7 +96,7 @@ class Visitor:
         if turn.robots and not self._options.ignore_robots:
             if not self._host_check.has_fresh_robots(turn):
                 self._dispatcher.check_host_again(turn)
-            if not turn.robots.allows(target.url, self._options.user_agent):
+            if not self._robots_allow(turn, target.url):
                 return Reading(Outcome.ROBOTS, Why.ROBOTS_FORBID())
         if target.trail.unlinked:
             # No link led here, so nothing has held it against the patterns yet.
@@ -95,6 +104,9 @@ class Visitor:
             if link.outcome == Outcome.EXCLUDED:
                 return Reading(Outcome.EXCLUDED, link.reason)
         return None
+
+    def _robots_allow(self, turn: Turn, url: str) -> bool:
+        return self._options.ignore_robots or turn.robots is None or turn.robots.allows(url, self._options.user_agent)
 
     def _named_sitemaps(self, turn: Turn, robots_url: str) -> Reading:
         named = turn.robots.sitemaps if turn.robots else []

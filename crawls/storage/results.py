@@ -7,7 +7,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from crawls.changes import staging
-from crawls.models import Visit
+from crawls.models import Page, Record, Visit
 from crawls.options import Options
 from crawls.storage import records
 from crawls.storage.following import Follower
@@ -33,6 +33,8 @@ class Result:
     retry_in: float | None = None
     seconds: float = 0
     is_rendered: bool = False
+    # See `Rendering`.
+    is_incomplete: bool = False
 
     @property
     def size(self) -> int:
@@ -81,6 +83,7 @@ class ResultWriter:
 
     def _write(self, current: list[tuple[Visit, Result]]) -> Written:
         frontier = self._frontier
+        current = [(visit, self._without_loss(visit, result)) for visit, result in current]
         staging.supersede(frontier.crawl.site_id, [visit.key for visit, each in current if _tells_of_the_page(each)])
         with_pages = [(visit, each.reading) for visit, each in current if _has_page(each.reading)]
         pages = PageWriter(frontier, with_pages, self._max_packet)
@@ -104,6 +107,19 @@ class ResultWriter:
         asked_for = records.save(frontier, ended)
         records.fill(frontier, answered | asked_for)
         return Written(pages_changed, early)
+
+    def _without_loss(self, visit: Visit, result: Result) -> Result:
+        """A page of which a part has failed replaces no longer copy, and takes none of that copy's records away."""
+        reading = result.reading
+        if not result.is_incomplete:
+            return result
+        site_id = self._frontier.crawl.site_id
+        if Record.objects.filter(site=site_id, page_key=visit.key).count() > len(reading.records or ()):
+            reading = replace(reading, records=None)
+        stored = Page.objects.filter(site=site_id, key=visit.key).values_list("puredata", flat=True).first()
+        if reading.content and stored and len(stored) > len(reading.content.puredata):
+            reading = replace(reading, outcome=Outcome.UNCHANGED, content=None, records=None)
+        return replace(result, reading=reading)
 
     def _note_attempt(self, visit: Visit, result: Result) -> None:
         self._frontier.change(

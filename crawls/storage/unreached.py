@@ -13,16 +13,22 @@ from crawls.web.why import Why
 from crawls.wording import reasons
 
 _MOST_LIST_PAGES = 200
+# Any site has a page or two that are closed to everyone.
+_MANY_FORBIDDEN = 3
 
 
 def summary(crawl: Crawl, options: Options) -> str:
     """With what would mend each. It is empty if there is nothing to say."""
-    if crawl.is_partial or options.depth == 0:
+    if crawl.is_partial:
         return ""
-    return joined(*_remarks_of_pages(crawl), _lists_cut_by_depth(crawl, options), _pages_behind_sign_in(crawl))
+    return joined(
+        *_remarks_of_pages(crawl, options),
+        _lists_cut_by_depth(crawl, options),
+        _pages_behind_sign_in(crawl) or _pages_refused(crawl, options),
+    )
 
 
-def _remarks_of_pages(crawl: Crawl) -> list[str]:
+def _remarks_of_pages(crawl: Crawl, options: Options) -> list[str]:
     counts: Counter[str] = Counter()
     examples: dict[str, Visit] = {}
     remarked = crawl.visits.filter(outcome__in=PAGES).exclude(reason="")
@@ -30,7 +36,7 @@ def _remarks_of_pages(crawl: Crawl) -> list[str]:
         visit = Visit(**row)
         codes = reasons.codes_in(visit.reason)
         if Why.NOFOLLOW.code in codes:
-            kind = "nofollow" if visit.depth == 0 else "unimportant"
+            kind = "nofollow" if visit.depth == 0 and options.depth != 0 else "unimportant"
         else:
             kind = "needs browser" if Why.LIST_TURNED_BY_SCRIPT.code in codes else "cut"
         counts[kind] += 1
@@ -39,7 +45,7 @@ def _remarks_of_pages(crawl: Crawl) -> list[str]:
     if example := examples.get("needs browser"):
         said.append(Why.LISTS_NEED_BROWSER(count=counts["needs browser"], url=urls.readable(example.url)))
     if example := examples.get("cut"):
-        said += [Why.LISTS_CUT(count=counts["cut"], url=urls.readable(example.url)), example.reason]
+        said += [Why.PAGES_CUT(count=counts["cut"], url=urls.readable(example.url)), example.reason]
     return said
 
 
@@ -62,4 +68,14 @@ def _pages_behind_sign_in(crawl: Crawl) -> str:
         return joined(Why.PAGES_WANT_SIGN_IN(count=count), Why.SESSION_MAY_HAVE_ENDED())
     if count := counts[Why.SIGN_IN_IN_DOUBT.code]:
         return joined(Why.PAGES_WANT_SIGN_IN(count=count), Why.SIGN_IN_MAY_BE_REFUSED())
+    return ""
+
+
+def _pages_refused(crawl: Crawl, options: Options) -> str:
+    errors = crawl.visits.filter(outcome=Outcome.HTTP_ERROR)
+    unauthorized = errors.filter(status=401).first() if options.auth else None
+    if unauthorized and Why.PASSWORD_REFUSED.code in reasons.codes_in(unauthorized.reason):
+        return Why.PAGES_REFUSE_PASSWORD(count=errors.filter(status=401).count())
+    if options.has_given_cookies and (count := errors.filter(status=403).count()) >= _MANY_FORBIDDEN:
+        return joined(Why.PAGES_FORBIDDEN(count=count), Why.SESSION_MAY_HAVE_ENDED())
     return ""

@@ -87,6 +87,8 @@ class Rendering(NamedTuple):
     remark: str = ""
     # If so, the HTML is the server's own.
     has_failed: bool = False
+    # Something that the page asked for has failed, so a part of it may be missing.
+    is_incomplete: bool = False
 
 
 class Source(NamedTuple):

@@ -81,7 +81,7 @@ class Why(Templates):
     NO_SIGN_IN_FORM = _("No sign-in form was found at {url}")
     OTHER_SIGN_IN_FIELDS = _("The sign-in form's fields are called: {names}.")
     SIGN_IN_REFUSED = _("The sign-in was refused. Check the password, and --login-check.")
-    SHOWS_SIGN_IN_FORM = _("It shows a sign-in form, and little else.")
+    SHOWS_SIGN_IN_FORM = _("It asks for a sign-in, and says little else.")
     SIGN_IN_IN_DOUBT = _(
         "It asks for a sign-in even after one. The password may have been refused, and is not sent again."
     )
@@ -149,6 +149,8 @@ class Why(Templates):
     LIST_TURNED_BY_FORM = _("Its list has more pages, which are turned by a form. The crawler submits no forms.")
     LIST_OVER_TURN_LIMIT = _("Its list was turned {limit:,} times, and goes on. --max-turns allows more.")
     LIST_OVER_SIZE_LIMIT = _("Its list was turned until it had {megabytes:g} MB, and goes on. --max-size allows more.")
+    PART_FAILED = _("One of its scripts or data requests failed, so a part of it may be missing.")
+    SCRIPT_NOT_FETCHED = _("The script could not be fetched.")
     LIST_BROKE_OFF = _("Its list broke off after {count:,} turns.")
 
     # Walking ids.
@@ -219,7 +221,9 @@ class Why(Templates):
         "Crawl again with --render-when-needed."
     )
     LISTS_NEED_DEPTH = _("A list has more pages than the depth reaches, such as {url}. Crawl again with --whole-lists.")
-    LISTS_CUT = _("Lists that were not read to their end: {count:,}, such as {url}.")
+    PAGES_CUT = _("Pages that were not read whole: {count:,}, such as {url}.")
     PAGES_WANT_SIGN_IN = _("Pages that asked for a sign-in: {count:,}.")
+    PAGES_FORBIDDEN = _("Pages that answered 403: {count:,}.")
+    PAGES_REFUSE_PASSWORD = _("Pages that refused the user name and password (--auth): {count:,}.")
     SESSION_MAY_HAVE_ENDED = _("If the cookies' session has ended, give new ones.")
     SIGN_IN_MAY_BE_REFUSED = _("The sign-in may have been refused. Check the password.")

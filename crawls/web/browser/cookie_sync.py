@@ -1,5 +1,6 @@
 """Keeping one tab's cookies and the crawl's jar alike, so that scripts read and set cookies as in any browser."""
 
+import asyncio
 import re
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -19,13 +20,19 @@ class _Key(NamedTuple):
     name: str
 
 
+class _Value(NamedTuple):
+    value: str
+    secure: bool
+
+
 class CookieSync:
     """The crawl's jar is what is sent. The tab gets a copy of the cookies that scripts may read."""
 
     def __init__(self, cdp: Any, fetcher: Fetcher) -> None:
         self._cdp = cdp
         self._fetcher = fetcher
-        self._in_tab: dict[_Key, str] = {}
+        self._in_tab: dict[_Key, _Value] = {}
+        self._lock = asyncio.Lock()
         self._copied: tuple[int, str] | None = None
         self._page_url = ""
 
@@ -35,30 +42,32 @@ class CookieSync:
         if state == self._copied:
             return
         self._copied = state
-        wanted = self._readable_cookies()
+        async with self._lock:
+            await self._write(self._readable_cookies())
+
+    async def _write(self, wanted: dict[_Key, _Value]) -> None:
         for key in self._in_tab.keys() - wanted.keys():
+            self._in_tab.pop(key, None)
             await self._cdp.send("Network.deleteCookies", key._asdict())
         for key, value in wanted.items() - self._in_tab.items():
             # Chromium refuses some cookies that servers set, which then are only sent.
             with suppress(Exception):
-                await self._cdp.send("Network.setCookie", key._asdict() | {"value": value})
-        self._in_tab = await self._read_tab()
+                if (await self._cdp.send("Network.setCookie", key._asdict() | value._asdict()))["success"]:
+                    self._in_tab[key] = value
 
     async def from_tab(self) -> None:
-        before, self._in_tab = self._in_tab, await self._read_tab()
-        for key in before.keys() | self._in_tab.keys():
-            if before.get(key) == self._in_tab.get(key):
-                continue
-            line = f"{key.name}={self._in_tab.get(key, '')}; Path={key.path}"
-            line += f"; Domain={key.domain}" if key.domain.startswith(".") else ""
-            line += "" if key in self._in_tab else "; Max-Age=0"
-            self._fetcher.cookies.set(f"http://{key.domain.lstrip('.')}/", [line])
+        async with self._lock:
+            found = (await self._cdp.send("Network.getAllCookies"))["cookies"]
+            before = self._in_tab
+            self._in_tab = {
+                _Key(each["domain"], each["path"], each["name"]): _Value(each["value"], each["secure"])
+                for each in found
+            }
+            for key in before.keys() | self._in_tab.keys():
+                if before.get(key) != self._in_tab.get(key):
+                    self._fetcher.cookies.set(f"http://{key.domain.lstrip('.')}/", [_line(key, self._in_tab.get(key))])
 
-    async def _read_tab(self) -> dict[_Key, str]:
-        found = (await self._cdp.send("Network.getAllCookies"))["cookies"]
-        return {_Key(each["domain"], each["path"], each["name"]): each["value"] for each in found}
-
-    def _readable_cookies(self) -> dict[_Key, str]:
+    def _readable_cookies(self) -> dict[_Key, _Value]:
         client, url = self._fetcher.client, self._page_url
         host, _port = urls.host_and_port(url)
         readable = {}
@@ -67,10 +76,22 @@ class CookieSync:
             for pair in ";".join([*client.cookies, *in_file]).split(";"):
                 name, _, value = pair.strip().partition("=")
                 if name and not _SESSION_NAME.search(name):
-                    readable[_Key(host, "/", name)] = value
+                    readable[_Key(host, "/", name)] = _Value(value, secure=False)
         for cookie in self._fetcher.cookies.all():
             # http.cookiejar adds .local to a host that has no dot.
             domain = host if cookie.domain == f"{host}.local" else cookie.domain
             if not cookie.has_nonstandard_attr("HttpOnly"):
-                readable[_Key(domain, cookie.path, cookie.name)] = cookie.value or ""
+                readable[_Key(domain, cookie.path, cookie.name)] = _Value(cookie.value or "", cookie.secure)
         return readable
+
+
+def _line(key: _Key, value: _Value | None) -> str:
+    """As a Set-Cookie header has it. None deletes the cookie."""
+    parts = [f"{key.name}={value.value if value else ''}", f"Path={key.path}"]
+    if key.domain.startswith("."):
+        parts.append(f"Domain={key.domain}")
+    if value is None:
+        parts.append("Max-Age=0")
+    elif value.secure:
+        parts.append("Secure")
+    return "; ".join(parts)

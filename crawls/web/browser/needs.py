@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
@@ -76,9 +77,9 @@ class NeedCheck:
         self._vain_tries: Counter[int] = Counter()
         self._gaining_makes: set[int] = set()
         self._gained_links: set[int] = set()
-        self._read_script = lru_cache(maxsize=64)(self._fetch_and_read)
+        self._habits_of = lru_cache(maxsize=32)(self._read_script)
 
-    def of(self, url: str, page: Response) -> Verdict:
+    def of(self, url: str, page: Response, may_fetch: Callable[[str], bool] = lambda url: True) -> Verdict:
         if urls.route_of(url):
             return Verdict(Need.ALL)
         if not _ANY_SCRIPT.search(page.body):
@@ -88,7 +89,8 @@ class NeedCheck:
         if found.is_sure:
             return Verdict(need)
         inline = self._limits.run(_habits, found.inline_script)
-        loaded = [script for each in found.script_urls[:_MOST_SCRIPTS] if (script := self._read_script(each))]
+        responses = [self._cache.get(Request(each)) for each in found.script_urls[:_MOST_SCRIPTS] if may_fetch(each)]
+        loaded = [self._habits_of(response.body) for response in responses if response and response.body]
         if _may_be_paged(found, [inline, *loaded]):
             return Verdict(Need.MORE)
         if not _may_be_built(found, inline, loaded):
@@ -111,9 +113,8 @@ class NeedCheck:
         self._gained_links |= new_links
         self._vain_tries[verdict.make] = 0 if new_links else self._vain_tries[verdict.make] + 1
 
-    def _fetch_and_read(self, url: str) -> _Script | None:
-        response = self._cache.get(Request(url))
-        return self._limits.run(_habits, response.body.decode("latin-1")) if response and response.body else None
+    def _read_script(self, body: bytes) -> _Script:
+        return self._limits.run(_habits, body.decode("latin-1"))
 
 
 def _habits(script: str) -> _Script:
@@ -142,7 +143,7 @@ def _scrolls_on(script: _Script) -> bool:
 def _may_be_built(found: Signs, inline: _Script, loaded: list[_Script]) -> bool:
     if _scrolls_on(inline) or (inline.writes_links and not found.has_known_pager):
         return True
-    if found.is_bare and (inline.writes_html or inline.loads_data or loaded):
+    if found.is_bare and any(script.writes_html for script in (inline, *loaded)):
         return True
     has_little_text = found.prose < _SHORT_PROSE
     awaiting = {name for name in found.empty_names if has_little_text or _LIST_NAME.search(name)}

@@ -16,9 +16,10 @@ from crawls.web.browser import documents
 from crawls.web.browser.cookie_sync import CookieSync
 from crawls.web.browser.script_cache import MAX_BODY_BYTES, ScriptCache
 from crawls.web.net import answers
-from crawls.web.net.fetch import Fetcher
+from crawls.web.net.fetch import Fetcher, redirected
 from crawls.web.net.messages import Request, Response
 from crawls.web.outcomes import NoPage
+from crawls.web.why import Why
 
 MAX_REQUESTS = 300
 # A script on another host may be out of reach from here, and the page would wait for it.
@@ -31,8 +32,9 @@ _DATA_TYPES = ("XHR", "Fetch", "Preflight")
 # A crawl is no visitor to be counted, and a channel for live updates never falls quiet.
 _NEEDLESS = re.compile(
     r"//(?:[\w.-]*\.)?(?:google-analytics\.com|googletagmanager\.com|doubleclick\.net|hm\.baidu\.com|cnzz\.com|51\.la)/"
-    r"|/(?:piwik|matomo)\.(?:js|php)|/(?:socket\.io/\?|signalr/(?:poll|connect)|sockjs)"
+    r"|/(?:piwik|matomo)\.(?:js|php)|/(?:socket\.io/\?|signalr/(?:poll|connect)|sockjs|long-?poll|cometd)"
 )
+_COUNTER = re.compile(r"count(?!r)|hits|click|visit|\bstats?\b|\blog\b|track|analytic", re.I)
 _NOT_SENT = {"cookie", "user-agent", "accept-encoding", "host", "content-length", "if-none-match", "if-modified-since"}
 _NOT_PASSED_BACK = {"set-cookie", "content-length", "content-encoding", "transfer-encoding", "connection"}
 
@@ -55,7 +57,9 @@ class Network:
         self._fetcher = fetcher
         self._cache = cache
         self._room = asyncio.Semaphore(_AT_ONCE)
-        self._unanswered: set[str] = set()
+        # The paths of the requests, by their ids.
+        self._unanswered: dict[str, str] = {}
+        self._endless: set[str] = set()
         self._all_answered = asyncio.Event()
         self._all_answered.set()
         self.activity = Activity.IDLE
@@ -87,7 +91,13 @@ class Network:
         if page:
             self._page, self._is_page_awaited = page, True
             self.destinations.clear()
-            self._forget_unanswered()
+            self._endless.clear()
+        self._forget_unanswered()
+
+    def give_up_waiting(self) -> None:
+        """What is unanswered by now is a long poll, and this page's later steps do not wait for it."""
+        self._endless.update(self._unanswered.values())
+        self._forget_unanswered()
 
     @property
     def is_busy(self) -> bool:
@@ -102,8 +112,10 @@ class Network:
         if event.get("type") == "Document" and event.get("frameId") == self._frame_id:
             # The old document's requests will never end.
             self._forget_unanswered()
-        if event.get("type") in ("Document", "XHR", "Fetch", *_SHARED_TYPES) and not is_a_workers:
-            self._unanswered.add(event["requestId"])
+        path = event["request"]["url"].partition("?")[0]
+        is_awaited = event.get("type") in ("Document", "XHR", "Fetch", *_SHARED_TYPES) and path not in self._endless
+        if is_awaited and not is_a_workers:
+            self._unanswered[event["requestId"]] = path
             self._all_answered.clear()
 
     def _on_head(self, event: dict[str, Any]) -> None:
@@ -112,7 +124,7 @@ class Network:
             self._on_end(event)
 
     def _on_end(self, event: dict[str, Any]) -> None:
-        self._unanswered.discard(event["requestId"])
+        self._unanswered.pop(event["requestId"], None)
         if not self._unanswered:
             self._all_answered.set()
 
@@ -171,13 +183,17 @@ class Network:
         self.requests += 1
         if self.activity == Activity.IDLE or self.requests > MAX_REQUESTS or _NEEDLESS.search(request.url):
             return None
+        # Whatever a row's handler would tell the server, it does not get to. It may still need a file of code.
+        if self.activity == Activity.OPENING_ROWS and not request.url.endswith((".js", ".css")):
+            return None
         if kind in _SHARED_TYPES and request.method == "GET":
             is_own = self._fetcher.client.is_own(request.url)
             async with self._room, asyncio.timeout(None if is_own else OTHER_HOSTS_SECONDS):
                 response = await _in_thread(partial(self._cache.get, request))
+            if kind == "Script" and is_own and (response is None or answers.is_transient(response.status)):
+                self._note_failure(request, answers.as_reason(response) if response else Why.SCRIPT_NOT_FETCHED())
             await self.cookies.to_tab()
             return response
-        # Whatever a row's handler would tell the server, it does not get to.
         if kind in _DATA_TYPES and self.activity != Activity.OPENING_ROWS:
             return await self._fetch(request)
         return None
@@ -187,13 +203,23 @@ class Network:
         try:
             async with self._room:
                 response = await _in_thread(partial(self._fetcher.send, request, MAX_BODY_BYTES))
+            if response and response.location:
+                # It refuses to let a form, which may hold the password, go on to another host.
+                redirected(request, response.status, response.location)
         except NoPage as failure:
-            self.failure = failure.reason
+            self._note_failure(request, failure.reason)
             return None
-        if response and (answers.is_transient(response.status) or response.status in (401, 403)):
-            self.failure = answers.as_reason(response)
+        is_refused = response and response.status in (401, 403) and self.activity != Activity.LOADING
+        if response and (answers.is_transient(response.status) or is_refused):
+            self._note_failure(request, answers.as_reason(response))
         await self.cookies.to_tab()
         return response
+
+    def _note_failure(self, request: Request, reason: str) -> None:
+        """While a page loads, only what its own content may depend on counts."""
+        is_own = self._fetcher.client.is_own(request.url)
+        if self.activity != Activity.LOADING or (is_own and not _COUNTER.search(urls.target_of(request.url))):
+            self.failure = reason
 
     async def _reply(self, request_id: str, kind: str, response: Response | None, is_main: bool) -> None:
         if response is None and is_main:

@@ -17,6 +17,7 @@ from crawls.web.browser.turning import KnownLists, Turner, TurnLimits, describe
 from crawls.web.net.fetch import Fetcher
 from crawls.web.net.messages import Response
 from crawls.web.outcomes import NoPage, Outcome
+from crawls.web.reasons import joined
 from crawls.web.types import Rendering
 from crawls.web.why import Why
 
@@ -148,11 +149,24 @@ class Renderer:
             headers["location"] = elsewhere[-1]
             return Rendered(replace(page, status=302, headers=headers, body=b"")), True
         html = await tab.html("snapshot")
-        if not limits.turns:
-            return Rendered(documents.from_browser(page, html)), True
+        load_failure = tab.network.failure
         turner = Turner(tab, url, limits, self._known_lists)
-        html, rendering = await turner.run(html)
+        rendering = await turner.run(html) if limits.turns else Rendering()
+        if load_failure and not rendering.is_incomplete:
+            rendering = rendering._replace(remark=joined(Why.PART_FAILED(), load_failure), is_incomplete=True)
+        if turner.batches:
+            html = await self._joined(tab if turner.is_tab_sound else None, html, turner.batches)
         return Rendered(documents.from_browser(page, html), rendering), turner.is_tab_sound
+
+    async def _joined(self, tab: Tab | None, html: str, batches: list[dict[str, Any]]) -> str:
+        """If the list's own tab has hung, another does the work."""
+        if tab:
+            return await tab.html("joined", html, batches)
+        spare = await self._new_tab(FOR_PAGES)
+        try:
+            return await spare.html("joined", html, batches)
+        finally:
+            await spare.close()
 
     async def _idle_tab(self, storage: object) -> Tab | None:
         """One that began with the present session's storage."""

@@ -132,7 +132,8 @@ def _has_idle_pager(tree: LexborHTMLParser) -> bool:
             return True
         if says(label, pager_words.NEXT, pager_words.MORE, "2"):
             names = lists.names_around(node, levels=2)
-            is_likely = node.tag == "button" or re.search(f"{pager_words.PAGER_NAME}|more", names, re.I)
+            is_control = node.tag == "button" or (node.tag == "a" and says(label, pager_words.MORE))
+            is_likely = is_control or re.search(f"{pager_words.PAGER_NAME}|more", names, re.I)
             if is_likely and not re.search(pager_words.NO_PAGER_NAME, names, re.I):
                 return True
     return False

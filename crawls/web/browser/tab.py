@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import time
 import zlib
 from base64 import b64decode
@@ -15,6 +16,7 @@ from crawls.web.browser.script_cache import ScriptCache
 from crawls.web.discovery import pager_words
 from crawls.web.net.fetch import Fetcher
 from crawls.web.net.messages import MB, Response
+from crawls.web.why import Why
 
 FOR_PAGES = ("storage", "elements", "quiet", "staying", "snapshot", "pagers", "rows")
 FOR_SIGNING_IN = ("elements", "quiet", "snapshot", "signing_in")
@@ -25,6 +27,7 @@ MOST_RESTLESS_SECONDS = 5
 
 # The most that --max-size allows, with room for the last turn.
 _MOST_HTML_BYTES = 120 * MB
+_DOCUMENT_IS_GONE = re.compile("context was destroyed|Cannot find (?:default execution )?context|target navigated")
 _VIEWPORT = {"width": 1280, "height": 720}
 
 
@@ -110,8 +113,11 @@ class Tab:
                         return
                 except Exception as error:
                     # A reload or a post-back has replaced the document.
-                    if "context" not in str(error).lower() and "navigated" not in str(error):
+                    if not _DOCUMENT_IS_GONE.search(str(error)):
                         raise
+            if self.network.is_busy:
+                self.network.failure = self.network.failure or Why.TIMED_OUT(seconds=self.seconds)
+                self.network.give_up_waiting()
 
     async def call(self, name: str, *args: object) -> Any:
         """Call one of the functions that the scripts put on `crawler`."""

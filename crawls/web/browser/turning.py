@@ -62,34 +62,33 @@ class Turner:
         self._bytes = 0
         self._links: dict[str, None] = {}
         self._next_pages: list[str] = []
-        self._batches: list[dict[str, Any]] = []
+        # The rows that each turn has brought, as `joined` in snapshot.js takes them.
+        self.batches: list[dict[str, Any]] = []
         # A post-back replaces the document, and with it what our scripts knew.
         self._hashes: list[int] = []
         self._row_shapes: list[str] = []
         # How the list is being turned, for when it must be turned to the same page again.
         self._turn_again: Callable[[int], Awaitable[object]] | None = None
         self._remark = ""
+        self._has_broken_off = False
         # A router may have changed it while the page loaded.
         self._address_before = url
         # False once the tab has hung or crashed.
         self.is_tab_sound = True
 
-    async def run(self, html: str) -> tuple[str, Rendering]:
-        """The page's HTML with the rows of its list's later pages, and their links. What was reached is never lost."""
+    async def run(self, html: str) -> Rendering:
+        """`html` is the page as it has loaded. What was reached is never lost."""
         self._bytes = len(html.encode(errors="replace"))
         try:
-            try:
-                await self._open_rows()
-                await self._press_pagers()
-                await self._scroll()
-            except _Stop as stop:
-                self._remark = stop.remark
-            if self._batches:
-                html = await self._tab.html("joined", html, self._batches)
+            await self._open_rows()
+            await self._press_pagers()
+            await self._scroll()
+        except _Stop as stop:
+            self._remark = stop.remark
         except Exception as error:
             self.is_tab_sound = False
-            self._remark = self._broke_off(Why.NOT_RENDERED(detail=describe(error)))
-        return html, Rendering(tuple(self._links), tuple(self._next_pages), self._remark)
+            self._break_off(Why.NOT_RENDERED(detail=describe(error)))
+        return Rendering(tuple(self._links), tuple(self._next_pages), self._remark, is_incomplete=self._has_broken_off)
 
     async def _press_pagers(self) -> None:
         list_keys = (await self._tab.call("findPagers", 2))[:_MOST_PAGERS]
@@ -165,7 +164,7 @@ class Turner:
     async def _take_news(self) -> dict[str, Any]:
         if self._hashes and not await self._tab.call("hasSeenAnything"):
             await self._tab.call("remember", self._hashes)
-        news: dict[str, Any] = await self._tab.call("takeNews", self._batches[-1]["path"] if self._batches else "")
+        news: dict[str, Any] = await self._tab.call("takeNews", self.batches[-1]["path"] if self.batches else "")
         self._hashes += news["hashes"]
         return news
 
@@ -173,14 +172,14 @@ class Turner:
         """False if there is nothing to keep. Raises _Stop at a limit."""
         if not news["rows"]:
             if failure := self._tab.network.failure:
-                self._remark = self._broke_off(failure)
+                self._break_off(failure)
             return False
         self._count_turn()
         self._links.update(dict.fromkeys(news["links"]))
         self._bytes += sum(len(row.encode(errors="replace")) for row in news["rows"])
         if self._bytes > self._limits.max_bytes:
             raise _Stop(Why.LIST_OVER_SIZE_LIMIT(megabytes=self._limits.max_bytes / MB))
-        self._batches.append({name: news[name] for name in ("path", "tag", "rows")})
+        self.batches.append({name: news[name] for name in ("path", "tag", "rows")})
         await self._open_rows()
         return True
 
@@ -219,6 +218,8 @@ class Turner:
             self._links.update(dict.fromkeys(await tab.take_destinations()))
             if not clicked["awaited"]:
                 break
+        # What the handlers have put off must be refused too.
+        await tab.settle()
         await tab.call("stopOpeningRows")
 
     async def _return_to_list(self) -> None:
@@ -227,14 +228,15 @@ class Turner:
         tab.network.begin(Activity.TURNING)
         await tab.call("returnToList")
         await tab.settle()
-        for number in range(2, len(self._batches) + 2):
+        for number in range(2, len(self.batches) + 2):
             if not self._turn_again or await tab.call("showsMarkedRow"):
                 break
             self._count_turn()
             await self._turn_again(number)
 
-    def _broke_off(self, cause: str) -> str:
-        return joined(Why.LIST_BROKE_OFF(count=self._turns), cause)
+    def _break_off(self, cause: str) -> None:
+        self._has_broken_off = True
+        self._remark = joined(Why.LIST_BROKE_OFF(count=self._turns), cause)
 
 
 def describe(error: Exception) -> str:

@@ -20,7 +20,11 @@ _POSTS_BACK_FOR_PAGE = re.compile(r"__doPostBack.*Page\$")
 _PAGER_NAME = re.compile(pager_words.PAGER_NAME, re.I)
 _NO_PAGER_NAME = re.compile(pager_words.NO_PAGER_NAME, re.I)
 _DOES_NOTHING = re.compile(r"(?:javascript:|void\s*\(?0?\)?|return false|[\s;#])*", re.I)
-_CONTROLS = 'button,input[type=button],input[type=submit],[onclick],[role=button],a[href^="javascript:" i],a[href="#"]'
+_ARROW_NAME = re.compile(pager_words.ARROW_NAME, re.I)
+_CONTROLS = (
+    "button,input[type=button],input[type=submit],select[onchange],[onclick],[role=button],"
+    'a[href^="javascript:" i],a[href="#"]'
+)
 
 
 class PagerLinks(NamedTuple):
@@ -68,7 +72,8 @@ def stated_count(html: str) -> int:
 
 def has_script_pager(tree: LexborHTMLParser) -> bool:
     """Whether a control surely shows more of a list, and does so by a script or a form."""
-    return any(map(_turns_by_script, tree.css(_CONTROLS)))
+    controls = tree.css(_CONTROLS)
+    return any(_is_beside_count(each) if each.tag == "select" else _turns_by_script(each) for each in controls)
 
 
 def label_of(node: LexborNode) -> str:
@@ -92,7 +97,8 @@ def _turns_by_script(control: LexborNode) -> bool:
         return True
     label = label_of(control)
     is_numbered = label == "2" and "page" in handler.lower()
-    if not (is_numbered or says(label, NEXT_PAGE, LOAD_MORE, NEXT)):
+    is_arrow = not label and bool(_ARROW_NAME.search(f"{names_around(control, levels=0)} {attrs.sget('src')}"))
+    if not (is_numbered or is_arrow or says(label, NEXT_PAGE, LOAD_MORE, NEXT)):
         return False
     names = names_around(control, levels=3)
     if "disabled" in attrs or "disabled" in names or _NO_PAGER_NAME.search(names):
@@ -102,7 +108,12 @@ def _turns_by_script(control: LexborNode) -> bool:
     if control.tag == "a" and _DOES_NOTHING.fullmatch(handler) and not (attrs.sget("id") or says(label, LOAD_MORE)):
         # So looks the "next" of a list that has one page.
         return False
-    return not says(label, NEXT) or bool(_PAGER_NAME.search(names)) or "page" in handler.lower()
+    is_vague = is_arrow or says(label, NEXT)
+    return not is_vague or bool(_PAGER_NAME.search(names)) or "page" in handler.lower() or _is_beside_count(control)
+
+
+def _is_beside_count(control: LexborNode) -> bool:
+    return control.parent is not None and stated_count(control.parent.text(deep=False)) > 1
 
 
 def _with_ancestors(node: LexborNode | None) -> Iterator[LexborNode]:

@@ -74,11 +74,11 @@ class Fetcher:
             response = self.send(request, max_bytes)
             if not response.location:
                 return response
-            request = _redirected(request, response.status, response.location)
+            request = redirected(request, response.status, response.location)
         raise NoPage(Outcome.BAD_REDIRECT, Why.TOO_MANY_REDIRECTS())
 
 
-def _redirected(request: Request, status: int, location: str) -> Request:
+def redirected(request: Request, status: int, location: str) -> Request:
     """307 and 308 ask for the same request again. What it sends may be a password, so it stays on its own host."""
     if status not in (307, 308) or request.method == "GET":
         return Request(location)

@@ -5,7 +5,7 @@ import threading
 from base64 import b64encode
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -24,6 +24,8 @@ _SCHEME = re.compile(r""""[^"]*+"|(?:^|,)\s*+([A-Za-z][\w-]*+)(?!\s*=)""")
 _DIGEST_ALGORITHMS = ("MD5", "MD5-SESS", "SHA", "SHA-256", "SHA-512")
 _NOTE = "realms"
 _MOST_WITNESSES = 5
+# Until a realm has judged the password, these go one by one, or a wrong one would be tried by all threads at once.
+_FIRST_REQUESTS = 30
 
 
 class Challenge(NamedTuple):
@@ -62,16 +64,23 @@ class Password:
         user, _, password = user_and_password.partition(":")
         self._digest = HTTPDigestAuth(user, password)
         self._cookies = cookies
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         # Whether each realm has accepted the password.
         self._verdicts: dict[str, bool] = dict(cookies.noted(_NOTE) or {})
         # Some servers never ask, so Basic is sent with every request until there is a reason not to.
         self._sends_basic_unasked = all(self._verdicts.values())
         # URLs that opened with it. One that does not open without it shows that it is right.
         self._witnesses: deque[str] = deque(maxlen=_MOST_WITNESSES)
+        self._requests = 0
         self._of_thread = threading.local()
 
     def send(self, request: Request, send: Send) -> Response:
+        self._requests += 1
+        is_untried = not self._verdicts and self._requests <= _FIRST_REQUESTS
+        with self._lock if is_untried else nullcontext():
+            return self._send(request, send)
+
+    def _send(self, request: Request, send: Send) -> Response:
         unasked = self._unasked_header(request)
         response = send(_authorized(request, unasked))
         challenge = _best_challenge(response)
@@ -84,10 +93,11 @@ class Password:
             return response
         with self._lock:
             if challenge.realm not in self._verdicts:
-                # The first try is made alone. Until it is answered, it counts as refused.
-                self._decide(challenge.realm, is_accepted=False)
+                # The first try is made alone.
                 response = send(_authorized(request, self._answer(challenge, request)))
-                self._decide(challenge.realm, is_accepted=response.status != 401)
+                # Some servers refuse a password with 403, and many keep robots.txt from everyone in that way.
+                if response.status != 403 or not request.url.endswith("/robots.txt"):
+                    self._decide(challenge.realm, is_accepted=response.status not in (401, 403))
                 return response
         if not self._verdicts[challenge.realm]:
             return response

@@ -29,7 +29,8 @@ _SENT_NOTE, _REFUSED_NOTE, _WITNESSES_NOTE = "password sent", "password refused"
 _REFUSAL = re.compile(
     r"(?:密码|口令|账[号户]|帐[号户]|用户名?|验证码)[^<>'\"，。]{0,10}(?:错误|有误|不正确|不对|不存在|不匹配|锁定)|登[录陆]失败|"
     r"(?:wrong|incorrect|invalid|bad) (?:user|password|credentials|login)|password (?:is )?(?:wrong|incorrect)|"
-    r"(?:login|sign-in|authentication) failed|history\.(?:back\(|go\(-1)|\"(?:success|ok)\"\s*:\s*false",
+    r"(?:login|sign-in|authentication) failed|alert\([^<]{0,200}history\.(?:back\(|go\(-1)|"
+    r"\"(?:success|ok)\"\s*:\s*false",
     re.I,
 )
 _CAPTCHA = re.compile(r"<(?:input|div)[^<>]*(?:captcha|验证码|yzm|(?:check|verify|validate|v|rand)_?code)", re.I)
@@ -188,7 +189,8 @@ class SignIn:
         if response.location:
             # The form may be on the front page, to which many other addresses lead as well.
             return path_of(response.location) == self._url and not self._url.endswith("/")
-        return self._shows_form(response)
+        is_notice = signed_out.is_likely_notice(response) and signed_out.is_sign_in_page(response)
+        return is_notice or self._shows_form(response)
 
     def _shows_form(self, response: Response) -> bool:
         if not signed_out.has_password_field(response) or self._has_check(response):

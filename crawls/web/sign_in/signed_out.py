@@ -64,7 +64,12 @@ def has_password_field(response: Response) -> bool:
 
 
 def is_sign_in_page(response: Response) -> bool:
-    return has_password_field(response) and Limits().run(sign_in_pages.is_sign_in_html, html_of(response), response.url)
+    is_likely = has_password_field(response) or is_likely_notice(response)
+    return is_likely and Limits().run(sign_in_pages.is_sign_in_html, html_of(response), response.url)
+
+
+def is_likely_notice(response: Response) -> bool:
+    return len(response.body) < 3 * NOTICE_BYTES and sign_in_pages.may_be_notice(html_of(response))
 
 
 class Witnesses:

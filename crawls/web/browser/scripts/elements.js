@@ -68,6 +68,10 @@ function labelOf(element) {
   return oneLine(text.trim() || named("aria-label") || named("title") || named("alt"));
 }
 
+function clickOn(element) {
+  element.dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true, composed: true, view: window }));
+}
+
 function hashOf(text) {
   let [low, high] = [0x811c9dc5, 7];
   for (let place = 0; place < text.length; place++) {

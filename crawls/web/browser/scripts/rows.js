@@ -1,7 +1,9 @@
 // Clicking the rows of a list that are no links, to learn where they lead. `staying.js` keeps the page in place.
 
-const VIEW_LABEL = /^(?:查看|详情|详细|阅读|打开)(?:详情|详细|全文|信息)?$|^(?:view|details?|open|read more)(?: details)?$/i;
-const ACTION_LABEL = /^(?:删除|移除|退出|注销|取消|提交|审批|通过|驳回|撤|编辑|修改).{0,4}$|^(?:delete|remove|cancel|approve|reject|edit|(?:log|sign) ?out)\b.{0,12}$/i;
+const VIEW_LABEL =
+  /^(?:查看|详情|详细|阅读|打开)(?:详情|详细|全文|信息)?$|^(?:view|details?|open|read more)(?: details)?$/i;
+const ACTION_LABEL =
+  /^(?:删除|移除|退出|注销|取消|提交|审批|通过|驳回|撤|编辑|修改).{0,4}$|^(?:delete|remove|cancel|approve|reject|edit|(?:log|sign) ?out)\b.{0,12}$/i;
 const NO_ROWS = "nav,header,footer,select,label,pre,code,[role=tablist],[role=menu],[role=listbox]";
 const NO_ROW_NAME = /menu|\bnav|\btabs?\b|dropdown|toolbar/i;
 const ROW_TAGS = new Set(["tr", "li", "div", "dl", "dd", "dt", "article", "section", "p"]);
@@ -13,7 +15,8 @@ const idleShapes = new Set();
 
 function opensByClick(element) {
   if (isRealLink(element)) return false;
-  if (handlesClicks(element) || /^\s*javascript:\s*(?!void)[\w$.]+\(/i.test(element.getAttribute("href") ?? "")) return true;
+  if (handlesClicks(element) || /^\s*javascript:\s*(?!void)[\w$.]+\(/i.test(element.getAttribute("href") ?? ""))
+    return true;
   // A handler further up may serve all the rows.
   if (!ROW_TAGS.has(element.localName) || element.querySelector(REAL_LINK)) return false;
   const hasData = Object.keys(element.dataset ?? {}).some((name) => !/^v[-A-Z]/.test(name));
@@ -53,7 +56,11 @@ function describeRow(opener) {
   const names = namesAround(opener, 2);
   if (isPaging || NO_ROW_NAME.test(names) || NO_PAGER_NAME.test(names) || standsInProse(opener)) return null;
   if (lineOf(opener, 3).some(isPagerPart)) return null;
-  const shape = [saysView, ...lineOf(opener, Infinity).map((each) => each.localName)].join(" ");
+  const shape = [
+    saysView,
+    opener.closest("td")?.cellIndex,
+    ...lineOf(opener, Infinity).map((each) => each.localName),
+  ].join(" ");
   const title = labelOf(saysView ? row : target);
   return { target, shape, title, key: hashOf(row.textContent + handlerOf(opener) + JSON.stringify(opener.dataset)) };
 }
@@ -67,7 +74,10 @@ function findRows(knownShapes) {
     const row = describeRow(opener);
     if (!row || taken.has(row.target)) continue;
     taken.add(row.target);
-    groups.set(row.shape, groups.get(row.shape) ?? []).get(row.shape).push(row);
+    groups
+      .set(row.shape, groups.get(row.shape) ?? [])
+      .get(row.shape)
+      .push(row);
   }
   const isList = (rows) => new Set(rows.map((row) => row.title)).size > Math.max(1, rows.length / 2);
   return [...groups].filter(([shape, rows]) => !idleShapes.has(shape) && (knownShapes.includes(shape) || isList(rows)));
@@ -77,7 +87,9 @@ let unopenedRows = [];
 
 /** How many rows are still to be opened. */
 crawler.chooseRows = (knownShapes) => {
-  unopenedRows = findRows(knownShapes).flatMap(([, rows]) => rows.reverse()).filter((row) => !openedRows.has(row.key));
+  unopenedRows = findRows(knownShapes)
+    .flatMap(([, rows]) => rows.reverse())
+    .filter((row) => !openedRows.has(row.key));
   return unopenedRows.length;
 };
 
@@ -94,7 +106,7 @@ crawler.clickRows = () => {
     destinationsBefore = destinations.length;
     renewPatience();
     clickedRow.wasConnected = clickedRow.target.isConnected;
-    clickedRow.target.dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true, composed: true, view: window }));
+    clickOn(clickedRow.target);
     if (destinations.length === destinationsBefore) break;
     openedRows.add(clickedRow.key);
     idleClicks.set(clickedRow.shape, -Infinity);

@@ -7,7 +7,10 @@ const controls = () => select("input,select,textarea");
 const typedFields = () => controls().filter((each) => !NO_TYPING.includes(each.type) && each.checkVisibility());
 
 crawler.showsPasswordField = () => typedFields().some((each) => each.type === "password");
-crawler.fieldNames = () => typedFields().map((each) => each.name || each.id || each.placeholder).filter(Boolean);
+crawler.fieldNames = () =>
+  typedFields()
+    .map((each) => each.name || each.id || each.placeholder)
+    .filter(Boolean);
 
 function fieldCalled(name) {
   const isCalled = (each) => [each.name, each.name.split("$").pop(), each.id, each.placeholder].includes(name);
@@ -23,23 +26,31 @@ function pairsOf(given) {
   const place = fields.findIndex((each) => each.type === "password");
   if (given.length !== 2 || place < 1) return null;
   const [user, password] = /pass|pw|密码/i.test(given[0][0]) ? [...given].reverse() : given;
-  return [[fields[place - 1], user[1]], [fields[place], password[1]]];
+  return [
+    [fields[place - 1], user[1]],
+    [fields[place], password[1]],
+  ];
 }
 
 function fill(field, value) {
-  if (field.type === "radio") return controls().find((each) => each.name === field.name && each.value === value)?.click();
+  if (field.type === "radio")
+    return controls()
+      .find((each) => each.name === field.name && each.value === value)
+      ?.click();
   if (field.type === "checkbox") return field.checked || field.click();
   field.focus();
   // React watches the element's own `value`, and would take this for a change of its own making.
   Object.getOwnPropertyDescriptor(Object.getPrototypeOf(field), "value").set.call(field, value);
-  for (const type of ["input", "keyup", "change"]) field.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
+  for (const type of ["input", "keyup", "change"])
+    field.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
   field.blur();
 }
 
 function submitControl(password) {
   const follows = (each) => password.compareDocumentPosition(each) & Node.DOCUMENT_POSITION_FOLLOWING;
   const after = select("*").filter((each) => follows(each) && each.checkVisibility() && !isRealLink(each));
-  const isButton = (each) => each.matches("button,a,input[type=submit],input[type=image],input[type=button]") || handlesClicks(each);
+  const isButton = (each) =>
+    each.matches("button,a,input[type=submit],input[type=image],input[type=button]") || handlesClicks(each);
   const labelled = after.filter((each) => SIGN_IN_LABEL.test(labelOf(each)));
   const submits = (each) => each.form === password.form && ["submit", "image"].includes(each.type);
   const isNamed = (each) => /log[io]n|submit|sign-?in/i.test(namesOf(each) + handlerOf(each));

@@ -3,7 +3,8 @@
 const NO_CONTENT = new Set(["script", "style", "noscript", "template", "select"]);
 const NO_LIST = new Set(["tr", "a", "p", "li", "span", "td"]);
 const PAGER_NAME = new RegExp(WORDS.PAGER_NAME, "i");
-const PAGER_TEXT = /^(?=.*(?:[页頁]|page))[\d\s/:：,，.第共当前页頁条记录次]*(?:page[\d\s/]*(?:of[\d\s]*)?)?$|^(?:没有更多|加载中|loading|no more)/i;
+const PAGER_TEXT =
+  /^(?=.*(?:[页頁]|page))[\d\s/:：,，.第共当前页頁条记录次]*(?:page[\d\s/]*(?:of[\d\s]*)?)?$|^(?:没有更多|加载中|loading|no more)/i;
 
 // Hashes of the texts and the links that the page has shown so far.
 const seen = new Set();
@@ -43,7 +44,11 @@ crawler.snapshot = () => {
 
 function isPagerPart(element) {
   if (element.localName === "tr") return element.textContent.length < 200 && element.innerHTML.includes("Page$");
-  return PAGER_NAME.test(namesOf(element)) && !element.querySelector("li a[href*='/'],td") && element.textContent.length < 200;
+  return (
+    PAGER_NAME.test(namesOf(element)) &&
+    !element.querySelector("li a[href*='/'],td") &&
+    element.textContent.length < 200
+  );
 }
 
 /** Whether anything in the node is new. `news` gathers the hashes, the links, and each element's new children. */
@@ -62,12 +67,20 @@ function findNews(node, news) {
   const newChildren = [...shownChildren(node)].filter((child) => findNews(child, news));
   const rows = newChildren.filter((child) => child.nodeType === Node.ELEMENT_NODE);
   if (rows.length && !NO_LIST.has(node.localName)) news.lists.push({ list: node, rows });
-  return Boolean(isNewLink || newChildren.length);
+  // A timetable's rows differ only in how they combine the same few cells.
+  const rowText = node.matches("tr,li") ? oneLine(node.textContent) : "";
+  const isNewRow = rowText && rowText.length < 500 && !/[页頁]|page/i.test(rowText) && isNew(`row ${rowText}`);
+  return Boolean(isNewLink || isNewRow || newChildren.length);
 }
 
 function pathOf(element) {
   const stepTo = (each) => `:nth-child(${[...each.parentNode.children].indexOf(each) + 1})`;
-  return ["body", ...lineOf(element, Infinity).reverse().map((each) => CSS.escape(each.localName) + stepTo(each))].join(">");
+  return [
+    "body",
+    ...lineOf(element, Infinity)
+      .reverse()
+      .map((each) => CSS.escape(each.localName) + stepTo(each)),
+  ].join(">");
 }
 
 crawler.hasSeenAnything = () => seen.size > 0;

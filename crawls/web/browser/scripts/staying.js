@@ -4,6 +4,8 @@
 let activity = "loading";
 let destinations = [];
 let wasFormStopped = false;
+// A press may post back once. Scrolling may not.
+let isPressFresh = false;
 
 function noteDestination(url) {
   try {
@@ -36,8 +38,23 @@ for (const name of ["pushState", "replaceState"]) {
 window.open = (url) => {
   if (activity !== "loading") noteDestination(url);
   // Pages open a blank window first, to get past pop-up blockers, and then give it an address.
-  const place = { assign: noteDestination, replace: noteDestination, set href(to) { noteDestination(to); } };
-  return { focus() {}, close() {}, get location() { return place; }, set location(to) { noteDestination(to); } };
+  const place = {
+    assign: noteDestination,
+    replace: noteDestination,
+    set href(to) {
+      noteDestination(to);
+    },
+  };
+  return {
+    focus() {},
+    close() {},
+    get location() {
+      return place;
+    },
+    set location(to) {
+      noteDestination(to);
+    },
+  };
 };
 
 const click = HTMLElement.prototype.click;
@@ -53,11 +70,19 @@ listen(window, "submit", (event) => {
   wasFormStopped = true;
 });
 
+/** Only ASP.NET's commands for showing a row. Its others change or delete it. */
+function showsRow(target, argument) {
+  if (argument) return /^(?:select|view|open|detail)\w*\$/i.test(argument);
+  const words = target.split("$").pop().replace(/[A-Z]/g, " $&");
+  return /(?:^|[ _])(?:select|view|open|detail|title)/i.test(words);
+}
+
 const submit = HTMLFormElement.prototype.submit;
 HTMLFormElement.prototype.submit = function () {
-  const event = ["__EVENTTARGET", "__EVENTARGUMENT"].map((name) => this.elements[name]?.value ?? "");
-  const opensRow = activity === "opening rows" && /select|view|open|detail|title/i.test(event[0].split("$").pop() + event[1]);
-  if (event[0] && (activity === "turning" || opensRow)) submit.call(this);
+  const [target, argument] = ["__EVENTTARGET", "__EVENTARGUMENT"].map((name) => this.elements[name]?.value ?? "");
+  const isAllowed = activity === "opening rows" ? showsRow(target, argument) : activity === "turning" && isPressFresh;
+  isPressFresh = false;
+  if (target && isAllowed) submit.call(this);
   else wasFormStopped = true;
 };
 

@@ -9,6 +9,7 @@ from crawls.web.net.addresses import Guard
 from crawls.web.net.fetch import Fetcher
 from crawls.web.net.messages import Client, Response
 from crawls.web.sandbox.pool import Limits
+from tests.support.crawling import crawl
 from tests.support.server import Reply
 
 ARTICLE = "<h1>放假通知</h1><p>" + "各单位：寒假自一月十五日起，请做好值班安排。" * 3
@@ -88,3 +89,9 @@ def test_pages_of_a_make_that_gains_nothing_are_spared(check, added, is_given_up
     for _ in range(MOST_TRIES + 1):
         check.learn(verdict, check.page(html + added), has_more_links=False)
     assert (check.of(page.url, page).need == Need.NONE) == is_given_up
+
+
+def test_a_script_that_robots_txt_forbids_is_not_looked_at(db, serve):
+    site = serve({"/": ARTICLE + "<script src=/private/a.js></script>", "/robots.txt": "User-agent: *\nDisallow: /p"})
+    crawl(site.url, render_when_needed=True)
+    assert site.paths == ["/"]

@@ -46,13 +46,6 @@ def test_one_crawl_from_the_browser_with_the_forms_defaults_stores_six_lists(pro
     assert tab.get_by_text("Pages rendered in a browser: 4.").is_visible()
 
 
-def test_rules_take_records_from_all_of_a_lists_pages(serve):
-    site = serve(paged_lists.routes(["grid"], items=10, per_page=3))
-    rules = rule_checks.check([{"record": "row", "each": "#grid tr", "fields": {"title": "a[href^=item]"}}])
-    crawl(site.url + "grid/", render=True, depth=0, rules=rules)
-    assert len({record.values["title"] for record in Record.objects.all() if record.values.get("title")}) == 10
-
-
 def test_turning_stops_at_its_limit_says_so_and_keeps_the_hosts_pace(serve):
     site = serve(paged_lists.routes(["more"], items=50, per_page=1))
     done = crawl(site.url + "more/", render_when_needed=True, max_turns=2, delay=0.4)
@@ -112,3 +105,81 @@ def test_a_list_in_the_sites_frame_is_not_turned_on_every_page(serve):
     site = serve({"*": lambda request: page(request.path, *paths) + box})
     assert crawl(site.url, render=True).stored == 8
     assert site.paths.count("/turned") == 3
+
+
+POST_BACK = """<input type=hidden name=__EVENTTARGET><input type=hidden name=__EVENTARGUMENT></form><script>
+function __doPostBack(target, argument) {
+  const form = document.forms[0];
+  form.__EVENTTARGET.value = target; form.__EVENTARGUMENT.value = argument; form.submit();
+}</script>"""
+
+
+def test_no_post_back_changes_a_row_or_sends_a_questionnaire_and_rows_tell_the_server_nothing(serve):
+    def grid_row(number):
+        link = f"<a href=\"javascript:__doPostBack('GridView1','Delete${number}')\">作废第{number}号订单</a>"
+        return f"<tr><td>{link}"
+
+    def telling_row(number):
+        later = "setTimeout(() => fetch('/did/later', {method: 'POST'}), 200)"
+        script = "document.body.appendChild(document.createElement('script')).src = '/did/' + 'script?1'"
+        return f"""<li onclick="window.open('/row' + {number}); {later}; {script}">the notice number {number}"""
+
+    question = """<textarea name=answer></textarea><input type=button value=下一页 onclick="__doPostBack('save','')">"""
+    routes = {
+        "/grid": f"<form method=post><table>{''.join(map(grid_row, range(4)))}</table>{POST_BACK}",
+        "/questions": f"<form method=post>{question}{POST_BACK}",
+        "/survey": "<input type=radio name=a><button onclick=\"fetch('/did/survey')\">下一页</button>",
+        "/rows": f"<ul>{''.join(map(telling_row, range(3)))}</ul><script>onscroll = () => 0</script>",
+    }
+    site = serve(routes | {"*": lambda request: page(request.path)})
+    crawl(*(site.origin + path for path in routes), render=True)
+    assert sorted(site.paths) == ["/grid", "/questions", "/row0", "/row1", "/row2", "/rows", "/survey"]
+
+
+def test_rows_that_only_combine_known_cells_are_new_and_a_tab_that_hangs_loses_none(serve):
+    timetable = """<table><tbody id=rows></table><button onclick=turn()>下一页</button><script>
+    const pages = [["Ann Monday", "Bo Friday"], ["Ann Friday", "Bo Monday"]];
+    function turn() {
+      while (!pages.length);
+      rows.innerHTML = pages.shift().map(row => "<tr><td>" + row.replace(" ", "<td>")).join("");
+    }
+    turn()</script>"""
+    done = crawl(serve({"/": timetable}).url, render=True, timeout=4, depth=0)
+    assert stored()["/"].puredata.split()[:8] == "Ann Monday Bo Friday Ann Friday Bo Monday".split()
+    assert "broke off" in done.message
+
+
+def test_a_failure_on_the_second_crawl_takes_away_no_text_and_no_record(serve):
+    routes = paged_lists.routes(["grid"], items=10, per_page=3)
+    article = "<p id=out>Loading</p><script>fetch('/text').then(got => got.text()).then(t => out.append(t))</script>"
+    site = serve(routes | {"/": article, "/text": " the whole article"})
+    rules = rule_checks.check([{"record": "row", "each": "#grid tr", "fields": {"title": "a[href^=item]"}}])
+    crawl(site.url, site.url + "grid/", render=True, depth=0, rules=rules)
+    before = {path: each.puredata for path, each in stored().items()}, Record.objects.count()
+    site.routes["/text"] = Reply(status=503)
+    site.routes["*"] = lambda request: Reply(status=503) if b"%244" in request.body else routes["*"](request)
+    second = crawl(site.url, site.url + "grid/", render=True, depth=0, rules=rules)
+    assert ({path: each.puredata for path, each in stored().items()}, Record.objects.count()) == before
+    assert len({record.values.get("title") for record in Record.objects.all()} - {None, ""}) == 10
+    assert "not read whole: 2" in second.message
+
+
+OTHER_PAGERS = {
+    "arrow": "<div class=el-pagination><button class=btn-next onclick=go(at+1)><i class=icon></i></button></div>",
+    "picture": "<p>共3页 <img src=/i/next.gif width=9 height=9 onclick=go(at+1)>",
+    "menu": "<p>转到第<select onchange=go(+this.value)><option>1<option>2<option>3</select>页 共3页",
+    "more": "<a id=m href='javascript:void(0)'>查看更多 &gt;&gt;</a><script>m.onclick = () => go(at + 1)</script>",
+    "older": "<button id=m>Show older posts</button><script>m.addEventListener('click', () => go(at + 1))</script>",
+}
+
+
+def test_pagers_without_the_usual_words_are_turned(serve):
+    def listing(name, pager):
+        rows = "".join(f"<li><a href=/{name}/1{number}>the notice {number}</a>" for number in range(3))
+        go = "function go(to) { if (to < 4) list.innerHTML = list.innerHTML.replaceAll(`/${at}`, `/${at = to}`) }"
+        return f"<ul id=list>{rows}</ul>{pager}<script>let at = 1; {go}</script>"
+
+    routes = {f"/{name}": listing(name, pager) for name, pager in OTHER_PAGERS.items()}
+    site = serve(routes | {"*": lambda request: page(request.path)})
+    crawl(*(site.origin + path for path in routes), render_when_needed=True)
+    assert {f"/{name}/32" for name in OTHER_PAGERS} - stored().keys() == set()

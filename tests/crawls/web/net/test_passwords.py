@@ -64,11 +64,37 @@ def test_a_wrong_digest_password_is_tried_once(serve):
     assert "refused the user name and password" in done.message
 
 
+def test_a_digest_try_that_is_refused_with_403_is_the_last_and_one_that_is_lost_is_not(serve):
+    site, _wrong_tries = digest_site(serve)
+    answer = site.routes["*"]
+    tries = []
+    for first_reply, pages in ((Reply(status=403), 0), (Reply(status=0), 13)):
+
+        def fails_first_try(request, first_reply=first_reply):
+            if request.headers.get("Authorization", "").startswith("Digest"):
+                tries.append(request.path)
+                if len(tries) == 1:
+                    return first_reply
+            return answer(request)
+
+        tries.clear()
+        site.routes["*"] = fails_first_try
+        assert crawl(site.url, site.url + "1", auth="梅:tea", threads=1).stored == pages
+        assert pages or len(tries) == 1
+
+
 def test_a_wrong_basic_password_is_tried_once(serve):
     site = serve({"*": BASIC, "/robots.txt": BASIC})
     done = crawl(*(site.origin + path for path in PATHS), auth="mei:coffee")
     assert sum("Authorization" in request.headers for request in site.requests) == 1
     assert "refused the user name and password" in done.message
+
+
+def test_a_wrong_basic_password_is_tried_once_behind_a_public_front_page_too(serve):
+    site = serve({"/": page("welcome", *PATHS), "*": Reply(status=401, headers=BASIC.headers, wait=0.05)})
+    done = crawl(site.url, auth="mei:coffee")
+    assert sum("Authorization" in request.headers for request in site.requests if request.path in PATHS) == 1
+    assert "refused the user name and password (--auth): 12" in done.message
 
 
 def test_a_page_that_the_user_may_not_see_does_not_lock_the_others(serve):

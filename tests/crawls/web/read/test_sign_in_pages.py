@@ -21,6 +21,12 @@ NOTICE = "<h1>放假通知</h1><p>寒假自一月十五日起，至二月二十�
         ("/blog-index", NOTICE + BOX, False),
         ("/", f"<p>Hello</p><div id=box style='display:none'>{BOX}</div>", False),
         ("/help/login", f"<title>How to log in</title>{BOX}<p>{'Type your name, and then go on. ' * 60}</p>", False),
+        ("/vpn", f"<title>How to log in to the VPN</title>{BOX}<p>{'Open the program first. ' * 20}</p>", False),
+        ("/", f"<title>青川大学</title><h1>用户登录</h1>{BOX}{MENU}", False),
+        ("/", f"<title>统一身份认证平台-青川大学</title>{BOX}{MENU}", True),
+        ("/", f"<title>通知</title>{BOX}" + "<li><a href=/1>关于第一次会议的通知</a>" * 5, False),
+        ("/a", "<p>Your session has expired. <a href=/>Go back</a>", True),
+        ("/a", NOTICE * 2 + "<p>如果登录已超时，请重新登录。", False),
         ("/docs", "<p>Write <code>&lt;input type=password&gt;</code>.", False),
     ],
 )

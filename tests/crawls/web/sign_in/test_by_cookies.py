@@ -12,6 +12,7 @@ pytestmark = pytest.mark.usefixtures("db")
 
 PATHS = [f"/{number}" for number in range(8)]
 FORM = "<title>统一身份认证</title><form><input name=u><input type=password name=p></form>"
+NOTICE = "<title>系统提示</title><p>您尚未登录或登录已超时，请<a href=/cas/login>重新登录</a>。</p>"
 COOKIES_TXT = """# Netscape HTTP Cookie File
 
 .bank.test\tTRUE\t/\tTRUE\t0\tsid\tmillions
@@ -78,7 +79,7 @@ def test_the_command_takes_the_files_path(serve, product):
     assert "9 pages" in product.run("crawl", intranet(serve).url, "--cookie-file", "cookies.txt").stdout
 
 
-@pytest.mark.parametrize("refusal", [None, Reply(FORM), Reply(status=401)], ids=["redirect", "form", "401"])
+@pytest.mark.parametrize("refusal", [None, FORM, NOTICE, Reply(status=401)], ids=["redirect", "form", "notice", "401"])
 @pytest.mark.parametrize("pages_left", [0, 4])
 def test_the_crawl_says_when_the_session_has_ended_and_loses_nothing(serve, refusal, pages_left):
     site = intranet(serve, refusal=refusal)
@@ -102,3 +103,8 @@ def test_where_the_front_page_is_public_the_crawl_says_that_the_session_may_have
     site = intranet(serve, pages_of_session=0)
     site.routes["/"] = page("welcome", *PATHS)
     assert "asked for a sign-in: 8. If the cookies' session has ended" in crawl(site.url, cookie=("s=1",)).message
+
+
+def test_a_run_of_403s_points_to_the_cookies(serve):
+    site = intranet(serve, pages_of_session=3, refusal=Reply(status=403))
+    assert "answered 403: 6. If the cookies' session has ended" in crawl(site.url, cookie=("s=1",)).message

@@ -1,5 +1,6 @@
 from contextlib import suppress
 from functools import partial
+from ipaddress import ip_network
 from urllib.parse import parse_qs
 
 import pytest
@@ -122,7 +123,21 @@ def test_a_redirect_keeps_the_post_and_a_script_may_finish_the_sign_in(serve, st
     assert sign_in(site).stored == 11
 
 
-def test_the_password_follows_no_redirect_to_another_host(serve):
+def test_a_short_welcome_with_a_back_link_is_no_refusal(serve):
+    welcome = Reply('Welcome. <a href="javascript:history.back()">Back</a>', headers={"Set-Cookie": "s=1"})
+    assert sign_in(guarded(serve, {"/login": lambda request: welcome if request.body else FORM})).stored == 11
+
+
+def test_the_browser_takes_the_password_to_no_other_host_either(renders, serve, settings):
+    settings.WEBCRAWL_ALLOWED_NETWORKS = (ip_network("127.0.0.1/32"),)
+    other = serve({"*": WELCOME})
+    elsewhere = redirect(other.url.replace("127.0.0.1", "localhost"), 307)
+    site = guarded(serve, {"/login": lambda request: elsewhere if request.body else FORM + "<script></script>"})
+    assert (sign_in(site, render_when_needed=True).state, len(posts(site)), other.requests) == ("failed", 1, [])
+
+
+def test_the_password_follows_no_redirect_to_another_host(serve, settings):
+    settings.WEBCRAWL_ALLOWED_NETWORKS = (ip_network("127.0.0.1/32"),)
     other = serve({"*": WELCOME})
     elsewhere = redirect(other.url.replace("127.0.0.1", "localhost"), 307)
     done = sign_in(guarded(serve, {"/login": lambda request: elsewhere if request.body else FORM}))
