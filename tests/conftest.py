@@ -17,6 +17,20 @@ hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis_settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--database-only", action="store_true", help="for a second run, on another database")
+
+
+def pytest_collection_modifyitems(config, items):
+    def depends_on_the_database(item):
+        fixtures = set(item.fixturenames)
+        return fixtures & {"transactional_db", "product"} and not fixtures & {"renders", "browser"}
+
+    if config.getoption("--database-only"):
+        config.hook.pytest_deselected(items=[item for item in items if not depends_on_the_database(item)])
+        items[:] = filter(depends_on_the_database, items)
+
+
 def lacking(what):
     """CI must have everything. Elsewhere, Python is enough for the rest of the tests."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")

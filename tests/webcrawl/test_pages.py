@@ -60,7 +60,7 @@ def test_the_choices_about_a_saved_site_can_be_made_by_keyboard_on_a_phone(produ
     assert barriers(tab, "the offer", 360) == []
     (file := product.folder / "books.toml").write_text(file.read_text().replace("depth = 3", "depth = 4"))
     tab.set_input_files("[name=file]", file)
-    press("form[enctype] button")
+    press("form:has([name=file]) button")
     assert (barriers(tab, "the differences", 360), tab.locator("td").all_inner_texts()) == ([], ["3", "4"])
     press("[value=replace]")
     shop_site.routes = {}

@@ -10,7 +10,7 @@ from crawls.web.links import Link, LinkPolicy, Via
 from crawls.web.read import memos
 from crawls.web.read_step import ReadJob, read_page
 from crawls.web.scrape import rules
-from crawls.web.trail import EMPTY, Answers, Carried, Lookup, Trail, WalkStep
+from crawls.web.trail import EMPTY, Answers, Carried, Kind, Lookup, Trail, WalkStep
 from crawls.web.types import Found, Memo, Source
 from crawls.web.why import Why
 from tests.support.server import page
@@ -49,11 +49,12 @@ def packed(parts):
 
 
 def test_a_trail_is_stored_with_named_fields():
-    stored = through_json(TRAIL.dump())
+    trail = TRAIL._replace(kind=Kind.SCRIPT, base="http://a.test/")
+    stored = through_json(trail.dump())
     assert stored.keys() == {"version", *Trail._fields}
     assert stored["walk"] == {"number": 1, "id": 70}
     assert stored["carried"] == {"tags": {"value": ["a", "b"], "distance": 1}}
-    assert Trail.load(stored) == TRAIL
+    assert Trail.load(stored) == trail
     assert Trail.load(stored).answers["problems"]["price"].code == "answer_lacks_it"
     assert EMPTY.dump() is None
 
