@@ -23,7 +23,8 @@ class Place(NamedTuple):
     policy: LinkPolicy
 
     def resolve(self, written: Iterable[str]) -> list[Link]:
-        return links.resolve_all(self.base, written, self.encoding, self.policy)
+        hrefs = list(written)
+        return links.resolve_all(self.base, hrefs, self.encoding, self.policy) if hrefs else []
 
     def guess(self, written: Iterable[str], kind: Kind) -> list[Link]:
         """A guess that would not be fetched is not worth a record."""

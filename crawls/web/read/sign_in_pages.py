@@ -32,6 +32,7 @@ _NOTICE = re.compile(
     r"[Ss]ession (?:has )?(?:expired|timed out)|not (?:logged|signed) in|"
     r"(?:must|[Pp]lease) (?:log|sign) ?in (?:to|again)"
 )
+_IN_EVERY_NOTICE = ("登", "会话", "ession ", "logged", "signed", "in to", "in again")
 _LONGEST_NOTICE_HTML = 6000
 _MOST_LINKS = 8
 _MOST_TITLES = 2
@@ -71,7 +72,8 @@ def is_sign_in_page(tree: LexborHTMLParser, html: str, url: str) -> bool:
 
 
 def may_be_notice(html: str) -> bool:
-    return len(html) < _LONGEST_NOTICE_HTML and bool(_NOTICE.search(html))
+    is_worth_a_search = len(html) < _LONGEST_NOTICE_HTML and any(word in html for word in _IN_EVERY_NOTICE)
+    return is_worth_a_search and bool(_NOTICE.search(html))
 
 
 def _is_notice(tree: LexborHTMLParser, html: str) -> bool:
