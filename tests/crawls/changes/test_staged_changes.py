@@ -85,7 +85,9 @@ def test_a_crawl_that_carries_on_looks_again_at_what_it_would_have_removed(store
         return fault and fault(request)
 
     before, store.faults = snapshot(), {"/item/(oolong|jasmine)": fail_and_stop}
-    interrupted = again()
+    # This visit waits for its retry, so the crawl cannot run out of work before it notices the pause.
+    store.faults["/item/gyokuro"] = Reply(status=500)
+    interrupted = crawl(store.url, rules=rules(ITEM_RULE), retries=2)
     store.faults = {}
     assert (again().pk, Change.objects.count()) == (interrupted.pk, 0)
     assert (snapshot()[0], Record.objects.count()) == (before[0], 12)
