@@ -14,6 +14,7 @@ from crawls.web import urls
 from crawls.web.links import Link
 from crawls.web.outcomes import NoPage, Outcome
 from crawls.web.reasons import Reason
+from crawls.web.trail import Kind
 from crawls.web.types import Reading
 from crawls.web.why import Why
 
@@ -83,7 +84,7 @@ class Hooks:
         return reading
 
     def _link(self, link: Link, page: str, judge: Callable[[str], Link]) -> Link:
-        written = link.url if link.outcome else self.through("link", link.url, page)
+        written = link.url if link.outcome or link.kind == Kind.PICTURE else self.through("link", link.url, page)
         if written == link.url:
             return link
         if written and (url := urls.resolve(page, written)):

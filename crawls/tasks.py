@@ -1,6 +1,8 @@
 """Celery's side of crawling. The tasks are thin, take ids, and can be lost or doubled without harm."""
 
+import logging
 import threading
+import time
 from collections.abc import Callable
 
 from celery import shared_task
@@ -14,7 +16,13 @@ from crawls.engine.heartbeat import stopping
 from crawls.engine.leases import free_the_dead
 from crawls.engine.slice import run_slice
 from crawls.models import Crawl
+from crawls.scans import recognising
 from crawls.sites import removal
+
+log = logging.getLogger(__name__)
+
+# Then the thread is given back, since crawls need it too. The next sweep wakes the task again.
+_RECOGNISING_SECONDS = 30
 
 _running: set[object] = set()
 _lock = threading.Lock()
@@ -51,6 +59,8 @@ def sweep() -> None:
             wake.send("crawls.purge")
         if refreshing.due_site():
             wake.send("crawls.refresh_articles")
+        if recognising.is_due():
+            wake.send("crawls.recognise")
 
     run_alone("sweep", work)
 
@@ -74,3 +84,18 @@ def refresh_articles() -> None:
             stopping.wait(GAP_SECONDS)
 
     run_alone("articles", work)
+
+
+@shared_task(name="crawls.recognise")
+def recognise() -> None:
+    def work() -> None:
+        until = time.monotonic() + _RECOGNISING_SECONDS
+        try:
+            while not stopping.is_set() and time.monotonic() < until and recognising.step():
+                wake.indexer()
+        except recognising.NotInstalled as error:
+            log.warning("%s", error)
+        if not recognising.is_due():
+            recognising.rest()
+
+    run_alone("scans", work)

@@ -71,14 +71,14 @@ def explain(typed: str, sites: QuerySet[Site], words: str = "") -> Explanation:
 
 def _best_known(url: str, sites: QuerySet[Site]) -> tuple[str, Site] | None:
     """The site that can tell most, and the URL under the scheme that it knows. More sites take no more queries."""
-    other = ("http" if url.startswith("https") else "https") + url[url.index(":") :]
+    candidates = _spellings_of(url)
     rows = list(sites.values_list("pk", "saved_options__ignore_param", "saved_options__scope", "start_urls"))
     key_of = cache(urls.request_key)
     # The spelling of the URL, by a site and the key that it would have there.
     spellings = {
         (site, key_of(spelling, frozenset(map(str.lower, ignored or ())))): spelling
         for site, ignored, _scope, _start_urls in rows
-        for spelling in (url, other)
+        for spelling in candidates
     }
     keys = {key for _site, key in spellings}
     pages = set(Page.objects.filter(site__in=sites, key__in=keys).values_list("site", "key"))
@@ -111,10 +111,19 @@ def _best_known(url: str, sites: QuerySet[Site]) -> tuple[str, Site] | None:
     return None
 
 
+def _spellings_of(url: str) -> list[str]:
+    """What someone who typed it may mean. In a folder, the names can be in GBK from any step on."""
+    if urls.is_in_folder(url):
+        steps = min(url.count("/"), _MOST_STEPS)
+        return list(dict.fromkeys([url, *(urls.in_gbk(url, kept) for kept in range(steps))]))
+    other_scheme = "http" if url.startswith("https") else "https"
+    return [url, other_scheme + url[url.index(":") :]]
+
+
 def _scope_near(url: str, kind: str | None, roots: Sequence[str]) -> Scope | None:
     """The part of a site's scope that could hold the URL. Building all of it, for each site, would be slow."""
     domain = ".".join(urls.host_and_port(url)[0].split(".")[-2:])
-    near = [root for root in roots if domain in root]
+    near = [root for root in roots if domain in root or urls.is_local(root)]
     return Scope(kind or DEFAULTS.scope, near) if near else None
 
 
@@ -135,6 +144,9 @@ def _in_site(url: str, site: Site) -> Explanation:
         found.outcome, found.message = Outcome.STORED, _("It is stored in %s, and can be found.") % site.name
         if visit and visit.outcome and visit.outcome not in PAGES:
             found.message = joined(found.message, _("The last crawl left it as it was."), _evidence(visit))
+        elif visit and visit.reason:
+            found.message = joined(found.message, visit.reason)
+        found.message = joined(found.message, *_about_scans(page))
     elif visit and visit.outcome in PAGES:
         found.outcome, found.message = "deleted", _("It was stored, and then deleted. Fetch it again to bring it back.")
     elif visit:
@@ -143,12 +155,33 @@ def _in_site(url: str, site: Site) -> Explanation:
     elif scope.has_host(url) and url not in scope:
         found.outcome = Outcome.OUT_OF_SCOPE
         found.message = _("It is outside the start URL's folder.") + f" {ADVICE[Outcome.OUT_OF_SCOPE]}"
+    elif url in scope and (nearest := _nearest_holder(url, crawls, options)):
+        found.outcome = "not_linked"
+        found.message = joined(
+            _("The crawl did not find it in %s") % urls.readable(nearest.url), "—", _evidence(nearest)
+        )
     elif url in scope:
         found.outcome, found.message = "not_linked", _not_linked(crawls.order_by("pk").last())
     if not page:
         removals = site.changes.filter(key=key, kind=Change.Kind.REMOVED, state=Change.State.APPLIED)
         found.removal = removals.defer("content").order_by("pk").last()
     return found
+
+
+def _about_scans(page: Page) -> list[str]:
+    scans = page.site.scans.filter(key__in=page.scans or ()).defer("text")
+    waits = [_("Its scanned text is still being recognised.")] if page.awaits_scans else []
+    return waits + list(dict.fromkeys(scan.problem for scan in scans if scan.problem))
+
+
+def _nearest_holder(url: str, crawls: QuerySet[Crawl], options: Options) -> Visit | None:
+    """The visit to the archive or the nearest folder that it would be in."""
+    archive = urls.archive_of(url)
+    steps = urls.target_of(archive).rstrip("/").split("/")[:_MOST_STEPS] if urls.is_in_folder(url) else []
+    folders = [urls.origin_of(url) + "/".join(steps[:number]) + "/" for number in range(1, len(steps))]
+    keys = [urls.request_key(each, options.ignored_params) for each in (archive, *folders)]
+    visits = Visit.objects.filter(crawl__in=crawls, key__in=keys).exclude(outcome="")
+    return max(visits, key=lambda visit: (len(visit.url), visit.crawl_id), default=None)
 
 
 def _not_linked(crawl: Crawl | None) -> str:

@@ -47,6 +47,8 @@ class Match:
     menus: list[tuple[int, int]]
     sections: list[Section]
     leaves: list[int]
+    # Some of its text was recognised from pictures.
+    is_recognised: bool = False
     best: Best = Best()
 
 
@@ -75,6 +77,7 @@ def _stored(hits: Mapping[int, Hit], text_chars: int) -> Sequence[Match]:
     rows = Page.objects.filter(pk__in=hits).values(
         *_COLUMNS,
         link_texts=LinkText.of_each_page(),
+        is_recognised=Case(When(recognised="", then=Value(False)), default=Value(True)),
         is_article=Case(When(from_all_text, then=Value(False)), default=Value(True)),
         text=Case(When(from_all_text, then=Left("puredata", text_chars)), default=Left("article", text_chars)),
     )

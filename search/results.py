@@ -7,9 +7,11 @@ from typing import Any, NamedTuple, TypedDict
 
 from django.conf.locale import LANG_INFO
 from django.db.models import QuerySet
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from crawls.models import Page, Site
+from crawls.web import urls
 from search import matches, reranking, retrieving, sections
 from search.backends.base import Elsewhere, Group, Hits
 from search.backends.document import type_of
@@ -49,6 +51,12 @@ class Result:
     copy_count: int = 0
     # Where in its article `link` opens, in characters.
     place: int = 0
+    # Some of its text was recognised from pictures, and may have mistakes.
+    recognised: bool = False
+    # A browser cannot open a file in a folder, so this path on the search's own server gives it.
+    download: str | None = None
+    # If so, `attached_to` is its archive.
+    in_archive: bool = False
 
 
 class Choice(NamedTuple):
@@ -194,6 +202,9 @@ def _present(shown: list[Match], found: retrieving.Retrieved, site_names: dict[i
             copies=named_copies[match.pk],
             copy_count=len(copies_of.get(match.pk, ())),
             place=place_of[match.pk] if match.is_article else 0,
+            recognised=match.is_recognised,
+            download=reverse("file", args=[match.pk]) if urls.is_in_folder(match.url) else None,
+            in_archive=bool(urls.member_of(match.url)),
         )
         for match in shown
     ]
@@ -236,5 +247,5 @@ def _label(facet: str, value: Any, site_names: dict[int, str]) -> str:
         # Django knows only zh-hans and zh-hant by name.
         return "中文" if value == "zh" else str(LANG_INFO.get(value, {}).get("name_local", value))
     if facet == "type":
-        return {"html": _("Web page"), "text": _("Plain text")}.get(value, str(value).upper())
+        return {"html": _("Web page"), "text": _("Plain text"), "md": "Markdown"}.get(value, str(value).upper())
     return str(value)

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from html import escape
 from typing import Any
 
 from django.contrib.auth.decorators import login_required
@@ -15,6 +16,7 @@ from crawls.changes import applying
 from crawls.models import Change, Page, Site
 from crawls.reports import exports, markdown, tables
 from crawls.views.access import for_crawlers
+from crawls.web import urls
 from crawls.web.outcomes import NoPage
 from crawls.web.sandbox.pool import Limits
 from search import results, retrieving, sections, suggestions
@@ -149,13 +151,15 @@ def _copy(request: HttpRequest, page: Page) -> HttpResponse:
         article = f"{page.headline}\n{page.article}"
         anchor = sections.anchor_at(page.sections, place) if place else ""
         with suppress(NoPage):
-            body = Limits(seconds=4).run_if_spare(saved_copy.render, page.html, page.url, query, article, anchor)
+            html = page.html + "".join(f"<p>{escape(line)}</p>" for line in page.recognised.splitlines())
+            body = Limits(seconds=4).run_if_spare(saved_copy.render, html, page.url, query, article, anchor)
     nonce = secrets.token_urlsafe()
     context: dict[str, Any] = {"page": page, "q": typed, "body": body, "marked": None, "nonce": nonce}
     if not body:
         context |= _as_text(page, query, place, request.GET.get("page"))
     response = render(request, "search/saved.html", context)
-    response["Content-Security-Policy"] = f"sandbox; default-src 'none'; style-src 'nonce-{nonce}'"
+    sandbox = "sandbox allow-downloads" if urls.is_in_folder(page.url) else "sandbox"
+    response["Content-Security-Policy"] = f"{sandbox}; default-src 'none'; style-src 'nonce-{nonce}'"
     response["X-DNS-Prefetch-Control"] = "off"
     return response
 

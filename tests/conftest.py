@@ -1,3 +1,4 @@
+import importlib.util
 import os
 import shutil
 from urllib.parse import urlsplit
@@ -8,6 +9,8 @@ from django.utils import translation
 from hypothesis import settings as hypothesis_settings
 
 from crawls.web.browser import chromium
+from tests.support import scans
+from tests.support.ftp_server import FtpServer
 from tests.support.product import Product
 from tests.support.server import Server
 
@@ -58,6 +61,32 @@ def serve():
     yield start
     for server in servers:
         server.close()
+
+
+@pytest.fixture
+def serve_ftp():
+    servers = []
+
+    def start(folder, **how):
+        servers.append(FtpServer(folder, **how))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.close()
+
+
+@pytest.fixture(scope="session")
+def libreoffice():
+    if not shutil.which("soffice"):
+        lacking("LibreOffice")
+
+
+@pytest.fixture
+def recognises():
+    """For a test in which the product reads scans."""
+    if importlib.util.find_spec("rapidocr") is None or not scans.FONT.exists():
+        lacking("The extra “ocr”, or the font Noto Serif CJK,")
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Hanging each of a site's documents on the page whose article links to it."""
+"""Hanging each of a site's documents on the page whose article links to it, or on the archive that holds it."""
 
 from datetime import date
 from functools import partial
@@ -30,13 +30,18 @@ def hang_documents(site: Site) -> None:
     documents = site.pages.filter(media_type__in=_DOCUMENT_TYPES)
     if not documents.exists():
         return
-    parents = _parents_by_document(site)
+    if documents.filter(media_type=file_types.ZIP).exists():
+        documents |= site.pages.filter(url__contains=urls.IN_ARCHIVE)
+    ignored = Options.load(site.saved_options).ignored_params
+    parents = _parents_by_document(site, ignored)
     with_text = documents.annotate(top=Left("puredata", metadata.CHARS_WITH_A_DATE + 100))
     changes = []
-    for row in by_key(with_text, "id", "key", "parent_key", "published", "top"):
-        parent = parents.get(row["key"])
+    for row in by_key(with_text, "id", "key", "url", "media_type", "parent_key", "published", "top"):
+        archive_key = urls.request_key(urls.archive_of(row["url"]), ignored) if urls.member_of(row["url"]) else None
+        parent = parents.get(archive_key or row["key"])
         inherited = parent.published if parent and parent.published != date.max else None
-        wanted = (parent.key if parent else None, metadata.written_date(row["top"]) or inherited)
+        own_date = row["published"] if row["media_type"] == "text/html" else metadata.written_date(row["top"])
+        wanted = (archive_key or (parent.key if parent else None), own_date or inherited)
         if wanted != (row["parent_key"], row["published"]):
             changes.append((row["id"], *wanted))
     for chunk in chunks(changes, 50):
@@ -50,9 +55,8 @@ def _store(site: Site, changes: list[tuple[int, int | None, date | None]]) -> No
     consumers.announce(page_id for page_id, _parent_key, _published in changes)
 
 
-def _parents_by_document(site: Site) -> dict[int, _Parent]:
+def _parents_by_document(site: Site, ignored: frozenset[str]) -> dict[int, _Parent]:
     """By the documents' keys."""
-    ignored = Options.load(site.saved_options).ignored_params
     parents: dict[int, _Parent] = {}
 
     def offer(key: int, parent: _Parent) -> None:

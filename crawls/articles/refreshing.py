@@ -16,6 +16,7 @@ from crawls.changes import consumers
 from crawls.database import atomically, chunks
 from crawls.models import Crawl, Page, Site, Template
 from crawls.options import Options
+from crawls.scans import filling
 from crawls.web import types
 from crawls.web.article import describing, template
 from crawls.web.markup import text
@@ -84,7 +85,7 @@ def _check_next_pages(site: Site, state: Template, this_round: QuerySet[Template
     options = Options.load(site.saved_options)
     find = partial(_find_again, Limits(options.extract_seconds, options.extract_memory), recipe)
     for chunk in chunks(_outdated(ids, recipe), _PAGES_IN_MEMORY):
-        rows = _columns(chunk, "html_digest", "menus", *StoredPage._fields)
+        rows = _columns(chunk, "html_digest", "menus", "recognised", *StoredPage._fields)
         with ThreadPoolExecutor(2) as pool:
             articles = list(pool.map(find, rows))
         atomically(partial(_store, site, this_round, rows, articles))
@@ -131,7 +132,10 @@ def _store(site: Site, this_round: QuerySet[Template], rows: list[dict[str, Any]
     changed = []
     for row, article in zip(rows, articles, strict=True):
         # A crawl may have replaced the page meanwhile.
-        as_it_was_read = Page.objects.filter(pk=row["pk"], html_digest=row["html_digest"])
+        as_it_was_read = Page.objects.filter(pk=row["pk"], html_digest=row["html_digest"], recognised=row["recognised"])
+        if row["recognised"] and row["html"]:
+            own_text = article.text.removesuffix(row["recognised"])
+            article = article._replace(text=filling.followed_by(own_text, row["recognised"]), listing=False)
         if as_it_was_read.update(**Page.columns_of(article)):
             changed.append(row["pk"])
     consumers.announce(changed)

@@ -33,6 +33,7 @@ GONE = Q(status__in=GONE_STATUSES) | Q(
     outcome__in=[
         *(Outcome.NOINDEX, Outcome.ROBOTS, Outcome.REDIRECTED, Outcome.DUPLICATE),
         *(Outcome.EXCLUDED, Outcome.OUT_OF_SCOPE, Outcome.READ, Outcome.NO_SUCH_ID),
+        *(Outcome.GONE, Outcome.FOLDER),
     ]
 )
 _MOST_HOPS = 20
@@ -111,7 +112,8 @@ def _replacement(crawl: Crawl, old: Page, new: Page) -> Change:
     change.digest_before = urls.digest(before)
     change.likeness = likeness.loose(after)
     # New prices and counters are no sign of anything.
-    if change.likeness != likeness.loose(before):
+    # Nor is it one that changed scans all have no text yet.
+    if change.likeness != likeness.loose(before) and not new.awaits_scans:
         change.group = likeness.strict(after, f"{old.title}\n{before}", old.url)
         old_lines, new_lines = dict.fromkeys(before.splitlines()), dict.fromkeys(after.splitlines())
         lost = sum(len(line) for line in old_lines if line not in new_lines)
@@ -150,6 +152,11 @@ def _stage_sign_in_pages(crawl: Crawl) -> None:
                 facts = {name: row[name] for name in ("key", "url", "title", "digest")}
                 removal = {"kind": Kind.REMOVED, "state": State.APPROVED, "reason": Why.IS_SIGN_IN_PAGE()}
                 crawl.changes.create(site_id=crawl.site_id, **facts, **removal)
+
+
+def first_gone(visits: QuerySet[Visit]) -> Visit | None:
+    """One whose page would be removed."""
+    return next((gone.visit for gone in _with_landings(visits.filter(GONE))), None)
 
 
 def _with_landings(visits: QuerySet[Visit]) -> list[_Gone]:

@@ -10,7 +10,7 @@ from django.conf import settings
 from crawls.hooks import Hooks
 from crawls.models import Site
 from crawls.options import Options
-from crawls.web import file_types, ids
+from crawls.web import file_types, ids, urls
 from crawls.web.browser.needs import Need, NeedCheck, Verdict
 from crawls.web.browser.rendering import Renderer
 from crawls.web.browser.turning import TurnLimits
@@ -39,7 +39,7 @@ class Target:
 
     @property
     def may_be_sitemap(self) -> bool:
-        return self.is_start or self.trail.sitemap
+        return (self.is_start or self.trail.sitemap) and not urls.is_in_folder(self.url)
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,7 @@ class Fetched:
 def client_for(site: Site, options: Options) -> Client:
     scope = Scope(options.scope, site.start_urls)
     starts_in_clear = any(url.startswith("http:") for url in site.start_urls)
+    folders = filter(urls.is_in_folder, site.start_urls)
     return Client(
         guard=addresses.Guard(frozenset(site.private_servers), settings.WEBCRAWL_ALLOWED_NETWORKS),
         timeout=options.timeout,
@@ -78,6 +79,8 @@ def client_for(site: Site, options: Options) -> Client:
         cookie_file=options.cookie_file,
         auth=options.auth,
         is_own=lambda url: scope.has_host(url) and (starts_in_clear or url.startswith("https:")),
+        folders=[ids.root(url).rpartition("/")[0] + "/" if ids.is_template(url) else url for url in folders],
+        data_folder=str(settings.WEBCRAWL_DATA_DIR),
     )
 
 
@@ -138,7 +141,9 @@ class PageFetcher:
         )
         is_page = not target.trail.sitemap and target.trail.kind != Kind.SCRIPT
         needs_session = is_page or (isinstance(self.sign_in, SignIn) and target.trail.sitemap)
-        return self.sign_in.fetch(target.url, send) if self.sign_in and needs_session else send()
+        if self.sign_in and needs_session and not urls.is_in_folder(target.url):
+            return self.sign_in.fetch(target.url, send)
+        return send()
 
     def complete(self, target: Target, response: Response, host: HostRules = _NO_RULES) -> Fetched:
         """The answer as the hooks, and then the browser, leave it."""
@@ -175,7 +180,7 @@ class PageFetcher:
     def _is_wanted(self, target: Target, content_type: str) -> bool:
         if target.trail.lookup:
             return True
-        if target.trail.kind == Kind.SCRIPT:
+        if target.trail.kind in (Kind.SCRIPT, Kind.PICTURE):
             return "html" not in content_type.lower()
         if self._options.rules and "json" in content_type.lower():
             return True
@@ -200,4 +205,4 @@ def _request_for(target: Target) -> Request:
 def _can_be_rendered(target: Target, response: Response) -> bool:
     is_html = file_types.media_type(response.headers.get("content-type", "")) in file_types.HTML_TYPES
     is_page = not (target.trail.lookup or target.trail.sitemap or target.trail.kind == Kind.SCRIPT)
-    return is_html and is_page and response.status == 200
+    return is_html and is_page and response.status == 200 and not urls.is_in_folder(target.url)

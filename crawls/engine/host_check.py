@@ -10,6 +10,7 @@ from crawls.engine import pacing
 from crawls.engine.dispatcher import Dispatcher
 from crawls.engine.turns import Turn
 from crawls.options import Options
+from crawls.web import urls
 from crawls.web.net import addresses, robots
 from crawls.web.net.fetch import Fetcher
 from crawls.web.net.messages import Response
@@ -42,7 +43,7 @@ class HostCheck:
         options, pace, lane = self._options, turn.pace, turn.lane
         delay = options.delay
         if delay is None:
-            delay = 0 if addresses.is_private_host(url) else pacing.PUBLIC_DELAY
+            delay = 0 if urls.is_local(url) or addresses.is_private_host(url) else pacing.PUBLIC_DELAY
         pace.delay = max(pace.delay, delay)
 
         is_in_doubt = lane.failed_checks or pace.failures_in_a_row >= FAILURES_BEFORE_CHECK

@@ -10,12 +10,13 @@ from crawls.engine.fetcher import Fetched
 from crawls.hooks import Hooks
 from crawls.models import Site
 from crawls.options import Options
-from crawls.web import agents, file_types, ids, links, read_step, urls
+from crawls.web import agents, archive_step, ids, links, read_step, urls
+from crawls.web.archive_step import ArchiveLimits
 from crawls.web.links import Link, LinkPolicy
 from crawls.web.net import answers
 from crawls.web.net.messages import REDIRECTS, Response
 from crawls.web.outcomes import GONE_STATUSES, NoPage, Outcome
-from crawls.web.read import directives, memos
+from crawls.web.read import directives, extract, memos
 from crawls.web.read.sign_in_pages import SIGN_OUT
 from crawls.web.read_step import ReadJob
 from crawls.web.sandbox.pool import Limits
@@ -37,17 +38,24 @@ _OPTIONS_THAT_SHAPE_A_READING = (
     "render_when_needed",
     "user_agent",
     "ignore_robots",
+    "ocr",
+    "max_ocr_pages",
 )
 # Raise it when a page would give other records or keys than before: what 304 answers stand for is then read anew.
 _RECORDS_VERSION = "records 2"
-# The same, for when a page would give other links.
-_LINKS_VERSION = "links 2"
+# The same, for when a page would give other links, or a document other text.
+_LINKS_VERSION = "links 3"
 
 
 def limits_for(source: Source, options: Options) -> Limits:
-    if file_types.is_document(source.body, source.content_type):
+    if extract.is_document(source):
         return Limits(options.document_seconds, options.document_memory)
     return Limits(options.extract_seconds, options.extract_memory)
+
+
+def archive_limits(options: Options) -> ArchiveLimits:
+    for_reading = Limits(options.document_seconds, options.document_memory)
+    return ArchiveLimits(options.max_archive_files, options.max_archive_size, options.max_document_size, for_reading)
 
 
 class PageReader:
@@ -76,7 +84,18 @@ class PageReader:
         source = self._source(fetched)
         job = ReadJob(source, self.policy, self.rules, target.trail, self._memo(fetched))
         limits = self.limits if target.trail.lookup else limits_for(source, self._options)
-        return self._hooks.amend(limits.run(read_step.read_page, job), target.url, self.judge)
+        reading = limits.run(read_step.read_page, job)
+        if reading.packed or source.url != target.url:
+            reading = self._unpacked(target.url, reading, job)
+        return self._hooks.amend(reading, target.url, self.judge)
+
+    def _unpacked(self, url: str, archive: Reading, job: ReadJob) -> Reading:
+        limits = archive_limits(self._options)
+        if url == job.source.url:
+            return memos.noted(archive_step.with_members(archive, job.source, self.policy, limits), job.memo)
+        if not archive.packed:
+            raise NoPage(Outcome.NOT_A_PAGE, Why.NOT_IN_ARCHIVE())
+        return archive_step.of_member(url, archive, job.source, self.policy, limits)
 
     def judge(self, url: str) -> Link:
         """For a URL that came from no page. It runs in a child, as the user's patterns always do."""
@@ -114,12 +133,15 @@ class PageReader:
         if trail.kind == Kind.SCRIPT and not location.partition("?")[0].endswith(".js"):
             # Sites send every missing address to their front page, which must not be taken for a script.
             return Reading(Outcome.WRONG_GUESS, reason)
+        if trail.kind == Kind.PICTURE:
+            moved = self.limits.run(links.to_picture, location, self.policy, trail.base)
+            return Reading(Outcome.REDIRECTED, reason, redirect=moved)
         return Reading(Outcome.REDIRECTED, reason, redirect=self.judge(location))
 
     def _source(self, fetched: Fetched) -> Source:
         target, headers = fetched.target, fetched.response.headers
         return Source(
-            url=target.url,
+            url=urls.archive_of(target.url),
             body=fetched.response.body,
             content_type=headers.get("content-type", ""),
             robots_headers=tuple(headers.getlist("x-robots-tag")),
@@ -156,6 +178,7 @@ def link_policy(options: Options) -> LinkPolicy:
         # Rules choose the links themselves.
         reads_scripts=not options.rules,
         avoids_sign_out=options.has_session,
+        scanned_pages=options.max_ocr_pages if options.ocr else 0,
     )
 
 

@@ -24,7 +24,8 @@ class Destinations:
         self._without_settings: set[int] = set()
 
     def site_for(self, exported_site: ExportedSite, url: str) -> Site:
-        root = urls.origin_of(url) + "/"
+        # A site made from one file must not get all of a disk or of a server.
+        root = urls.archive_of(url) if urls.is_in_folder(url) else urls.origin_of(url) + "/"
         start_urls = _start_urls(exported_site) or [url if exported_site.name else root]
         audience, limits = self._audience_and_limits(exported_site, url)
         uuid = exported_site.uuid or uuid5(NAMESPACE_URL, exported_site.name or root)

@@ -1,6 +1,7 @@
 """Each source yields entries, or for a bad one, a message that says which and why."""
 
 import codecs
+import gzip
 import io
 import json
 from collections.abc import Iterator
@@ -8,11 +9,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, BinaryIO
 
+import urllib3
+
 from crawls.importing import exported
 from crawls.importing.exported import ExportedSite
 from crawls.models import Record
 from crawls.web import file_types, urls
-from crawls.web.read.documents import Document
+from crawls.web.formats.document import Document
+from crawls.web.markup import disposition
 from crawls.web.types import Source
 
 MAX_BYTES = 50 * 1024 * 1024
@@ -30,6 +34,8 @@ class Entry:
     document: Document | None = None
     exported_site: ExportedSite | None = None
     changed_at: datetime | None = None
+    # The part of its text that came from pictures.
+    recognised: str = ""
 
     @property
     def size(self) -> int:
@@ -47,11 +53,27 @@ class RecordsEntry:
 
 
 def of_file(file: io.BufferedReader) -> Iterator[Entry | RecordsEntry | str]:
-    is_warc = file.peek(5).startswith((b"WARC/", _GZIP_START))
-    return _of_warc(file) if is_warc else _of_jsonl(file)
+    if file.peek(2).startswith(_GZIP_START):
+        # warcio reads only one record of a file that was packed as a whole, and not record by record.
+        return _of_warc(_Unpacked(file))
+    return _of_warc(file) if file.peek(5).startswith(b"WARC/") else _of_jsonl(file)
 
 
-def _of_warc(file: BinaryIO) -> Iterator[Entry | str]:
+class _Unpacked:
+    """warcio takes gzip's error for a file that breaks off as its proper end, so that error gets another type."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = gzip.GzipFile(fileobj=file)
+        self.tell = self._file.tell
+
+    def read(self, size: int = -1) -> bytes:
+        try:
+            return self._file.read1(size)
+        except EOFError:
+            raise ValueError("the file ends in the middle of a record.") from None
+
+
+def _of_warc(file: Any) -> Iterator[Entry | str]:
     # Imported here for start-up time: only a WARC file needs it.
     from warcio.archiveiterator import ArchiveIterator
 
@@ -73,9 +95,16 @@ def _warc_entry(archived: Any) -> Entry | str | None:
     if not url or url.endswith("/robots.txt"):
         return None
     content_type = headers.get_header("content-type", "")
-    if not (file_types.is_page_type(content_type) or file_types.may_be_document(content_type)):
+    named = _as_latin_1(headers.get_header("content-disposition", ""))
+    if not (
+        file_types.is_page_type(content_type)
+        or file_types.may_be_document(content_type, disposition.name_of(url, named))
+    ):
         return None
-    body = archived.content_stream().read(MAX_BYTES + 1)
+    try:
+        body = _body(archived)
+    except urllib3.exceptions.DecodeError:
+        return f"{url}: its compressed body is damaged."
     # What is still missing after this, the file does not have.
     archived.raw_stream.read(MAX_BYTES)
     if len(body) > MAX_BYTES:
@@ -88,9 +117,24 @@ def _warc_entry(archived: Any) -> Entry | str | None:
         content_type,
         robots_headers=tuple(value for name, value in headers.headers if name.lower() == "x-robots-tag"),
         language_header=headers.get_header("content-language", ""),
-        disposition=headers.get_header("content-disposition", ""),
+        disposition=named,
     )
     return Entry(source, changed_at=_time_or_none(archived.rec_headers.get_header("WARC-Date")))
+
+
+def _body(archived: Any) -> bytes:
+    """At most one byte over the limit."""
+    if archived.http_headers.get_header("content-encoding", "").strip().lower() != "br":
+        return bytes(archived.content_stream().read(MAX_BYTES + 1))
+    # warcio can unpack brotli only with another library than the one that requests uses.
+    archived.http_headers.remove_header("content-encoding")
+    packed = io.BytesIO(archived.content_stream().read(MAX_BYTES + 1))
+    return urllib3.HTTPResponse(packed, {"content-encoding": "br"}, preload_content=False).read(MAX_BYTES + 1)
+
+
+def _as_latin_1(header: str) -> str:
+    """As a crawl has it. warcio decodes a header as UTF-8 where it can, and otherwise as Latin-1."""
+    return header if max(header, default=" ") <= "\xff" else header.encode().decode("latin-1")
 
 
 def _time_or_none(written: Any) -> datetime | None:
@@ -141,6 +185,7 @@ def _entries(row: dict[str, Any]) -> list[Entry | RecordsEntry]:
         return [RecordsEntry(exported.site_of(row, "_"), [exported.flat_record(row)])]
     exported_site = exported.site_of(row)
     page = replace(_page_entry(row), exported_site=exported_site, changed_at=_time_or_none(row.get("changed_at")))
+    page = replace(page, recognised=str(row.get("recognised") or "").replace("\0", ""))
     records = [exported.record(each) for each in row.get("records") or ()]
     return [page, RecordsEntry(exported_site, records)] if records else [page]
 

@@ -13,7 +13,7 @@ from django.utils import timezone
 from crawls.articles import recipes, refreshing
 from crawls.changes import applying, staging
 from crawls.database import atomically, max_packet
-from crawls.engine.reader import limits_for
+from crawls.engine.reader import archive_limits, limits_for
 from crawls.importing import records
 from crawls.importing.destinations import Destinations
 from crawls.importing.exported import ExportedSite
@@ -23,11 +23,11 @@ from crawls.options import DEFAULTS, Options
 from crawls.sites.edits import Refused
 from crawls.storage.frontier import Frontier
 from crawls.storage.pages import PageWriter
-from crawls.web import urls
+from crawls.web import archive_step, urls
 from crawls.web.links import LinkPolicy
 from crawls.web.outcomes import FAILURES, NoPage, Outcome
 from crawls.web.read import extract
-from crawls.web.types import Reading
+from crawls.web.types import Reading, Source
 from crawls.web.why import Why
 
 _ROWS, _BYTES = 100, 8 * 1024 * 1024
@@ -91,9 +91,11 @@ class Importer:
                 found[crawl] += entry.records
                 continue
             reading = next(readings)
-            pages[crawl].append((entry, reading))
-            if reading.outcome in FAILURES:
-                self._fail(f"{entry.source.url}: {reading.reason}")
+            inside = [(replace(entry, source=Source(each.url, b"")), each.reading) for each in reading.members]
+            for each, its_reading in [(entry, reading), *inside]:
+                pages[crawl].append((each, its_reading))
+                if its_reading.outcome in FAILURES:
+                    self._fail(f"{each.source.url}: {its_reading.reason}")
         for crawl in dict.fromkeys(crawls):
             try:
                 for problem in atomically(partial(_write, crawl, pages[crawl], found[crawl], self._ids_taken)):
@@ -164,10 +166,14 @@ def _read(entry: Entry) -> Reading:
     try:
         limits = limits_for(entry.source, DEFAULTS)
         if entry.document:
-            return limits.run(extract.of_document, entry.source, entry.document, LinkPolicy())
-        return limits.run(extract.read, entry.source, LinkPolicy())
+            reading = limits.run(extract.of_document, entry.source, entry.document, LinkPolicy())
+        else:
+            reading = limits.run(extract.read, entry.source, LinkPolicy())
+        if reading.packed:
+            return archive_step.with_members(reading, entry.source, LinkPolicy(), archive_limits(DEFAULTS))
     except NoPage as failure:
         return Reading(failure.outcome, failure.reason)
+    return replace(reading, content=reading.content and replace(reading.content, recognised=entry.recognised))
 
 
 def _write(

@@ -8,6 +8,7 @@ from crawls.models.consumers import ChangedPage, Consumer
 from crawls.models.content import Change, Page, Record, Wait
 from crawls.models.link_texts import LinkText
 from crawls.models.record_changes import RecordChange
+from crawls.models.scans import Scan, ScanPart
 from crawls.models.sites import Crawl, Site, SiteQuerySet
 from crawls.models.templates import Template
 from crawls.models.work import Host, Lane, Links, Visit, Worker
@@ -24,6 +25,8 @@ __all__ = [
     "Page",
     "Record",
     "RecordChange",
+    "Scan",
+    "ScanPart",
     "Site",
     "SiteQuerySet",
     "Template",

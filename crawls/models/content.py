@@ -62,7 +62,13 @@ class Page(models.Model):
     run_together = models.TextField(blank=True, editable=False)
     article = models.TextField(_("article"), blank=True)
 
-    BODIES = ("memo", "headings", "menus", "puredata", "html", "sections", "run_together", "article")
+    # The keys of the scans whose text belongs to it, and whether some of that is still to come.
+    scans = models.JSONField(null=True, editable=False)
+    awaits_scans = models.BooleanField(default=False, db_default=False, editable=False)
+    # The part of `puredata` and `article` that was recognised from pictures.
+    recognised = models.TextField(_("recognised text"), blank=True)
+
+    BODIES = ("memo", "headings", "menus", "puredata", "html", "sections", "run_together", "article", "recognised")
 
     class Meta:
         verbose_name, verbose_name_plural = _("page"), _("pages")
@@ -72,6 +78,7 @@ class Page(models.Model):
             models.Index(fields=["site", "digest"], name="pages_by_digest"),
             models.Index(fields=["site", "canonical_digest"], name="pages_by_canonical"),
             models.Index(fields=["site", "article_recipe"], name="pages_by_recipe"),
+            models.Index(fields=["awaits_scans", "site"], name="pages_awaiting_scans"),
         ]
 
     def __str__(self) -> str:

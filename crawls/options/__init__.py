@@ -10,4 +10,5 @@ from crawls.options.site_options import FETCHING as FETCHING
 from crawls.options.site_options import SPECS as SPECS
 from crawls.options.site_options import Options as Options
 from crawls.options.site_options import as_written as as_written
+from crawls.options.site_options import defaults_for as defaults_for
 from crawls.options.site_options import flag as flag

@@ -74,4 +74,4 @@ def check_proxy(line: str) -> None:
 
 def origin(line: str) -> str:
     """The address as a browser sends it in the Origin header."""
-    return urls.origin_of(urls.start_url(line))
+    return urls.origin_of(urls.web_url(line))

@@ -12,9 +12,10 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext as _
 
 from crawls.options import rule_checks
-from crawls.web import ids
+from crawls.web import extras, ids
 from crawls.web.browser import chromium
 from crawls.web.net import cookie_files
+from crawls.web.why import Why
 
 MAX_LINES = 200
 MAX_COOKIE_FILE_BYTES = 10 * 1024 * 1024
@@ -133,6 +134,11 @@ class RulesField(forms.Field):
 def check_browser(is_wanted: bool) -> None:
     if is_wanted:
         _checked(chromium.find_browser, settings.WEBCRAWL_BROWSER)
+
+
+def check_ocr(is_wanted: bool) -> None:
+    if is_wanted and not extras.is_at_hand("rapidocr"):
+        raise ValidationError(Why.NEEDS_OCR_EXTRA())
 
 
 def check_auth(value: str) -> None:

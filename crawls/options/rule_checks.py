@@ -104,7 +104,7 @@ def _check_link_filters(rule: dict[str, Any]) -> None:
 
 
 def _domain(written: str) -> str:
-    url = urls.start_url(written.lstrip("*."))
+    url = urls.web_url(written.lstrip("*."))
     return url.partition("//")[2].partition("/")[0]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ from crawls.options.fields import (
     check_auth,
     check_browser,
     check_ids,
+    check_ocr,
     check_user_agent,
 )
 from crawls.web import urls
@@ -77,7 +79,8 @@ def number(least: float, most: float) -> forms.Field:
 class Options:
     depth: int | None = option(
         2, None, DepthField(), _("Depth"),
-        _("How many links away from the start to go. 0 is the start page alone; “all” has no limit."), short="-d")
+        _("How many links away from the start to go. 0 is the start page alone; “all” has no limit. "
+          "A folder is walked to its bottom unless you change this."), short="-d")
 
     scope: str = option(
         "host", WHAT, forms.ChoiceField(choices=SCOPES), _("Scope"),
@@ -112,6 +115,9 @@ class Options:
     wait_for: str = option(
         "", WHAT, CheckedField(checks.check_css), _("Wait for"),
         _("When rendering, a CSS selector that shows that the page is ready."), "CSS")
+    ocr: bool = option(
+        False, WHAT, forms.BooleanField(validators=[check_ocr]), _("Read scans"),
+        _("Recognise the text of scanned PDFs, and of notices that are only a picture. It takes seconds a page."))
     embed_origin: tuple[str, ...] = option(
         (), WHAT, LinesField(checks.origin), _("Search box origins"),
         _("The addresses, such as https://example.com, whose pages may embed this public site's search."), "URL")
@@ -163,9 +169,9 @@ class Options:
         _("Sent in place of the crawler's own."), "TEXT")
     auth: str = option(
         "", GETTING_IN, forms.CharField(validators=[check_auth]), _("HTTP Basic or Digest"),
-        _("As user:password. Sent only to the site's own hosts."), "USER:PASSWORD", secret=True)
+        _("As user:password, for FTP too. Sent only to the site's own hosts."), "USER:PASSWORD", secret=True)
     login_url: str = option(
-        "", GETTING_IN, CheckedField(urls.start_url), _("Sign-in page"), _("The address of its form."), "URL")
+        "", GETTING_IN, CheckedField(urls.web_url), _("Sign-in page"), _("The address of its form."), "URL")
     login_field: tuple[str, ...] = option(
         (), GETTING_IN, LinesField(checks.check_field), _("Sign-in fields"),
         _("As name=value, by the names in the form."), "NAME=VALUE", secret=True)
@@ -212,12 +218,18 @@ class Options:
     extract_memory: int = option(
         512, LIMITS, whole(128, 4096), _("Memory to read a page"), _("In MB."), "MB")
     max_document_size: float = option(
-        50, LIMITS, number(0.001, 500), _("Document size"), _("The most MB in a PDF or Office file."), "MB")
+        50, LIMITS, number(0.001, 500), _("Document size"), _("The most MB in a document or an archive."), "MB")
     document_seconds: float = option(
         30, LIMITS, number(0.1, 600), _("Time to read a document"),
         _("CPU seconds, and half as many again for each MB."), "SECONDS")
     document_memory: int = option(
         1024, LIMITS, whole(128, 8192), _("Memory to read a document"), _("In MB."), "MB")
+    max_archive_files: int = option(
+        2000, LIMITS, whole(1, 100_000), _("Files in an archive"), _("The most documents in a zip archive."))
+    max_archive_size: float = option(
+        500, LIMITS, number(0.001, 5000), _("Unpacked size"), _("The most MB in a zip archive's documents."), "MB")
+    max_ocr_pages: int = option(
+        500, LIMITS, whole(1, 10_000), _("Scanned pages"), _("The most pages of one file that are recognised."))
     # fmt: on
 
     @classmethod
@@ -257,8 +269,13 @@ DEFAULTS = Options()
 # These say how to fetch, and not what, so a crawl that is taken up again can take the site's present ones.
 FETCHING = (
     *(name for name, spec in SPECS.items() if spec.group in (PACE, GETTING_IN, LIMITS)),
-    *("render", "render_when_needed", "wait_for"),
+    *("render", "render_when_needed", "wait_for", "ocr"),
 )
+
+
+def defaults_for(start_urls: Sequence[str]) -> Options:
+    """A folder is walked to its bottom."""
+    return Options(depth=None) if start_urls and all(map(urls.is_in_folder, start_urls)) else DEFAULTS
 
 
 def flag(name: str) -> str:

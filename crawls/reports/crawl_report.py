@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from crawls.database import after
 from crawls.models import Change, Crawl, Worker
-from crawls.web import urls
+from crawls.web import extras, urls
 from crawls.web.browser import chromium
 from crawls.web.outcomes import FAILURES, Outcome
 from crawls.web.reasons import joined
@@ -95,6 +95,8 @@ def mends(crawl: Crawl) -> list[Mend]:
         offered.append(Mend("render_when_needed", _("Crawl again, with a browser when needed")))
     if Why.LISTS_NEED_DEPTH.code in codes:
         offered.append(Mend("whole_lists", _("Crawl again, and follow lists to their end")))
+    if Why.SCANS_NOT_READ.code in codes and extras.is_at_hand("rapidocr"):
+        offered.append(Mend("ocr", _("Crawl again, and read the scans")))
     return offered
 
 

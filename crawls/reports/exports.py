@@ -32,6 +32,7 @@ _PAGE_FIELDS = (
     "sections",
     "attachments",
     "listing",
+    "recognised",
 )
 PAGE_COLUMNS = ("site", *_PAGE_FIELDS)
 _RECORD_FIELDS = ("kind", "key", "url", "values", "problems", "history", "first_seen", "last_seen")

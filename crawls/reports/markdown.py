@@ -17,7 +17,7 @@ from crawls.web.read import stored
 from crawls.web.sandbox.pool import Limits
 from crawls.web.types import Recipe, StoredPage
 
-_COLUMNS = ("id", "headline", "article", "published", *StoredPage._fields)
+_COLUMNS = ("id", "headline", "article", "published", "sections", "recognised", *StoredPage._fields)
 _NOT_IN_A_NAME = re.compile(r"[^\w-]+")
 
 
@@ -26,11 +26,12 @@ def of_page(page: Page, recipe: Recipe, may_wait: bool = False) -> str:
 
     Unless it `may_wait`, it raises NoPage when the child processes are busy.
     """
-    written = markdown.of_text(str(page), page.article or page.puredata)
+    written = markdown.of_text(str(page), page.article or page.puredata, page.sections)
     if page.media_type == "text/html" and page.html:
         run = Limits().run if may_wait else Limits().run_if_spare
         try:
             written = run(stored.as_markdown, StoredPage(*(getattr(page, name) for name in StoredPage._fields)), recipe)
+            written += "\n" + markdown.of_lines(page.recognised) if page.recognised else ""
         except NoPage as failure:
             if failure.transient and not may_wait:
                 raise

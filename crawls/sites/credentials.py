@@ -60,4 +60,4 @@ def setting_that_would_leak(old_urls: Sequence[str], old: Options, new_urls: Seq
 
 
 def _any_without_tls(start_urls: Sequence[str]) -> bool:
-    return any(url.startswith("http:") for url in start_urls)
+    return any(url.startswith(("http:", "ftp:")) for url in start_urls)

@@ -10,7 +10,7 @@ from django.contrib.auth.models import Group
 from django.utils.translation import gettext as _
 
 from crawls.models import Site, vault
-from crawls.options import SPECS, Options
+from crawls.options import SPECS, Options, defaults_for
 from crawls.sites import audiences, comparing, credentials, url_lists
 from crawls.sites.audiences import Audience
 from crawls.sites.comparing import Difference, Settings
@@ -72,8 +72,8 @@ def keyholder_id(user: Any) -> int | None:
 
 
 def named_urls(start_urls: Sequence[str], options: Options) -> list[str]:
-    """Every address that a site's settings name."""
-    named = [*start_urls, *map(proxies.address_of, options.proxy)]
+    """Every address on the network that a site's settings name."""
+    named = [url for url in start_urls if not urls.is_local(url)] + [*map(proxies.address_of, options.proxy)]
     if options.login_url:
         named.append(options.login_url)
     return named
@@ -83,6 +83,8 @@ def plan(site: Site | None, edit: Edit, user: Any, permitted: Sequence[str] = ()
     """`permitted` are the private servers that the editor permits now. Raises Refused."""
     saved_credentials, is_readable = _saved_credentials(site)
     old = _settings_of(site, saved_credentials)
+    if not is_trusted(user) and any(map(urls.is_local, [*old.start_urls, *(edit.start_urls or ())])):
+        raise Refused("start_urls", _("Only a superuser can save a site that reads this machine's own folders."))
     start_urls = _start_urls(site, edit, user)
 
     given_credentials = {name: value for name, value in edit.options.items() if SPECS[name].secret}
@@ -93,7 +95,7 @@ def plan(site: Site | None, edit: Edit, user: Any, permitted: Sequence[str] = ()
     new_credentials = credentials.merged(kept_credentials, given_credentials)
     changes_credentials = bool(edit.forget or given_credentials)
     stays_sealed = not is_readable and not changes_credentials
-    options = _options(old.options, edit, new_credentials)
+    options = _options(old.options if site else defaults_for(start_urls), edit, new_credentials)
 
     named_servers = {urls.server_of(url) for url in named_urls(start_urls, options)}
     # Proxies that cannot be read may be among the permitted servers.
@@ -205,7 +207,7 @@ def _unused_name(wanted: str) -> str:
 def _name_from(start_urls: Sequence[str]) -> str:
     first, *others = start_urls
     without_scheme = urls.readable(first).partition("//")[2]
-    name = without_scheme.removesuffix("/")[:180]
+    name = without_scheme.removesuffix("/")[:180] or first
     return f"{name} +{len(others)}" if others else name
 
 

@@ -13,7 +13,7 @@ from crawls import control
 from crawls.changes import applying
 from crawls.database import count_deleted
 from crawls.engine import wake
-from crawls.models import Change, Crawl, Links, Page, RecordChange, Site, Visit
+from crawls.models import Change, Crawl, Links, Page, RecordChange, ScanPart, Site, Visit
 from crawls.models.reason_codes import reason_columns
 
 _ROWS = 500
@@ -85,9 +85,10 @@ def _purge_some_of_crawl(crawl: Crawl) -> None:
 def _purge_some_of_site(site: Site) -> None:
     page_ids = list(Page.objects.filter(site=site).values_list("pk", flat=True)[:_ROWS])
     the_rest = (site.records.all(), site.changes.all(), site.record_changes.all(), site.link_texts.all())
+    scans = (ScanPart.objects.filter(scan__site=site), site.scans.all())
     if page_ids:
         applying.delete_pages(page_ids)
-    elif not any(map(_delete_some, the_rest)):
+    elif not any(map(_delete_some, (*the_rest, *scans))):
         site.delete()
 
 

@@ -15,7 +15,7 @@ from crawls import control
 from crawls.articles import recipes
 from crawls.database import atomically
 from crawls.models import Site, Template, vault
-from crawls.options import DEFAULTS, SPECS, Options, schedules
+from crawls.options import DEFAULTS, SPECS, Options, defaults_for, schedules
 from crawls.sites import audiences, credentials, edits
 from crawls.sites.comparing import Difference
 from crawls.sites.edits import Edit, Plan, Refused
@@ -57,15 +57,16 @@ def save(start_urls: Sequence[str], options: Options, trusted: bool, access: str
     edit = Edit(
         start_urls=start_urls,
         audience=audiences.Audience(str(access)) if has_other_access else None,
-        options=in_place_of_all(given),
+        options=in_place_of_all(given, start_urls=start_urls),
     )
     return apply(site, edit, None if trusted else AnonymousUser()).site
 
 
-def in_place_of_all(given: dict[str, Any], keep: Sequence[str] = ()) -> dict[str, Any]:
+def in_place_of_all(given: dict[str, Any], keep: Sequence[str] = (), start_urls: Sequence[str] = ()) -> dict[str, Any]:
     """An edit's options that put the default back for all that is not given, but for credentials and `keep`."""
     kept = {*credentials.NAMES, *credentials.SIGN_IN_OPTIONS, *keep}
-    return {name: getattr(DEFAULTS, name) for name in SPECS if name not in kept} | given
+    defaults = defaults_for(start_urls)
+    return {name: getattr(defaults, name) for name in SPECS if name not in kept} | given
 
 
 def private_servers(start_urls: Sequence[str], options: Options) -> list[str]:

@@ -10,7 +10,7 @@ import tomli_w
 from django.utils.translation import gettext as _
 
 from crawls.models import Site
-from crawls.options import SPECS, as_written, rule_checks
+from crawls.options import DEFAULTS, SPECS, as_written, defaults_for, rule_checks
 from crawls.sites import audiences, saving, url_lists
 from crawls.sites.audiences import Audience
 from crawls.sites.edits import Edit
@@ -38,7 +38,7 @@ class SiteFile:
             name=self.name,
             start_urls=self.start_urls,
             audience=self.audience,
-            options=saving.in_place_of_all(options),
+            options=saving.in_place_of_all(options, start_urls=self.start_urls),
             uuid=self.uuid,
             is_from_file=True,
         )
@@ -102,6 +102,9 @@ def _audience(table: dict[str, Any]) -> Audience | None:
 def dump(site: Site) -> str:
     """Credentials stay out."""
     options = as_written(site.saved_options)
+    if defaults_for(site.start_urls) != DEFAULTS:
+        # Left out, it would mean a folder's default.
+        options.setdefault("depth", DEFAULTS.depth)
     rules = options.pop("rules", ())
     table: dict[str, Any] = {"id": str(site.uuid), "name": site.name, "start": site.start_urls}
     table |= _written_access(audiences.of(site))

@@ -12,7 +12,9 @@ MAX_URLS = 10_000
 
 # A comma may be part of a URL, so it ends one only in a table: see `_cells`.
 _CELL = re.compile(r'"((?:[^"]|"")*)"|([^\s"]+)')
-_SCHEME = re.compile(r"https?:[/\\]", re.I)
+_SCHEME = re.compile(r"(?:https?|file|ftp|ftpe?s):[/\\]", re.I)
+# The names of folders have spaces and commas.
+_ONE_FOLDER = re.compile(r"(?:file|ftp|ftpe?s):/(?!.*(?::/|\t)).*[^,;|]", re.I)
 _BARE = re.compile(
     r"(?:(?:[\w-]+\.)+(?:[^\W\d]{2,}|xn--[\w-]+)|(?:\d+\.){3}\d+|localhost|[a-z][\w-]*(?=:\d{2}))(?::\d+)?(?:[/?#]|$)",
     re.I,
@@ -33,7 +35,9 @@ def parse(text: str) -> UrlList:
     found = UrlList()
     above: list[str] = []
     for number, row in rows:
-        addresses = _addresses_among(_cells(row, separator))
+        is_one_folder = _ONE_FOLDER.fullmatch(row) and not (separator and len(rows) > 1)
+        is_one_path = len(rows) == 1 and re.match("/(?!/)", row)
+        addresses = [row] if is_one_folder or is_one_path else _addresses_among(_cells(row, separator))
         try:
             if not addresses and len(rows) > 1:
                 raise ValueError(Why.ROW_HAS_NO_ADDRESS(written=row[:100]))

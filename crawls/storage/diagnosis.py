@@ -20,7 +20,7 @@ _BLOCKED = re.compile(
 
 def why_nothing(crawl: Crawl) -> str:
     visits = crawl.visits.order_by("depth", "pk")
-    telling = visits.exclude(outcome__in=[Outcome.REDIRECTED, Outcome.SITEMAP])
+    telling = visits.exclude(outcome__in=[Outcome.REDIRECTED, Outcome.SITEMAP, Outcome.FOLDER])
     visit = telling.filter(depth=0).first() or telling.filter(outcome__in=FAILURES).first() or telling.first()
     visit = visit or visits[0]
     return joined(Why.NOTHING_STORED(), visit.url, "—", visit.reason or labels.in_english(visit.outcome))
@@ -28,7 +28,7 @@ def why_nothing(crawl: Crawl) -> str:
 
 def likely_cause(crawl: Crawl, options: Options) -> str:
     has_found_more = crawl.stored > 1 or Outcome.READ in crawl.counts
-    may_want_only_one = crawl.is_partial or crawl.walks or options.max_pages == 1
+    may_want_only_one = Outcome.FOLDER in crawl.counts or crawl.is_partial or crawl.walks or options.max_pages == 1
     if has_found_more or may_want_only_one:
         return ""
     visits = [visit for visit in crawl.visits.order_by("pk")[:500] if Trail.load(visit.trail).kind not in GUESSES]

@@ -8,8 +8,9 @@ from crawls.changes import applying, staging
 from crawls.database import chunks
 from crawls.models import Crawl, Page, Record
 from crawls.options import Options
-from crawls.storage import diagnosis, records, unreached, walks
+from crawls.storage import archives, diagnosis, records, unreached, walks
 from crawls.storage.frontier import Frontier
+from crawls.web import urls
 from crawls.web.outcomes import FAILURES, GONE_STATUSES, Outcome
 from crawls.web.reasons import joined
 from crawls.web.scope import Scope
@@ -38,9 +39,10 @@ def save(frontier: Frontier, options: Options) -> None:
         close(crawl, Crawl.State.FAILED, crawl.message)
     elif _found_any(crawl):
         message = crawl.message or unreached.summary(crawl, options) or diagnosis.likely_cause(crawl, options)
-        close(crawl, Crawl.State.FINISHED, message)
+        scans = unreached.scans(crawl)
+        close(crawl, Crawl.State.FINISHED, joined(message, scans) if scans else message)
     else:
-        message = joined(diagnosis.why_nothing(crawl), diagnosis.likely_cause(crawl, options))
+        message = joined(diagnosis.why_nothing(crawl), diagnosis.likely_cause(crawl, options), unreached.scans(crawl))
         close(crawl, Crawl.State.FAILED, message)
 
 
@@ -58,7 +60,12 @@ def _has_seen_the_site(crawl: Crawl) -> bool:
 
 
 def _add_last_visits(frontier: Frontier, options: Options) -> bool:
-    return _check_unlinked(frontier, options) or _check_unstored(frontier, options) or _refetch_moved(frontier)
+    return (
+        _check_unlinked(frontier, options)
+        or _check_unstored(frontier, options)
+        or (_has_seen_the_site(frontier.crawl) and archives.end_missing_members(frontier, options))
+        or _refetch_moved(frontier)
+    )
 
 
 def _check_unstored(frontier: Frontier, options: Options) -> bool:
@@ -90,7 +97,7 @@ def _check_unlinked(frontier: Frontier, options: Options) -> bool:
     if not _has_seen_the_site(crawl):
         return False
     pages = Page.objects.filter(site=crawl.site_id, pk__gt=crawl.checked_to, first_seen__lt=crawl.created_at)
-    pages = pages.filter(~Exists(crawl.visits.filter(key=OuterRef("key"))))
+    pages = pages.filter(~Exists(crawl.visits.filter(key=OuterRef("key")))).exclude(url__contains=urls.IN_ARCHIVE)
     if options.depth is not None:
         pages = pages.filter(depth__lte=options.depth)
     rows = list(pages.order_by("pk").values_list("pk", "key", "url", "depth", "carried")[:1000])

@@ -26,7 +26,7 @@ def seed(frontier: Frontier, options: Options, start_urls: Sequence[str]) -> Non
     """Queue start URLs, whatever the scope and the patterns say of them."""
     wanted = {}
     if options.sitemaps:
-        for url in sorted({robots.url_for(url) for url in start_urls}):
+        for url in sorted({robots.url_for(url) for url in start_urls if not urls.is_in_folder(url)}):
             wanted[urls.request_key(url)] = url, Trail(sitemap=True)
     for url in start_urls:
         if not ids.is_template(url):
@@ -86,7 +86,7 @@ class Follower:
         return [*redirects, *reading.sitemaps, *filter(self._costs_no_depth, reading.links)]
 
     def _costs_no_depth(self, link: Link) -> bool:
-        if link.via and link.via.is_next_page:
+        if (link.via and link.via.is_next_page) or link.kind == Kind.PICTURE:
             return True
         # Depth 0 is the start page alone.
         if not link.kind or self._options.depth == 0:
@@ -105,7 +105,12 @@ class Follower:
             return
         visit = self._frontier.visits.get(link.key)
         trail = EMPTY
-        if trap_check and not link.outcome and (visit is None or visit.outcome == Outcome.TRAP):
+        if (
+            trap_check
+            and not link.outcome
+            and link.kind != Kind.PICTURE
+            and (visit is None or visit.outcome == Outcome.TRAP)
+        ):
             trail, cut = trap_check.follow(link.url)
             if cut:
                 link = link._replace(outcome=Outcome.TRAP, reason=cut)
@@ -169,6 +174,9 @@ class Follower:
         if trail.sitemap:
             # Sitemaps often live on another host, and end in .gz.
             return (link.outcome, link.reason) if link.outcome == Outcome.TOO_LARGE else (QUEUED, "")
+        if trail.kind == Kind.PICTURE:
+            # So do pictures.
+            return link.outcome, link.reason
         if link.outcome and link.outcome != Outcome.NOT_A_PAGE:
             return link.outcome, link.reason
         if link.url not in self._scope:

@@ -11,6 +11,7 @@ from django.utils import timezone
 from crawls.changes import applying, consumers, staging, versions
 from crawls.database import write_rows
 from crawls.models import Change, Page, Visit
+from crawls.scans import filling
 from crawls.storage.frontier import Frontier
 from crawls.web.compare import articles
 from crawls.web.outcomes import PAGES, Outcome
@@ -20,7 +21,8 @@ from crawls.web.why import Why
 from crawls.wording.labels import QUEUED
 
 _FIELDS = [field.name for field in Page._meta.fields if field.name != "id"]
-_AS_READ = [name for name in _FIELDS if name in Content.__annotations__ and name not in ("headings", "article")]
+_CONVERTED = ("headings", "article", "scans", "recognised")
+_AS_READ = [name for name in _FIELDS if name in Content.__annotations__ and name not in _CONVERTED]
 
 
 class _Known(NamedTuple):
@@ -41,6 +43,10 @@ class _Known(NamedTuple):
     article_digest: int
     article_recipe: int
     published: date | None
+    scans: list[int] | None
+    etag: str
+    last_modified: str
+    reading_key: int
 
     @property
     def rank(self) -> tuple[bool, int, str]:
@@ -108,6 +114,8 @@ class PageWriter:
         assert content
         old = self._known.get(visit.key)
         page = _page(frontier.crawl.site_id, visit, content, reading, old)
+        if page.scans:
+            filling.add_known_text(page)
         if as_of:
             page.changed_at = as_of
             page.first_seen = min(as_of, page.first_seen)
@@ -140,17 +148,18 @@ class PageWriter:
         if old:
             page.changed_at = old.changed_at
         is_same_throughout = old and not differs and (old.html_digest, old.digest) == (new.html_digest, new.digest)
-        if is_same_throughout:
+        if is_same_throughout and not page.scans:
             small = {name: getattr(page, name) for name in ("depth", "watched_digest", *versions.FOR_REUSE)}
             self._pages.filter(key=new.key).update(**small)
         else:
             self._to_write[new.key] = page
-            if differs or not old or (old.article_digest, old.published) != (new.article_digest, new.published):
+            has_other_article = not old or (old.article_digest, old.published) != (new.article_digest, new.published)
+            if differs or has_other_article or page.scans or (old and old.scans):
                 self._to_announce.add(new.key)
 
     def _is_edited(self, old: _Known, page: Page) -> bool:
         """Articles can be compared only if they were found in the same way. Else all of the text counts."""
-        if old.watched_digest == page.watched_digest:
+        if old.watched_digest == page.watched_digest or _is_only_read_better(old, page):
             return False
         if not old.article_recipe or old.article_recipe != page.article_recipe:
             return True
@@ -246,11 +255,18 @@ class PageWriter:
             yield group
 
 
+def _is_only_read_better(old: _Known, page: Page) -> bool:
+    """The server says that the file is as it was. Its text differs because a later release finds more of it."""
+    stamps = (page.etag, page.last_modified)
+    is_same_file = any(stamps) and stamps == (old.etag, old.last_modified)
+    return is_same_file and page.media_type != "text/html" and old.reading_key not in (0, page.reading_key)
+
+
 def _escaped_size(page: Page, limit: int) -> int:
     """At most how many bytes the page takes in a statement. It is counted closely only near the limit."""
     rest = 20_000 + 4 * len(page.headings) + 20 * len(page.menus) + 2 * len(page.memo)
     rest += 2 * len(json.dumps([page.sections, page.attachments, page.run_together]))
-    texts = page.size + len(page.article.encode())
+    texts = page.size + len(page.article.encode()) + len(page.recognised.encode())
     if 2 * texts + rest <= limit:
         return 2 * texts + rest
     escapes = sum(text.count(char) for text in (page.html, page.puredata, page.article) for char in "\"'\\\n\r\x1a")
@@ -262,7 +278,7 @@ def _page(site_id: int, visit: Visit, content: Content, reading: Reading, old: _
     as_read = {name: getattr(content, name) for name in _AS_READ}
     if content.article:
         as_read |= Page.columns_of(content.article)
-    return Page(
+    page = Page(
         id=old.id if old else None,
         site_id=site_id,
         key=visit.key,
@@ -273,5 +289,10 @@ def _page(site_id: int, visit: Visit, content: Content, reading: Reading, old: _
         carried=dump_carried(Trail.load(visit.trail).carried) or None,
         headings="\n".join(content.headings),
         **reading.memo._asdict(),
+        scans=content.scans or None,
         **as_read,
     )
+    if content.recognised and content.html:
+        filling.add_to_notice(page, content.recognised)
+    page.recognised = content.recognised
+    return page

@@ -9,11 +9,13 @@ from django.utils import timezone
 from crawls.changes import staging
 from crawls.models import Page, Record, Visit
 from crawls.options import Options
-from crawls.storage import records
+from crawls.scans import queueing
+from crawls.storage import archives, records
 from crawls.storage.following import Follower
 from crawls.storage.frontier import Frontier
 from crawls.storage.pages import PageWriter
 from crawls.storage.walks import Walks
+from crawls.web import urls
 from crawls.web.outcomes import FAILURES, GONE_STATUSES, PAGES, Outcome
 from crawls.web.trail import GUESSES, Kind, Trail
 from crawls.web.types import Reading
@@ -39,8 +41,13 @@ class Result:
     @property
     def size(self) -> int:
         """Roughly how many bytes it adds to a batch."""
-        content = self.reading.content
-        return (content.size if content else 0) + 200 * len(self.reading.links) + len(self.reading.unstored_text)
+        return _size_of(self.reading)
+
+
+def _size_of(reading: Reading) -> int:
+    texts = (reading.content.size if reading.content else 0) + len(reading.unstored_text)
+    files = sum(len(file.body) for file in reading.scan_files)
+    return texts + files + 200 * len(reading.links) + sum(_size_of(member.reading) for member in reading.members)
 
 
 @dataclass(frozen=True)
@@ -83,7 +90,7 @@ class ResultWriter:
 
     def _write(self, current: list[tuple[Visit, Result]]) -> Written:
         frontier = self._frontier
-        current = [(visit, self._without_loss(visit, result)) for visit, result in current]
+        current = self._with_members([(visit, self._without_loss(visit, result)) for visit, result in current])
         staging.supersede(frontier.crawl.site_id, [visit.key for visit, each in current if _tells_of_the_page(each)])
         with_pages = [(visit, each.reading) for visit, each in current if _has_page(each.reading)]
         pages = PageWriter(frontier, with_pages, self._max_packet)
@@ -100,13 +107,26 @@ class ResultWriter:
             if result.retry_in is None:
                 frontier.crawl.rendered += result.is_rendered
                 self._end_visit(visit, reading, pages)
-                ended.append((visit, replace(reading, links=[]) if frontier.crawl.is_partial else reading))
+                ended.append((visit, _without_links(reading) if frontier.crawl.is_partial else reading))
         pages_changed = pages.save()
         Follower(frontier, self._options, self._start_urls, self._known).follow(ended)
         answered = {visit.key for visit, _ in ended if Trail.load(visit.trail).lookup}
         asked_for = records.save(frontier, ended)
         records.fill(frontier, answered | asked_for)
         return Written(pages_changed, early)
+
+    def _with_members(self, current: list[tuple[Visit, Result]]) -> list[tuple[Visit, Result]]:
+        """Each archive is followed by the files inside it."""
+        by_key: dict[int, tuple[Visit, Result]] = {}
+        for visit, result in current:
+            members = result.reading.members
+            inside = archives.member_visits(self._frontier, self._options, visit, members) if members else []
+            if inside is None:
+                archives.read_again(self._frontier, visit)
+                continue
+            by_key[visit.key] = visit, result
+            by_key |= {each.key: (each, Result(each, reading)) for each, reading in inside}
+        return list(by_key.values())
 
     def _without_loss(self, visit: Visit, result: Result) -> Result:
         """A page of which a part has failed replaces no longer copy, and takes none of that copy's records away."""
@@ -133,6 +153,9 @@ class ResultWriter:
             self._frontier.change(visit, retry_at=timezone.now() + timedelta(seconds=result.retry_in))
 
     def _end_visit(self, visit: Visit, reading: Reading, pages: PageWriter) -> None:
+        for file in reading.scan_files:
+            page_key = visit.key if reading.content else urls.request_key(visit.referrer, self._options.ignored_params)
+            queueing.add(self._frontier.crawl.site_id, file, visit.url, page_key)
         if reading.content:
             pages.put(visit, reading)
         elif reading.outcome == Outcome.UNCHANGED:
@@ -153,6 +176,11 @@ def is_wrong_guess(trail: Trail, outcome: Outcome, status: int | None) -> bool:
     if trail.kind == Kind.SCRIPT:
         return outcome in FAILURES
     return trail.kind in GUESSES and outcome == Outcome.HTTP_ERROR and status in (400, 403, 405, *GONE_STATUSES)
+
+
+def _without_links(reading: Reading) -> Reading:
+    """A page's pictures are a part of it."""
+    return replace(reading, links=[link for link in reading.links if link.kind == Kind.PICTURE])
 
 
 def _is_current(visit: Visit, result: Result) -> bool:

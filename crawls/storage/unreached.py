@@ -1,4 +1,4 @@
-"""What an ended crawl has seen of and not reached: the further pages of lists, and pages behind a sign-in."""
+"""What an ended crawl has seen of and not reached: the further pages of lists, pages behind a sign-in, and scans."""
 
 from collections import Counter
 
@@ -7,7 +7,7 @@ from crawls.models import Crawl, Visit
 from crawls.options import Options
 from crawls.web import urls
 from crawls.web.outcomes import PAGES, Outcome
-from crawls.web.reasons import joined
+from crawls.web.reasons import JOINED, joined
 from crawls.web.trail import Kind
 from crawls.web.why import Why
 from crawls.wording import reasons
@@ -15,6 +15,7 @@ from crawls.wording import reasons
 _MOST_LIST_PAGES = 200
 # Any site has a page or two that are closed to everyone.
 _MANY_FORBIDDEN = 3
+_OF_SCANS = {Why.IS_A_SCAN.code, Why.HAS_SCANNED_PAGES.code, Why.TEXT_IN_A_PICTURE.code}
 
 
 def summary(crawl: Crawl, options: Options) -> str:
@@ -28,6 +29,15 @@ def summary(crawl: Crawl, options: Options) -> str:
     )
 
 
+def scans(crawl: Crawl) -> str:
+    """It is empty if the crawl met none that it left unread."""
+    with_reasons = crawl.visits.filter(outcome__in=[*PAGES, Outcome.UNREADABLE]).exclude(reason="")
+    rows = by_key(with_reasons, "url", "reason", "reason_code")
+    found = (row["url"] for row in rows if reasons.codes_in(Visit(**row).reason) & _OF_SCANS)
+    first = next(found, None)
+    return Why.SCANS_NOT_READ(count=1 + sum(1 for _url in found), url=urls.readable(first)) if first else ""
+
+
 def _remarks_of_pages(crawl: Crawl, options: Options) -> list[str]:
     counts: Counter[str] = Counter()
     examples: dict[str, Visit] = {}
@@ -35,6 +45,8 @@ def _remarks_of_pages(crawl: Crawl, options: Options) -> list[str]:
     for row in by_key(remarked, "url", "depth", "trail", "reason", "reason_code"):
         visit = Visit(**row)
         codes = reasons.codes_in(visit.reason)
+        if codes & _OF_SCANS and codes <= {*_OF_SCANS, JOINED}:
+            continue
         if Why.NOFOLLOW.code in codes:
             kind = "nofollow" if visit.depth == 0 and options.depth != 0 else "unimportant"
         else:

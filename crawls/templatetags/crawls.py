@@ -1,4 +1,5 @@
 from django import template
+from django.utils.html import format_html
 from django.utils.translation import gettext as _
 
 from crawls.reports.crawl_report import Count
@@ -9,9 +10,19 @@ from crawls.wording import reasons, uncoded
 register = template.Library()
 register.filter("audience", audiences.of)
 register.filter("readable", urls.readable)
+register.filter("is_in_folder", urls.is_in_folder)
 register.filter("worded", reasons.worded)
 # Version 1's templates use it.
 register.filter("translated", uncoded.translated)
+
+
+@register.simple_tag
+def link_to(url: str, words: str = "", css_class: str = "") -> str:
+    """No browser opens an address in a folder, so that is only text."""
+    styled = format_html(' class="{}"', css_class) if css_class else ""
+    if urls.is_in_folder(url):
+        return format_html("<span{}>{}</span>", styled, words or urls.readable(url))
+    return format_html('<a{} href="{}" rel="noreferrer">{}</a>', styled, url, words or urls.readable(url))
 
 
 @register.filter

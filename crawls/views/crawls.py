@@ -14,6 +14,7 @@ from crawls import control
 from crawls.engine import wake
 from crawls.models import Crawl, Page, Site
 from crawls.reports import crawl_report
+from crawls.scans import progress
 from crawls.sites import saving
 from crawls.sites.edits import Edit, Refused
 from crawls.sites.forms import CrawlForm
@@ -98,9 +99,13 @@ def steer(request: HttpRequest, pk: int, action: str) -> HttpResponse:
                 messages.error(request, worded(str(error)))
         case "again":
             return start_and_watch(request, crawl.site)
-        case "follow-traps" | "render-when-needed" | "whole-lists":
-            saving.apply(crawl.site, Edit(options={action.replace("-", "_"): True}), request.user)
-            return start_and_watch(request, crawl.site)
+        case "follow-traps" | "render-when-needed" | "whole-lists" | "ocr":
+            try:
+                saving.apply(crawl.site, Edit(options={action.replace("-", "_"): True}), request.user)
+            except Refused as refusal:
+                messages.error(request, str(refusal))
+            else:
+                return start_and_watch(request, crawl.site)
         case _:
             raise Http404
     return redirect(crawl)
@@ -114,6 +119,7 @@ def crawl_page(request: HttpRequest, pk: int) -> HttpResponse:
         "has_records": crawl.site.records.exists(),
         "changes": crawl_report.changes(crawl),
         "notes": crawl_report.notes(crawl),
+        "scans": progress.of(crawl.site_id) if crawl.saved_options.get("ocr") else None,
         "mends": crawl_report.mends(crawl),
         "unattended": crawl_report.is_unattended(crawl),
         "outcomes": crawl_report.outcomes(crawl),

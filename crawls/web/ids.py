@@ -22,8 +22,7 @@ def filled(template: str, number: int) -> str:
 
 def root(url: str) -> str:
     """What a template's URLs have in common."""
-    path_start = url.index("/", len("https://"))
-    match = _ID.search(url, path_start)
+    match = _ID.search(url, len(urls.origin_of(url)))
     return url[: match.start()] if match else url
 
 

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from crawls.web import agents, file_types, traps, urls
 from crawls.web.outcomes import NoPage, Outcome
-from crawls.web.trail import Carried
+from crawls.web.trail import Carried, Kind
 from crawls.web.why import Why
 
 PATTERN_SECONDS = 0.1
@@ -33,6 +33,8 @@ class LinkPolicy:
     # Whether the scripts that a page loads are fetched for the links in them.
     reads_scripts: bool = False
     avoids_sign_out: bool = False
+    # How many of a file's scanned pages are recognised. With 0, no pictures are fetched either.
+    scanned_pages: int = 0
 
 
 class Via(NamedTuple):
@@ -56,7 +58,7 @@ class Link(NamedTuple):
     label: str = ""
     # One of `trail.Kind`, or none.
     kind: str = ""
-    # For a script, the address that its page resolves links against.
+    # For a script, the address that its page resolves links against. For a picture, its URL before any redirect.
     base: str = ""
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -117,6 +119,18 @@ def judge(url: str, policy: LinkPolicy) -> Link:
     if not policy.follow_traps and (reason := traps.in_url(url)):
         return Link(key, url, Outcome.TRAP, reason)
     return Link(key, url)
+
+
+def to_picture(url: str, policy: LinkPolicy, first_url: str = "") -> Link:
+    """It has a key of its own, because an ordinary link to the same picture is not followed."""
+    link = judge(url, replace(policy, allow=()))
+    if link.outcome == Outcome.NOT_A_PAGE:
+        link = Link(link.key, url)
+    return link._replace(key=picture_key(url), kind=Kind.PICTURE, base=first_url or url)
+
+
+def picture_key(url: str) -> int:
+    return urls.request_key(url, method="PICTURE")
 
 
 def _skipped_extension(url: str) -> str:

@@ -13,6 +13,9 @@ class Outcome(StrEnum):
     SITEMAP = "sitemap"
     READ = "read"
     SCRIPT = "script"
+    FOLDER = "folder"
+    PICTURE = "picture"
+    GONE = "gone"
     WRONG_GUESS = "wrong_guess"
     NO_SUCH_ID = "no_such_id"
     PAST_THE_WALK = "past_the_walk"
@@ -40,6 +43,7 @@ class Outcome(StrEnum):
     TOO_LARGE = "too_large"
     TOO_COMPLEX = "too_complex"
     UNREADABLE = "unreadable"
+    UNAVAILABLE = "unavailable"
     NOT_RENDERED = "not_rendered"
     SIGN_IN_FAILED = "sign_in_failed"
     ERROR = "error"
@@ -61,6 +65,7 @@ FAILURES = frozenset(
         Outcome.TOO_LARGE,
         Outcome.TOO_COMPLEX,
         Outcome.UNREADABLE,
+        Outcome.UNAVAILABLE,
         Outcome.NOT_RENDERED,
         Outcome.SIGN_IN_FAILED,
         Outcome.ERROR,

@@ -1,12 +1,13 @@
 """The read step, as a child process does it: one `ReadJob` goes in, and one `Reading` comes out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from crawls.web import file_types
+from crawls.web import file_types, urls
 from crawls.web.links import LinkPolicy
 from crawls.web.outcomes import NoPage, Outcome
-from crawls.web.read import content, extract, memos
+from crawls.web.read import content, extract, folders, memos
 from crawls.web.scrape import apply, fields
 from crawls.web.scrape.fields import Scraper
 from crawls.web.scrape.rules import Rule
@@ -32,13 +33,28 @@ def read_page(job: ReadJob) -> Reading:
         return fields.answer(source, wanted)
     if job.trail.kind == Kind.SCRIPT:
         return extract.of_script(source, job.trail.base, job.policy)
+    if job.trail.kind == Kind.PICTURE:
+        return extract.of_picture(source, job.trail.base)
+    if urls.is_in_folder(source.url) and source.content_type == file_types.FOLDER:
+        return folders.read(source, job.policy)
     if job.rules and not file_types.is_document(source.body, source.content_type):
         reading = _read_under_rules(job)
     else:
         reading = extract.read(source, job.policy)
     if job.trail.sitemap and reading.outcome != Outcome.SITEMAP:
         raise NoPage(Outcome.NOT_A_PAGE, Why.NOT_A_SITEMAP())
+    if urls.is_in_folder(source.url):
+        reading = without_links(reading)
     return memos.noted(reading, job.memo)
+
+
+def without_links(reading: Reading) -> Reading:
+    """For a file in a folder or an archive. Only the listing leads to further files."""
+    if reading.outcome == Outcome.REDIRECTED:
+        return Reading(Outcome.NOT_A_PAGE, reading.reason)
+    is_html = reading.content is not None and reading.content.media_type == "text/html"
+    # A web page's remarks are all about its links.
+    return replace(reading, links=[], redirect=None, reason="" if is_html else reading.reason)
 
 
 def _read_under_rules(job: ReadJob) -> Reading:
@@ -48,4 +64,7 @@ def _read_under_rules(job: ReadJob) -> Reading:
         reading = Reading(Outcome.READ, Why.IS_JSON())
     else:
         reading = extract.read(job.source, job.policy)
-    return apply.rules_to(reading, scraper, job.rules, job.trail, job.policy)
+    pictures = [link for link in reading.links if link.kind == Kind.PICTURE]
+    others = [link for link in reading.links if link.kind != Kind.PICTURE]
+    ruled = apply.rules_to(replace(reading, links=others), scraper, job.rules, job.trail, job.policy)
+    return replace(ruled, links=[*ruled.links, *pictures]) if ruled.content else ruled

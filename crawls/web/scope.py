@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class Scope:
-    """The folders, hosts or registered domains of some start URLs."""
+    """The folders, hosts or registered domains of some start URLs. Of a folder, it is always just that folder."""
 
     def __init__(self, kind: str, roots: Iterable[str]) -> None:
         self._kind = kind
@@ -19,7 +19,10 @@ class Scope:
         self._folders: dict[str, set[str]] = {}
         for root in map(ids.root, roots):
             folders = self._folders.setdefault(self._server_or_domain(root), set())
-            folders.add(_folder(root) if kind == "folder" else "/")
+            if urls.is_in_folder(root):
+                folders.add(_path(root).rstrip("/") + "/")
+            else:
+                folders.add(_folder(root) if kind == "folder" else "/")
 
     def __contains__(self, url: str) -> bool:
         folders = self._folders.get(self._server_or_domain(url))
@@ -32,6 +35,8 @@ class Scope:
         return self._server_or_domain(url) in self._folders
 
     def _server_or_domain(self, url: str) -> str:
+        if urls.is_in_folder(url):
+            return urls.origin_of(url)
         server = urls.server_of(url)
         if self._kind != "domain":
             return server
@@ -43,7 +48,7 @@ class Scope:
 
 
 def _path(url: str) -> str:
-    return urls.target_of(urls.canonical(url)).partition("?")[0]
+    return urls.target_of(urls.canonical(urls.archive_of(url))).partition("?")[0]
 
 
 def _folder(url: str) -> str:

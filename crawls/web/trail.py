@@ -21,6 +21,8 @@ class Kind(StrEnum):
     GUESSED_LIST_PAGE = "guessed list page"
     # A script that a page loads. It is read for its literals.
     SCRIPT = "script"
+    # A picture that stands in for a page's text.
+    PICTURE = "picture"
 
 
 # If there is nothing at such an address, no link is broken.

@@ -133,6 +133,40 @@ class Content:
     # Where in the text each page of a PDF starts.
     leaves: list[int] = field(default_factory=list)
     article: Article | None = None
+    # The keys of the scans whose text belongs to it.
+    scans: list[int] = field(default_factory=list)
+    # Text that was recognised elsewhere, as an export has it.
+    recognised: str = ""
+
+
+class ScanFile(NamedTuple):
+    """A PDF or a picture whose text is to be recognised."""
+
+    # For a PDF, its digest. For a picture, a hash of its URL, since its page is read before it is fetched.
+    key: int
+    digest: int
+    body: bytes
+    # The pages of a PDF to read, counted from 0. A picture has none.
+    leaves: list[int]
+
+
+class Packed(NamedTuple):
+    """A file inside an archive."""
+
+    # Its place in the archive's list.
+    number: int
+    path: str
+    size: int
+    is_encrypted: bool
+
+
+class Member(NamedTuple):
+    """What was read from a file inside an archive."""
+
+    url: str
+    reading: "Reading"
+    # If the archive has not changed, the `digest` that the file's page must have.
+    digest: int = 0
 
 
 class Memo(NamedTuple):
@@ -179,3 +213,7 @@ class Reading:
     answers: Answers | None = None
     # With rules, the text of a page that gives records and has no `content`.
     unstored_text: str = ""
+    # For an archive: its files, and then what was read from them.
+    packed: list[Packed] = field(default_factory=list)
+    members: list[Member] = field(default_factory=list)
+    scan_files: list[ScanFile] = field(default_factory=list)

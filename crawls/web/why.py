@@ -117,10 +117,51 @@ class Why(Templates):
     OVER_TIME_LIMIT = _("Reading it took too much CPU time. --extract-seconds allows more.")
     OVER_MEMORY_LIMIT = _("Reading it needed over {megabytes} MB of memory. --extract-memory allows more.")
     ARCHIVE = _("It is an archive.")
+    # Only rows from version 1 have this and the one above.
     OLD_OFFICE_FORMAT = _("It is in an old Office format. Only DOCX, XLSX and PPTX are read.")
     NO_TEXT = _("It has no text. It may be scanned.")
     ENCRYPTED = _("It is encrypted.")
     FILE_DAMAGED = _("The file is damaged.")
+    FILE_EMPTY = _("The file is empty.")
+    UNKNOWN_FORMAT = _("It is no kind of file that can be read.")
+    OVER_LIBRARY_LIMIT = _("It is past a fixed limit on a file's structure ({limit}).")
+
+    # Archives.
+    UNKNOWN_COMPRESSION = _("Its archive packs it by a method that cannot be read.")
+    TOO_MANY_MEMBERS = _("The archive has more than {limit:,} documents. --max-archive-files allows more.")
+    UNPACKS_TOO_LARGE = _("The archive's documents unpack to over {megabytes:g} MB. --max-archive-size allows more.")
+    NESTED_TOO_DEEP = _("Archives are opened only {limit} deep, one inside another.")
+    NOT_IN_ARCHIVE = _("Its archive no longer has it.")
+
+    # Scans.
+    IS_A_SCAN = _("It is scanned, and has no text. --ocr reads it.")
+    HAS_SCANNED_PAGES = _("Its scanned pages were not read: {count:,}. --ocr reads them.")
+    TEXT_IN_A_PICTURE = _("Its text seems to be in a picture. --ocr reads it.")
+    SCANS_NOT_READ = _("Files and pages whose text is in pictures: {count:,}, such as {url}. Crawl again with --ocr.")
+    OVER_SCAN_LIMIT = _("Only {limit:,} of its {count:,} scanned pages are read. --max-ocr-pages allows more.")
+    NEEDS_OCR_EXTRA = _("Reading scans needs the extra “ocr”. In Webcrawl's environment, run: pip install '.[ocr]'")
+    RECOGNITION_OVER_LIMIT = _("Recognising one of its pages took over {seconds} CPU seconds or {megabytes:,} MB.")
+    PICTURE_TOO_LARGE = _("The picture has over {limit:,} pixels.")
+
+    # Folders and FTP.
+    FOLDER_MISWRITTEN = _("A folder is written with three slashes and its whole path, as in file:///srv/share.")
+    FTP_MISWRITTEN = _("A folder on an FTP server is written as ftp://host/folder.")
+    SHARE_NOT_MOUNTED = _("Mount “{written}” on Webcrawl's machine, and give that folder, as in file:///srv/share.")
+    FOLDER_HAS = _("It is a folder. Files and folders in it: {count:,}.")
+    NO_SUCH_FILE = _("Its folder no longer has it.")
+    FOLDER_MISSING = _("{folder} is not there. If it is a share, it may not be mounted.")
+    FOLDER_EMPTY = _("{folder} is empty. If it is a share, it may not be mounted.")
+    NOT_PERMITTED = _("The crawler has no permission to read it.")
+    DISK_FAILED = _("It could not be read: {detail}.")
+    IS_A_LINK = _("It is a symbolic link or a special file. Only plain files and folders are read.")
+    IS_HIDDEN = _("It is a hidden file or folder, or one that a program keeps for itself.")
+    IN_DATA_FOLDER = _("It is in Webcrawl's own data folder, which is never read.")
+    OUTSIDE_FOLDER = _("It is outside the site's folders.")
+    FTP_ANSWERED = _("The FTP server answered: {answer}")
+    FTP_WANTS_PASSWORD = _("Give a user name and password with --auth. If the server wants TLS, write ftps://.")
+    FTP_REFUSED_PASSWORD = _("Check the user name and password (--auth). If the server wants TLS, write ftps://.")
+    FTP_WITHOUT_TLS = _("The server does not offer TLS. To do without it, write ftp://.")
+    FTP_DATA_PORT = _("The FTP server named port {port} for its data, which belongs to another service.")
 
     # Addresses and links.
     NOT_AN_HTTP_ADDRESS = _("“{written}” is not an http or https address.")

@@ -56,7 +56,7 @@ def opens_at(match: Match, snippet: Marked) -> int:
 
 
 def link(match: Match, place: int) -> str:
-    if match.leaves:
+    if match.leaves and "#" not in match.url:
         return f"{match.url}#page={max(1, bisect_right(match.leaves, place))}"
     # A page that a script routes has a fragment of its own.
     anchor = sections.anchor_at(match.sections, place) if place and "#" not in match.url else ""

@@ -12,6 +12,8 @@ from typing import Any
 from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
 
+from crawls.web import file_types
+
 
 class Comparison(Enum):
     """How a page's value must compare with the chosen one."""
@@ -60,7 +62,9 @@ class Filters:
             "language", "Only this language, such as zh or en.", "CODE", normalize=language_code, title=_("Language")
         ),
     )
-    type: str = _declare("", Filter("type", "Only this type, such as html or text.", "TYPE", title=_("Type")))
+    type: str = _declare(
+        "", Filter("type", "Only this type, such as html or pdf.", "TYPE", normalize=file_types.named, title=_("Type"))
+    )
     since: date | None = _declare(
         None, Filter("day", "Only pages dated on or after it, as 2024-01-31.", "DATE", Comparison.AT_LEAST, date)
     )

@@ -1,9 +1,11 @@
 """Small documents for tests to serve."""
 
 import io
+import zipfile
 
 import openpyxl
 from docx import Document
+from msoffcrypto.format.ooxml import OOXMLFile
 from pptx import Presentation
 
 
@@ -48,3 +50,57 @@ def pdf(*pages, title=""):
         objects.append(f"<</Length {len(drawn)}>>\nstream\n{drawn}\nendstream")
     body = "".join(f"{number} 0 obj\n{each}\nendobj\n" for number, each in enumerate(objects, 1))
     return f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R/Info 3 0 R>>\n%%EOF".encode()
+
+
+def zipped(members, encoding="utf-8"):
+    """With another encoding, the names are written as Windows writes them, with nothing to say so."""
+
+    class Entry(zipfile.ZipInfo):
+        def _encodeFilenameFlags(self):
+            return self.filename.encode(encoding), self.flag_bits | (0x800 if encoding == "utf-8" else 0)
+
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name, content in members.items():
+            archive.writestr(Entry(name), content, zipfile.ZIP_DEFLATED)
+    return file.getvalue()
+
+
+def parts_of(package):
+    with zipfile.ZipFile(io.BytesIO(package)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def edited(package, *replacements, added=None):
+    """With each pair of old and new text replaced in all of its parts."""
+    parts = parts_of(package)
+    for old, new in replacements:
+        assert any(old.encode() in content for content in parts.values()), old
+        parts = {name: content.replace(old.encode(), new.encode()) for name, content in parts.items()}
+    return zipped(parts | (added or {}))
+
+
+def encrypted(package):
+    """An OOXML file, as Office saves it with a password."""
+    OOXMLFile(io.BytesIO(package)).encrypt("secret", file := io.BytesIO())
+    return file.getvalue()
+
+
+def ofd(*pages, title=""):
+    """Each page is a list of lines. As in real files, a line is set in pieces of three characters."""
+    namespace = 'xmlns:ofd="http://www.ofdspec.org/2016"'
+    listed = "".join(f'<ofd:Page ID="{n}" BaseLoc="Pages/Page_{n}/Content.xml"/>' for n in range(len(pages)))
+    about = f"<ofd:DocInfo><ofd:Title>{title}</ofd:Title></ofd:DocInfo><ofd:DocRoot>Doc_0/Document.xml</ofd:DocRoot>"
+    parts = {
+        "OFD.xml": f"<ofd:OFD {namespace}><ofd:DocBody>{about}</ofd:DocBody></ofd:OFD>",
+        "Doc_0/Document.xml": f"<ofd:Document {namespace}><ofd:Pages>{listed}</ofd:Pages></ofd:Document>",
+    }
+    for number, lines in enumerate(pages):
+        drawn = "".join(
+            f'<ofd:TextObject Boundary="{20 + 4 * start} {20 + 8 * row} 12 4" Size="5">'
+            f'<ofd:TextCode X="0" Y="3.5" DeltaX="g 2 4">{line[start : start + 3]}</ofd:TextCode></ofd:TextObject>'
+            for row, line in enumerate(lines)
+            for start in range(0, len(line), 3)
+        )
+        layer = f"<ofd:Content><ofd:Layer>{drawn}</ofd:Layer></ofd:Content>"
+        parts[f"Doc_0/Pages/Page_{number}/Content.xml"] = f"<ofd:Page {namespace}>{layer}</ofd:Page>"
+    return zipped(parts)

@@ -19,6 +19,7 @@ BOUNDS = {
     "/suggest": "100 characters, and the limits of search.cost",
     "/explain/": "the same few queries for any number of sites, and a child for robots.txt",
     "/pages/1/": "a spare child, or a part of the text",
+    "/pages/1/file": "a download, and two at once from FTP servers",
     "/sites/1/records/": "one site's records, a page at a time, or a download",
     "/records/1/": "one record",
     "/api/search": "as /",

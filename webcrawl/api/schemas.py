@@ -193,6 +193,9 @@ class ResultOut(Schema):
     copies: list[PageLinkOut] = Field(description="With fold, the first few near-copies under this result.")
     copy_count: int
     place: int = Field(description="Where in the page's article the link opens, in characters.")
+    recognised: bool = Field(description="Whether some of its text was recognised from pictures.")
+    download: str | None = Field(description="For a file in a folder or on FTP, the path on this server that gives it.")
+    in_archive: bool = Field(description="Whether it is a file inside an archive, which attached_to then names.")
 
 
 class SearchOut(Schema):

@@ -21,7 +21,7 @@ def post(given: dict[str, Any], user: Any) -> Site:
     options = _checked({name: value for name, value in sent.items() if _is_set(name, value)})
     if options.get("login_field") and not options.get("login_url"):
         raise HttpError(400, "login_url: Give the address of the sign-in page too.")
-    edit = Edit(start_urls=start_urls, options=saving.in_place_of_all(options, keep=["rules"]))
+    edit = Edit(start_urls=start_urls, options=saving.in_place_of_all(options, keep=["rules"], start_urls=start_urls))
     return _save(site, given, edit, user)
 
 

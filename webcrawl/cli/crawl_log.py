@@ -24,6 +24,7 @@ class CrawlLog:
         # Visits are numbered as they end. This is the last one that has been logged.
         self._seq: int | None = None
         self._progress_at = float("-inf")
+        self._scans_done: int | None = None
         try:
             self._file = open(path, "ab", buffering=0)  # noqa: SIM115 - closed by __exit__
         except OSError as error:
@@ -65,7 +66,12 @@ class CrawlLog:
                 if outcome in FAILURES or self._level == "all":
                     line = f"{labelled[outcome]}, depth {depth}: {url} {reason}".rstrip()
                     self.write("ERROR" if outcome in FAILURES else "URL", line)
-        if time.monotonic() - self._progress_at > PROGRESS_SECONDS:
+        if (crawl.is_open or self._scans_done is None) and time.monotonic() - self._progress_at > PROGRESS_SECONDS:
             self._progress_at = time.monotonic()
             self.progress(f"Progress: {crawl.stored:,} stored, {crawl.queued:,} queued, {crawl.failed:,} failed")
         self._flush()
+
+    def follow_scans(self, done: int, total: int) -> None:
+        if total and done != self._scans_done:
+            self._scans_done = done
+            self.progress(f"Progress: {done:,} of {total:,} scanned pages recognised")

@@ -19,6 +19,7 @@ from crawls.database import patiently
 from crawls.engine.slice import run_slice
 from crawls.models import Crawl, Worker
 from crawls.reports import crawl_report
+from crawls.scans import progress, recognising
 from crawls.sites import removal
 from crawls.terminal import plain, progress_bar
 from search import indexer
@@ -39,10 +40,16 @@ def run(crawl: Crawl, log: CrawlLog, write: Callable[[str], None], accept_change
         try:
             for crawl in _watch(crawl, crawling, stop):  # noqa: B020 - the same crawl, read again
                 log.follow(crawl)
+                if not crawl.is_open and crawl.saved_options.get("ocr"):
+                    scans = patiently(partial(progress.of, crawl.site_id), stop)
+                    show("scanned pages recognised", scans.done, scans.total)
+                    log.follow_scans(scans.done, scans.total)
+                    continue
                 text = f"{crawl.stored:,} stored, {crawl.failed:,} failed, {crawl.rate:.0f} pages/s"
                 done = crawl.stored + crawl.failed
                 show(text, done, done + crawl.queued)
             index_problem = indexing.result()
+            interrupted = stop.is_set()
         finally:
             stop.set()
     for line in _summary(crawl, time.monotonic() - log.began):
@@ -50,7 +57,8 @@ def run(crawl: Crawl, log: CrawlLog, write: Callable[[str], None], accept_change
         log.progress(line)
     if index_problem:
         print(index_problem, file=sys.stderr)
-    if crawl.state in Crawl.ACTIVE:
+    was_recognising = interrupted and recognising.waiting(crawl.site_id).exists()
+    if crawl.state in Crawl.ACTIVE or was_recognising:
         raise CommandError("Interrupted. The same command carries on from here.", returncode=130)
     if crawl.state != Crawl.State.FINISHED:
         problem = crawl.message or f"The crawl was {crawl.state}."
@@ -87,8 +95,26 @@ def _crawl(crawl: Crawl, stop: threading.Event, accept_changes: bool) -> None:
             pass
         while not stop.is_set() and patiently(partial(refreshing.refresh_some, crawl.site_id), stop):
             pass
+        _recognise(crawl, stop)
     finally:
         connection.close()
+
+
+def _recognise(crawl: Crawl, stop: threading.Event) -> None:
+    """It waits for the pages that a server's workers have taken, too."""
+
+    def work() -> bool:
+        if recognising.step(crawl.site_id):
+            return True
+        is_elsewhere = recognising.waiting(crawl.site_id).exists()
+        return is_elsewhere and not stop.wait(0.5)
+
+    # The summary gives the reason.
+    with suppress(recognising.NotInstalled):
+        patiently(partial(recognising.try_again_now, crawl.site_id), stop)
+        while not stop.is_set() and patiently(work, stop):
+            pass
+    recognising.rest()
 
 
 def index(stop: threading.Event, crawled: threading.Event) -> str:
@@ -140,5 +166,8 @@ def _summary(crawl: Crawl, seconds: float) -> Iterator[str]:
     for kind, number in crawl.site.records.order_by("kind").values_list("kind").annotate(Count("pk")):
         yield f"{number:>9,}  records of kind “{kind}”; `export --records` writes them"
     yield from crawl_report.notes(crawl)
+    if crawl.saved_options.get("ocr") and (scans := progress.of(crawl.site_id)).total:
+        yield f"Scanned pages and pictures recognised: {scans.done:,} of {scans.total:,}"
+        yield from scans.problems
     if crawl.state == Crawl.State.FINISHED and crawl.message:
         yield crawl.message

@@ -7,7 +7,7 @@ from typing import Any
 from django.core.management import CommandError
 
 from crawls.models import Site
-from crawls.options import DEFAULTS, SPECS, flag
+from crawls.options import SPECS, Options, defaults_for, flag
 from crawls.sites import audiences, credentials, saving
 from crawls.sites.audiences import Audience
 from crawls.sites.edits import Edit, Refused
@@ -27,7 +27,7 @@ def save(given: dict[str, Any], typed_urls: list[str], say: Callable[[str], None
         # With other start URLs the file is a pattern for a site, and not that site itself.
         file = replace(file, start_urls=typed_urls, uuid=None, name=None)
     site = _find_site(given["site"], typed_urls, file, say)
-    unset = _unset_options(given["unset"])
+    unset = _unset_options(given["unset"], defaults_for(site.start_urls if site else typed_urls))
     options = unset | flags.given_options(given, file.values if file else {})
 
     if file:
@@ -40,7 +40,7 @@ def save(given: dict[str, Any], typed_urls: list[str], say: Callable[[str], None
     elif given["site"]:
         edit = Edit(start_urls=typed_urls or None, options=options)
     else:
-        edit = Edit(start_urls=typed_urls, options=saving.in_place_of_all(options, keep=_KEPT_OPTIONS))
+        edit = Edit(start_urls=typed_urls, options=saving.in_place_of_all(options, _KEPT_OPTIONS, typed_urls))
     edit = replace(
         edit,
         name=given["name"] or edit.name,
@@ -84,14 +84,14 @@ def _find_site(
     return found[0] if found else None
 
 
-def _unset_options(typed_names: list[str]) -> dict[str, Any]:
+def _unset_options(typed_names: list[str], usual: Options) -> dict[str, Any]:
     """The options that --unset names, each with its default."""
     defaults = {}
     for typed in typed_names:
         name = typed.lstrip("-").lower().replace("-", "_")
         if name not in SPECS:
             raise CommandError(plain(f"--unset: “{typed}” is not an option. Name one as in: --unset max-pages"))
-        defaults[name] = getattr(DEFAULTS, name)
+        defaults[name] = getattr(usual, name)
     return defaults
 
 

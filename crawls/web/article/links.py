@@ -6,9 +6,7 @@ from crawls.web import file_types, urls
 from crawls.web.article.outline import HEADINGS, Line, line_of
 
 # Also those that are not read, since a reader still wants to know of them.
-_EXTENSIONS = "|".join(
-    [*file_types.DOCUMENT_EXTENSIONS, *"doc xls ppt wps et dps ofd odt ods odp rtf zip rar 7z".split()]
-)
+_EXTENSIONS = "|".join([*file_types.DOCUMENT_EXTENSIONS, "rar", "7z"])
 _FILE_NAME = re.compile(rf"\.(?:{_EXTENSIONS})(?![\w./])", re.I)
 _DOWNLOAD = re.compile(
     r"(?:download|attach|down|getfile|downfile)\w{0,30}(?:\.(?:jsp|php|aspx?|ashx|do|action))?\?\w+=", re.I

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from urllib.parse import quote
 
 from bs4 import BeautifulSoup, Tag
@@ -12,6 +13,7 @@ from crawls.web import urls
 from crawls.web.article import outline
 from crawls.web.article.finding import Finding, Head
 from crawls.web.markup import text
+from crawls.web.types import Section
 
 _SPECIAL = re.compile(r"[\\`*_\[\]<>|~&#]|^[-+=]|(?<=\d)[.)](?= )", re.M)
 _UNSAFE_IN_AN_ADDRESS = re.compile(r"[()<>\s\\]")
@@ -59,10 +61,15 @@ def _backticks_for(code: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", code))])
 
 
-def of_text(headline: str, article: str) -> str:
-    """For a page without markup. Each line is a paragraph."""
-    paragraphs = [_escaped(line) for line in article.split("\n") if line]
-    return "\n\n".join([f"# {_escaped(headline)}", *paragraphs]) + "\n"
+def of_text(headline: str, article: str, sections: Sequence[Section] = ()) -> str:
+    """For a page without markup."""
+    return f"# {_escaped(headline)}\n" + ("\n" + of_lines(article, sections) if article.strip() else "")
+
+
+def of_lines(article: str, sections: Sequence[Section] = ()) -> str:
+    """Each line is a paragraph, or the heading of a section."""
+    headings = {section["heading"] for section in sections}
+    return "\n\n".join("## " * (line in headings) + _escaped(line) for line in article.split("\n") if line) + "\n"
 
 
 def of_html(tree: LexborHTMLParser, found: Finding, head: Head) -> str:

@@ -24,6 +24,7 @@ _VIEWED_FILE = re.compile(r"[?&](?:file|src|url|doc|pdf)=([^&#]+)", re.I)
 _SIGN_OUT_LABEL = re.compile(
     r"\W*(?:(?:log|sign)[ -]?o(?:ut|ff)|(?:安全)?(?:退出|注销|登出)(?:登[录陆]|系统)?)\W*", re.I
 )
+_ASKS_FOR_A_CLICK = re.compile(r"点击|点此|下载|查看|预览|click|here|download|opens? in.*|\W", re.I)
 _MEDIA_TYPE = re.compile(r"(?:image|video|audio)/|.*flash", re.I)
 # The attribute in which a widespread system for universities names an article's PDF.
 _PDF_ATTRIBUTE = "pdfsrc"
@@ -101,12 +102,19 @@ def labelled(found: list[Link], tree: LexborHTMLParser, base: str, encoding: str
     """Give each link that may lead to a document its text, since the document may have no better name."""
     if not any(_may_be_file(link.url) for link in found):
         return found
-    labels = {}
+    labels: dict[str | None, str] = {}
     for anchor in tree.tags("a"):
         href = anchor.attrs.sget("href")
         if _may_be_file(href):
-            labels[urls.resolve(base, href, encoding)] = " ".join(anchor.text().split())[:200]
+            url = urls.resolve(base, href, encoding)
+            # A file often has two links, of which one is an icon or says only "download".
+            names = (labels.get(url, ""), anchor.text(), anchor.attrs.sget("title"), anchor.attrs.sget("download"))
+            labels[url] = max((" ".join(name.split())[:200] for name in names), key=_how_telling)
     return [link._replace(label=labels[link.url]) if link.url in labels else link for link in found]
+
+
+def _how_telling(label: str) -> int:
+    return len(_ASKS_FOR_A_CLICK.sub("", label))
 
 
 def _may_be_file(url: str) -> bool:

@@ -21,12 +21,12 @@ class BodyLimits:
     # The same for a sitemap or a feed.
     sitemap_bytes: int = 0
 
-    def download(self, chunks: Iterator[bytes], content_type: str, length: int | None) -> bytes:
-        """`length` is what the server announced. Raises NoPage as soon as it is clear that the body is of no use."""
+    def download(self, chunks: Iterator[bytes], content_type: str, length: int | None, name: str = "") -> bytes:
+        """`length` and the file's `name` are as announced. Raises NoPage as soon as the body is clearly of no use."""
         is_wanted = self.wanted(content_type)
-        may_be_document = bool(self.document_bytes) and (is_wanted or file_types.may_be_document(content_type))
+        may_be_document = bool(self.document_bytes) and (is_wanted or file_types.may_be_document(content_type, name))
         head = next(chunks, b"") if is_wanted or may_be_document else b""
-        is_document = may_be_document and file_types.is_document(head, content_type)
+        is_document = may_be_document and file_types.is_document(head, content_type, name)
         if not is_document and not is_wanted:
             raise NoPage(Outcome.NOT_A_PAGE, Why.UNWANTED_TYPE(media_type=content_type[:100]))
 

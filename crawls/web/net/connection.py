@@ -98,29 +98,38 @@ class _Response(http.client.HTTPResponse):
         super()._close_conn()  # type: ignore[misc]
 
 
+def connect(attempt: Attempt, socket_options: Any = None) -> socket.socket:
+    """To the first of the peer's addresses that is permitted and answers. Raises NoPage or OSError."""
+    name, port = urls.host_and_port(attempt.peer)
+    found = addresses.look_up(attempt.peer)
+    if attempt.guard:
+        found = attempt.guard.check(attempt.peer, found)
+    for index, address in enumerate(found):
+        others = len(found) - index - 1
+        try:
+            # Connecting to the checked address itself leaves no room for a second DNS answer.
+            sock = create_connection(
+                (address, port), attempt.time_left() / (2 if others else 1), socket_options=socket_options
+            )
+        except OSError:
+            if not others:
+                raise
+        else:
+            sock.settimeout(attempt.time_left())
+            return sock
+    raise NoPage(Outcome.DNS, Why.NAME_NOT_FOUND(name=name), transient=True)
+
+
+def reader_of(sock: socket.socket) -> io.BufferedReader:
+    """It keeps to the deadline of whichever attempt its thread is making."""
+    return io.BufferedReader(_DeadlineReader(sock, sock.makefile("rb", buffering=0)), 65536)
+
+
 class _Connection(HTTPConnection):
     response_class = _Response
 
     def _new_conn(self) -> socket.socket:
-        attempt = current.attempt
-        name, port = urls.host_and_port(attempt.peer)
-        found = addresses.look_up(attempt.peer)
-        if attempt.guard:
-            found = attempt.guard.check(attempt.peer, found)
-        for index, address in enumerate(found):
-            others = len(found) - index - 1
-            try:
-                # Connecting to the checked address itself leaves no room for a second DNS answer.
-                sock = create_connection(
-                    (address, port), attempt.time_left() / (2 if others else 1), socket_options=self.socket_options
-                )
-            except OSError:
-                if not others:
-                    raise
-            else:
-                sock.settimeout(attempt.time_left())
-                return sock
-        raise NoPage(Outcome.DNS, Why.NAME_NOT_FOUND(name=name), transient=True)
+        return connect(current.attempt, self.socket_options)
 
     def request(self, method: str, url: str, *args: Any, **kwargs: Any) -> None:
         # urllib3 rewrites escapes, and one stray % makes it encode all the others twice.

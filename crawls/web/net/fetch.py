@@ -7,6 +7,8 @@ from typing import Protocol
 from crawls.web import urls
 from crawls.web.net.body import BodyLimits
 from crawls.web.net.cookies import Cookies
+from crawls.web.net.file import FileTransport
+from crawls.web.net.ftp import FtpTransport
 from crawls.web.net.http import HttpTransport
 from crawls.web.net.messages import Client, Request, Response
 from crawls.web.net.passwords import Password
@@ -37,6 +39,9 @@ class Fetcher:
         self._password = Password(client.auth, self.cookies) if client.auth else None
         http = HttpTransport(client, self.cookies)
         self._transports: dict[str, Transport] = {"http": http, "https": http}
+        if client.folders:
+            ftp = FtpTransport(client)
+            self._transports |= {"file": FileTransport(client), "ftp": ftp, "ftps": ftp}
 
     def close(self) -> None:
         for transport in set(self._transports.values()):
@@ -64,7 +69,7 @@ class Fetcher:
         limits = BodyLimits(max_bytes, wanted, cut, document_bytes, sitemap_bytes)
         request = replace(request, url=url)
         transport = self._transports[scheme]
-        if self._password and self.client.is_own(url):
+        if self._password and not urls.is_in_folder(url) and self.client.is_own(url):
             return self._password.send(request, lambda each: transport.send(each, limits, on_sent))
         return transport.send(request, limits, on_sent)
 

@@ -1,4 +1,4 @@
-"""One request over HTTP or HTTPS, through a proxy if there is one. No other module sends anything."""
+"""One request over HTTP or HTTPS, through a proxy if there is one. No other module sends such a request."""
 
 import ssl
 import time
@@ -11,6 +11,7 @@ import urllib3
 from requests.adapters import HTTPAdapter
 
 from crawls.web import urls
+from crawls.web.markup import disposition
 from crawls.web.net import addresses, connection, cookie_files, proxies, tls
 from crawls.web.net.body import BodyLimits
 from crawls.web.net.cookies import Cookies
@@ -78,7 +79,7 @@ class HttpTransport:
                 raw = self._open(request, proxy, on_sent)
                 try:
                     self._cookies.take(url, raw)
-                    body = _body(raw, limits)
+                    body = _body(url, raw, limits)
                 finally:
                     # A body that was read to its end has already given its connection back for reuse.
                     raw.close()
@@ -172,10 +173,12 @@ def _credential_headers(client: Client) -> dict[str, str]:
     return headers
 
 
-def _body(raw: urllib3.HTTPResponse, limits: BodyLimits) -> bytes:
+def _body(url: str, raw: urllib3.HTTPResponse, limits: BodyLimits) -> bytes:
     if 200 <= raw.status < 300:
         chunks = raw.stream(MB // 4, decode_content=True)
-        return limits.download(chunks, raw.headers.get("content-type", ""), raw.length_remaining)
+        content_type = raw.headers.get("content-type", "")
+        name = "" if "html" in content_type else disposition.name_of(url, raw.headers.get("content-disposition", ""))
+        return limits.download(chunks, content_type, raw.length_remaining, name)
     # Reading a short body is cheaper for both sides than a new connection.
     if raw.length_remaining is not None and raw.length_remaining <= 65536:
         raw.drain_conn()

@@ -32,6 +32,9 @@ class Client:
     auth: str = ""
     is_own: Callable[[str], bool] = lambda url: False
     cookie_file: str = ""
+    # The start URLs that are folders. No file outside them is fetched, and none inside `data_folder`.
+    folders: Sequence[str] = ()
+    data_folder: str = ""
 
 
 @dataclass

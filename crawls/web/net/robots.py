@@ -92,6 +92,11 @@ def url_for(url: str) -> str:
 
 def download(fetcher: Fetcher, url: str, on_answer: Callable[[Response], None]) -> str:
     """The robots.txt that governs `url`; empty if there is none. Raises NoPage if that cannot be known."""
+    if urls.is_in_folder(url):
+        # It has none. But the caller also learns from this whether the host is up.
+        if not urls.is_local(url):
+            fetcher.send(Request(url, "HEAD"), 0)
+        return ""
     target: str | None = url_for(url)
     for hop in range(MAX_REDIRECTS + 1):
         if target is None:

@@ -1,20 +1,18 @@
 """From a source's bytes to its page and its links. It tells what the bytes are, and hands them to that reader."""
 
-import re
 from dataclasses import replace
+from typing import Any
 
 from crawls.web import file_types, links, urls
 from crawls.web.discovery import finding
 from crawls.web.links import LinkPolicy
-from crawls.web.markup import decoding, text
+from crawls.web.markup import decoding, disposition, text
 from crawls.web.outcomes import NoPage, Outcome
-from crawls.web.read import content, directives, documents, html_page, sitemaps
+from crawls.web.read import content, directives, documents, html_page, naming, sitemaps
 from crawls.web.read.content import Seen
 from crawls.web.sandbox import worker
-from crawls.web.types import Reading, Source
+from crawls.web.types import Content, Reading, ScanFile, Source
 from crawls.web.why import Why
-
-_CONTROL_CHARACTER = re.compile("[\x00-\x08\x0e-\x1a]")
 
 
 def read(source: Source, policy: LinkPolicy) -> Reading:
@@ -23,10 +21,12 @@ def read(source: Source, policy: LinkPolicy) -> Reading:
         source = source._replace(robots_headers=())
     body = sitemaps.unpack(source.body) if source.may_be_sitemap else source.body
     worker.allow_time_for(len(body))
-    if file_types.is_document(body, source.content_type):
+    if is_document(source._replace(body=body)):
         if _header_says_noindex(source, policy):
             return Reading(Outcome.NOINDEX, Why.NOINDEX_HEADER())
-        return of_document(source, documents.read(body, source.content_type), policy)
+        name = disposition.name_of(source.url, source.disposition)
+        document = documents.read(body, source.content_type, name, keeps_scans=bool(policy.scanned_pages))
+        return of_document(source._replace(body=body), document, policy)
     encoding, decoded = decoding.decode(source.content_type, body, source.url)
     if source.may_be_sitemap and (listed := sitemaps.entries(decoded, source.url)):
         return _of_sitemap(source, *listed, policy)
@@ -39,15 +39,63 @@ def read(source: Source, policy: LinkPolicy) -> Reading:
     return Reading(Outcome.STORED, content=content.of(source, seen, policy), encoding=encoding)
 
 
+def is_document(source: Source) -> bool:
+    if file_types.media_type(source.content_type) in file_types.HTML_TYPES:
+        # Nearly all are pages, and their names are not worth decoding.
+        return file_types.is_document(source.body)
+    if source.may_be_sitemap and file_types.begins_as_sitemap(source.body):
+        return False
+    return file_types.is_document(source.body, source.content_type, disposition.name_of(source.url, source.disposition))
+
+
 def of_document(source: Source, document: documents.Document, policy: LinkPolicy) -> Reading:
-    name_in_header = text.one_line(documents.file_name(source.disposition))
-    name_in_url = urls.readable(source.url).rpartition("/")[2]
-    title = document.title or name_in_header or source.link_text or name_in_url
-    seen = Seen(document.media_type, "", text.Text(document.puredata, [], document.headings), title)
+    whole = text.Text(document.puredata, [], document.headings)
+    page = content.of(source, Seen(document.media_type, "", whole, naming.best(document, source)), policy)
     # It has no HTML, so its text alone tells it from others, whatever it is called.
     digest = urls.digest(document.puredata)
-    page = replace(content.of(source, seen, policy), leaves=document.leaves, html_digest=digest, digest=digest)
-    return Reading(Outcome.STORED, content=page)
+    page = replace(page, leaves=document.leaves, html_digest=digest, digest=digest)
+    if document.media_type == file_types.ZIP:
+        return _of_archive(source, page)
+    return _with_scans(source, document, page, policy) if document.scanned_leaves else Reading(Outcome.STORED, "", page)
+
+
+def _of_archive(source: Source, page: Content) -> Reading:
+    """Its own text is only the names of its files, which many archives share."""
+    # An export has that text, and not the archive.
+    is_the_file = file_types.signed_start(source.body) is not None
+    digest = urls.digest_of_bytes(source.body) if is_the_file else urls.digest(source.url)
+    page = replace(page, html_digest=digest, digest=digest, canonical_digest=digest)
+    if not is_the_file:
+        return Reading(Outcome.STORED, content=page)
+    # Imported here for start-up time, as the other formats are.
+    from crawls.web.formats import archives
+
+    return Reading(Outcome.STORED, content=page, packed=archives.files_in(source.body))
+
+
+def _with_scans(source: Source, document: documents.Document, page: Content, policy: LinkPolicy) -> Reading:
+    """Until their text is recognised, only the pictures tell one scan from another, or from its earlier self."""
+
+    def with_pictures(digest: int) -> int:
+        return urls.digest(f"{digest} {document.scans_digest}")
+
+    names = ("digest", "html_digest", "canonical_digest", "text_digest", "watched_digest")
+    digests: dict[str, Any] = {name: with_pictures(getattr(page, name)) for name in names}
+    article = page.article and page.article._replace(digest=with_pictures(page.article.digest))
+    page = replace(page, article=article, **digests)
+    count, limit = len(document.scanned_leaves), policy.scanned_pages
+    if not limit:
+        return Reading(Outcome.STORED, Why.HAS_SCANNED_PAGES(count=count), page)
+    key = with_pictures(min(count, limit))
+    body = source.body[file_types.signed_start(source.body) :]
+    file = ScanFile(key, key, body, document.scanned_leaves[:limit])
+    remark = Why.OVER_SCAN_LIMIT(limit=limit, count=count) if count > limit else ""
+    return Reading(Outcome.STORED, remark, replace(page, scans=[key]), scan_files=[file])
+
+
+def of_picture(source: Source, first_url: str) -> Reading:
+    file = ScanFile(links.picture_key(first_url), urls.digest_of_bytes(source.body), source.body, [])
+    return Reading(Outcome.PICTURE, scan_files=[file])
 
 
 def of_script(source: Source, base: str, policy: LinkPolicy) -> Reading:
@@ -72,7 +120,7 @@ def _text_type(source: Source, decoded: str) -> str:
         media_type = "text/html" if decoded.lstrip().startswith("<") else "text/plain"
     if not file_types.is_page_type(media_type):
         raise NoPage(Outcome.NOT_A_PAGE, Why.UNWANTED_TYPE_AND_NO_SITEMAP(media_type=media_type[:100]))
-    if len(_CONTROL_CHARACTER.findall(decoded, 0, 1024)) > 16:
+    if documents.is_binary(decoded):
         raise NoPage(Outcome.NOT_A_PAGE, Why.NOT_TEXT())
     return media_type
 

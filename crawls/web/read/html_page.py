@@ -6,14 +6,14 @@ from itertools import chain
 from selectolax.lexbor import LexborHTMLParser
 
 from crawls.web import links, urls
-from crawls.web.article import describing, finding
-from crawls.web.article.finding import Head
+from crawls.web.article import describing, finding, pictures
+from crawls.web.article.finding import Finding, Head
 from crawls.web.discovery import page_links
 from crawls.web.discovery.finding import Discovered, Place, in_page
 from crawls.web.links import Link, LinkPolicy
 from crawls.web.markup import decoding, metadata, text
 from crawls.web.outcomes import Outcome
-from crawls.web.read import content, directives, sign_in_pages
+from crawls.web.read import content, directives, pictured, sign_in_pages
 from crawls.web.read.content import MetaTags, Seen
 from crawls.web.trail import Kind
 from crawls.web.types import Article, Reading, Recipe, Source, StoredPage
@@ -53,16 +53,17 @@ def read(source: Source, html: str, media_type: str, encoding: str, policy: Link
     if redirect and not visible.whole:
         return Reading(Outcome.REDIRECTED, Why.REFRESHES(url=redirect.url), links=found, redirect=redirect)
     head = _head(metadata.title(title, meta, visible, source.url), html, meta, base, encoding)
-    article = None if is_too_large else _article(tree, head, html, visible.whole, source.recipe)
+    article, own = (None, None) if is_too_large else _article(tree, head, html, visible.whole, source.recipe)
     seen = Seen("text/html", html, visible, title, meta, published, canonical, watched, article)
     page = content.of(source, seen, policy)
-    return Reading(Outcome.STORED, discovered.remark, page, found, redirect, nofollow=nofollow, encoding=encoding)
+    reading = Reading(Outcome.STORED, discovered.remark, page, found, redirect, nofollow=nofollow, encoding=encoding)
+    return pictured.with_pictures(reading, pictures.in_place_of_text(own), place) if own else reading
 
 
 def article_of(page: StoredPage, recipe: Recipe) -> Article:
     """From what is stored, as `read` would find it."""
     tree, head = parse_stored(page)
-    return _article(tree, head, page.html, page.puredata, recipe)
+    return _article(tree, head, page.html, page.puredata, recipe)[0]
 
 
 def is_too_large_to_judge(html: str) -> bool:
@@ -70,11 +71,11 @@ def is_too_large_to_judge(html: str) -> bool:
     return len(html) > _MOST_PIECES and html.count("<") + html.count("\n") > _MOST_PIECES
 
 
-def _article(tree: LexborHTMLParser, head: Head, html: str, puredata: str, recipe: Recipe) -> Article:
+def _article(tree: LexborHTMLParser, head: Head, html: str, puredata: str, recipe: Recipe) -> tuple[Article, Finding]:
     for_changes = _without(recipe.ignored_parts, tree) if recipe.ignored_parts else None
     own = finding.find(tree, head, recipe)
     watched = finding.find(for_changes, head, recipe) if for_changes else own
-    return describing.of_page(own, watched, head, html, puredata, recipe)
+    return describing.of_page(own, watched, head, html, puredata, recipe), own
 
 
 def parse_stored(page: StoredPage) -> tuple[LexborHTMLParser, Head]:

@@ -9,18 +9,22 @@ from crawls.web import reasons, trail
 from crawls.web.links import Link, Via
 from crawls.web.outcomes import Outcome
 from crawls.web.trail import named_fields
-from crawls.web.types import Found, Memo, Reading
+from crawls.web.types import Found, Member, Memo, Reading
 
 # Version 1 had no "version" key, and lists where this one has named fields.
 VERSION = 2
-_PARTS = ("links", "redirect", "records", "records_digest", "reason")
+_PARTS = ("links", "redirect", "records", "records_digest", "reason", "members")
+# With other limits, or at another time, such a file inside an archive may be read after all.
+_PASSING = (Outcome.ERROR, Outcome.TOO_COMPLEX, Outcome.TOO_LARGE)
 
 
 def noted(reading: Reading, memo: Memo) -> Reading:
     """The reading with its memo, if the server gave a way to ask whether the page has changed."""
     if not reading.content or not (memo.etag or memo.last_modified):
         return reading
-    parts = {
+    if any(member.reading.outcome in _PASSING for member in reading.members):
+        return replace(reading, memo=Memo())
+    parts: dict[str, Any] = {
         "version": VERSION,
         "links": _dump_links(reading.links),
         "redirect": _dump_link(reading.redirect) if reading.redirect else None,
@@ -28,6 +32,8 @@ def noted(reading: Reading, memo: Memo) -> Reading:
         "records_digest": reading.records_digest,
         "reason": reasons.dump(reading.reason),
     }
+    if reading.members:
+        parts["members"] = [_dump_member(member) for member in reading.members]
     packed = zlib.compress(json.dumps(parts).encode(), 1)
     return replace(reading, memo=memo._replace(memo=packed))
 
@@ -42,7 +48,23 @@ def recall(memo: Memo) -> Reading:
         redirect=_load_link(parts["redirect"]) if parts["redirect"] else None,
         records=None if parts["records"] is None else [_load_record(record) for record in parts["records"]],
         records_digest=parts["records_digest"],
+        members=[_load_member(member) for member in parts.get("members", ())],
     )
+
+
+def _dump_member(member: Member) -> dict[str, Any]:
+    reading = member.reading
+    return {
+        "url": member.url,
+        "outcome": Outcome.UNCHANGED if reading.content else reading.outcome,
+        "reason": reasons.dump(reading.reason),
+        "digest": reading.content.digest if reading.content else 0,
+    }
+
+
+def _load_member(stored: dict[str, Any]) -> Member:
+    reason = reasons.load(stored["reason"]) if stored["reason"] else ""
+    return Member(stored["url"], Reading(Outcome(stored["outcome"]), reason), stored["digest"])
 
 
 def _dump_links(links: list[Link]) -> dict[str, Any]:

@@ -21,6 +21,8 @@ T = TypeVar("T")
 _COUNT = min(max(2, os.cpu_count() or 1), 5)
 # Else glibc returns each page's memory to the system, and faults it in again for the next.
 _KEEP_HEAP = {"MALLOC_TRIM_THRESHOLD_": str(32 << 20), "MALLOC_MMAP_THRESHOLD_": str(8 << 20)}
+# Else each thread that a document's reader starts keeps 128 MB of the memory limit for itself.
+_ONE_ARENA = {"MALLOC_ARENA_MAX": "1"}
 _SPARE_WAIT_SECONDS = 1
 # It loads the code that reads pages before the first job comes.
 _PROGRAM = "import crawls.web.read_step; from crawls.web.sandbox import worker; worker.main()"
@@ -32,26 +34,27 @@ class _Died(NamedTuple):
     status: int
 
 
-class _Child:
+class Child:
+    """It starts when it is first asked, and again after a job has ended it."""
+
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
 
     def start(self) -> subprocess.Popen[bytes]:
         if self._process is None or self._process.poll() is not None:
-            command = [
-                sys.executable,
-                "-P",
-                "-c",
-                "from crawls.web import read_step; from crawls.web.sandbox import worker; worker.main()",
-            ]
             self._process = subprocess.Popen(
-                command,
+                [sys.executable, "-P", "-c", _PROGRAM],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env={**os.environ, "PYTHONPATH": _ROOT, **_KEEP_HEAP},
+                env={**os.environ, "PYTHONPATH": _ROOT, **_KEEP_HEAP, **_ONE_ARENA},
                 pipesize=256 * 1024,
             )
         return self._process
+
+    def stop(self) -> None:
+        """Between jobs."""
+        if self._process and self._process.poll() is None:
+            self._process.communicate()
 
     def ask(self, job: tuple[Any, ...]) -> Any:
         """The answer, or `_Died` if the job ended the process."""
@@ -68,8 +71,8 @@ class _Child:
             return _Died(process.wait())
 
 
-_all = [_Child() for _ in range(_COUNT)]
-_idle: LifoQueue[_Child] = LifoQueue()
+_all = [Child() for _ in range(_COUNT)]
+_idle: LifoQueue[Child] = LifoQueue()
 for _child in _all:
     _idle.put(_child)
 _spare = threading.BoundedSemaphore(_COUNT - 1)
@@ -99,9 +102,13 @@ class Limits:
         """Call a function in a child. Its module must import without Django's settings. Raises NoPage."""
         child = _idle.get()
         try:
-            answer = child.ask((function, args, self.seconds, self.megabytes))
+            return self.run_in(child, function, *args)
         finally:
             _idle.put(child)
+
+    def run_in(self, child: Child, function: Callable[..., T], *args: object) -> T:
+        """As `run`, in a child of the caller's own, for work that is too long for those that crawls share."""
+        answer = child.ask((function, args, self.seconds, self.megabytes))
         if isinstance(answer, NoPage):
             raise answer
         if not isinstance(answer, _Died):

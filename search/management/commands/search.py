@@ -83,7 +83,9 @@ class Command(BaseCommand):
             yield f"  {plain(urls.readable(item.link))}"
             yield f"  {f'{item.date} ' if item.date else ''}{self._styled(item.snippet)}"
             if item.attached_to:
-                yield plain(f"  Attached to: {item.attached_to['title']}")
+                yield plain(f"  {'In the archive' if item.in_archive else 'Attached to'}: {item.attached_to['title']}")
+            if item.recognised:
+                yield "  Its text was recognised from a picture."
             if item.copy_count:
                 yield f"  Pages with nearly the same text: {item.copy_count:,}"
             yield ""

@@ -17,7 +17,7 @@ def test_an_address_without_a_scheme_starts_a_crawl(client, crawler):
 
 
 @pytest.mark.parametrize(
-    ("field", "value"), [("url", "ftp://a.test/"), ("depth", "-1"), ("threads", "0"), ("deny", "("), ("timeout", "nan")]
+    ("field", "value"), [("url", "irc://a.test/"), ("depth", "-1"), ("threads", "0"), ("deny", "("), ("timeout", "nan")]
 )
 def test_a_bad_field_is_named_and_nothing_starts(client, crawler, field, value):
     response = client.post("/crawls/new/", {"url": "a.test", "depth": "1", field: value})

@@ -1,12 +1,9 @@
 """The read step alone, in this process."""
 
-import re
-
 import parsel
 import pytest
 
 from crawls.web import file_types
-from crawls.web.file_types import FileType
 from crawls.web.links import LinkPolicy
 from crawls.web.markup import text
 from crawls.web.read import documents
@@ -52,15 +49,10 @@ def test_an_ignored_class_matches_in_any_case_on_a_page_with_no_doctype():
 
 
 def test_every_type_of_document_has_a_reader():
-    assert documents.READERS.keys() == {each.name for each in file_types.DOCUMENTS}
+    assert documents.READERS.keys() == file_types.BY_NAME.keys()
 
 
-def test_a_type_with_no_signature_is_known_by_its_content_type(monkeypatch):
-    def read_csv(body):
-        return documents.Document("text/csv", "", re.sub(",", " ", body.decode()))
-
-    monkeypatch.setattr(file_types, "DOCUMENTS", (*file_types.DOCUMENTS, FileType("csv", "text/csv", ("csv",))))
-    monkeypatch.setitem(documents.READERS, "csv", read_csv)
+def test_a_type_with_no_signature_is_known_by_its_content_type():
     content = read("tea,3", content_type="Text/CSV; charset=utf-8").content
     assert (content.media_type, content.puredata) == ("text/csv", "tea 3")
     assert read("tea,3", content_type="text/plain").content.puredata == "tea,3"

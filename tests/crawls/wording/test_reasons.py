@@ -126,7 +126,7 @@ def test_a_saved_code_follows_its_reason(db, serve):
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ('start = "ftp://a.test/"', "start: “ftp://a.test/”不是 http 或 https 地址。"),
+        ('start = "irc://a.test/"', "start: “irc://a.test/”不是 http 或 https 地址。"),
         ('start = "a.test"\nproxy = "socks5://a.test"', "proxy: 代理"),
         ('start = "a.test"\n[[rules]]\ndomains = "a b"', "domains: “a b”不是 http 或 https 地址。"),
     ],

@@ -34,7 +34,7 @@
     const url = new URL(`/api/search?${new URLSearchParams({ q, site: script.dataset.site, correct })}`, script.src);
     try {
       const answer = await (await fetch(url)).json();
-      const rows = answer.results.map((each) => make("p", {}, make("a", { href: each.link }, each.title), make("br"), ...marked(each)));
+      const rows = answer.results.map((each) => make("p", {}, make("a", { href: each.download ? new URL(each.download, script.src) : each.link }, each.title), make("br"), ...marked(each)));
       found.replaceChildren(...correction(answer, q), ...(rows.length ? rows : [words.nothing]));
     } catch {
       found.replaceChildren(words.failed);
