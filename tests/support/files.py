@@ -1,12 +1,22 @@
 """Small documents for tests to serve."""
 
 import io
+import os
 import zipfile
 
 import openpyxl
 from docx import Document
 from msoffcrypto.format.ooxml import OOXMLFile
 from pptx import Presentation
+
+
+def fill(folder, contents, encoding="utf-8"):
+    """`contents` maps paths to texts or bytes. The `encoding` is that of the names."""
+    for name, content in contents.items():
+        path = folder / os.fsdecode(name.encode(encoding))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder
 
 
 def _saved(document):

@@ -1,21 +1,11 @@
-"""Folders of files, and crawling them."""
+"""Crawling a folder, and seeing what became of its files."""
 
-import os
 from urllib.parse import unquote_to_bytes
 
 from crawls.changes import applying
 from crawls.models import Page
 from crawls.web import names
 from tests.support import crawling
-
-
-def fill(folder, contents, encoding="utf-8"):
-    """`contents` maps paths to texts or bytes. The `encoding` is that of the names."""
-    for name, content in contents.items():
-        path = folder / os.fsdecode(name.encode(encoding))
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return folder
 
 
 def crawl(*start_urls, **options):

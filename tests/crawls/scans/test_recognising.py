@@ -17,7 +17,7 @@ from crawls.web.types import Recipe, Source
 from crawls.web.why import Why
 from tests.support import files, scans
 from tests.support.crawling import crawl, found, search, stored, update_index, visit
-from tests.support.folders import fill
+from tests.support.files import fill
 from tests.support.server import Reply, page, redirect
 from tests.support.waiting import eventually
 

@@ -9,7 +9,8 @@ from crawls.web.why import Why
 from search.explaining import explain
 from tests.support import files
 from tests.support.crawling import search
-from tests.support.folders import crawl, downloaded, fill, reasons, texts
+from tests.support.files import fill
+from tests.support.folders import crawl, downloaded, reasons, texts
 
 pytestmark = pytest.mark.usefixtures("db")
 
