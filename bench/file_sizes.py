@@ -1,9 +1,9 @@
 """What reading a document costs, at one size and at ten times that.  bench/run file_sizes"""
 
 import random
-import resource
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 from crawls.web.read import documents
 from crawls.web.sandbox import worker
@@ -50,7 +50,9 @@ def read(body: bytes, extension: str) -> tuple[float, float]:
         is_whole = _LAST in documents.read(body, name=f"a.{extension}").puredata
         seconds.append(time.process_time() - began)
         assert is_whole, extension
-    return min(seconds), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+    # getrusage would count what its parent had when it was started.
+    peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
+    return min(seconds), int(peak) / 1000
 
 
 def cost(body: bytes, extension: str) -> tuple[float, float]:

@@ -101,6 +101,13 @@ def stage_copy(crawl: Crawl, new: Page, reason: str) -> None:
     change.save()
 
 
+def leaving(crawl: Crawl, keys: list[int]) -> set[int]:
+    """Those of these pages whose content is on its way out. No other page is a duplicate of what they no longer say."""
+    changing = unapplied(crawl.site_id).of_pages.filter(key__in=keys).values_list("key", flat=True)
+    gone = crawl.visits.filter(GONE, key__in=keys).values_list("key", flat=True)
+    return {*changing, *gone}
+
+
 def main_text(page: Page) -> str:
     return split_menus(page.puredata, page.menus)[0]
 
@@ -111,9 +118,9 @@ def _replacement(crawl: Crawl, old: Page, new: Page) -> Change:
     before, after = main_text(old), main_text(new)
     change.digest_before = urls.digest(before)
     change.likeness = likeness.loose(after)
-    # New prices and counters are no sign of anything.
-    # Nor is it one that changed scans all have no text yet.
-    if change.likeness != likeness.loose(before) and not new.awaits_scans:
+    # New prices and counters are no sign of anything. Nor is it one that changed scanned files all have no text yet.
+    is_unread_file = new.awaits_scans and new.media_type != "text/html"
+    if change.likeness != likeness.loose(before) and not is_unread_file:
         change.group = likeness.strict(after, f"{old.title}\n{before}", old.url)
         old_lines, new_lines = dict.fromkeys(before.splitlines()), dict.fromkeys(after.splitlines())
         lost = sum(len(line) for line in old_lines if line not in new_lines)

@@ -209,7 +209,7 @@ class _Slice:
 
     def _memos_for(self, visits: list[Visit]) -> dict[int, Memo]:
         pages = Page.objects.filter(site=self.crawl.site_id, key__in=[visit.key for visit in visits])
-        rows = pages.exclude(reading_key=0).values_list("key", *Memo._fields)
+        rows = pages.values_list("key", *Memo._fields)
         return {key: Memo(*columns) for key, *columns in rows}
 
     def _lease_more(self) -> None:

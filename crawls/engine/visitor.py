@@ -15,14 +15,14 @@ from crawls.models import Crawl, Visit
 from crawls.options import Options
 from crawls.storage.results import Result, is_wrong_guess
 from crawls.web import urls
-from crawls.web.net import robots
+from crawls.web.net import file, robots
 from crawls.web.net.answers import is_transient
 from crawls.web.net.cookies import Cookies
 from crawls.web.net.messages import Response
 from crawls.web.outcomes import FAILURES, NoPage, Outcome
 from crawls.web.reasons import joined
 from crawls.web.trail import Trail
-from crawls.web.types import Reading
+from crawls.web.types import Memo, Reading
 from crawls.web.why import Why
 
 log = logging.getLogger(__name__)
@@ -64,7 +64,10 @@ class Visitor:
 
     def _try(self, turn: Turn, visit: Visit) -> Result:
         trail = Trail.load(visit.trail)
-        memo = self._reader.usable(self._dispatcher.take_memo(turn, visit), trail)
+        stored = self._dispatcher.take_memo(turn, visit)
+        memo = self._reader.usable(stored, trail)
+        if stored and not memo and urls.is_local(visit.url):
+            memo = Memo(etag=file.only_device(stored.etag))
         target = Target(visit.url, trail, is_start=visit.depth == 0 and not trail.kind, memo=memo)
         status = None
         try:

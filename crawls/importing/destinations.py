@@ -96,6 +96,13 @@ class Destinations:
                     "so its crawls will pause. Enter them again, or import again with --secret-key."
                 )
             values |= opened or {}
+        if any(map(urls.is_local, edit.start_urls or ())) and not self._public:
+            # The file's author would else choose what this machine hands out, and to whom.
+            edit = replace(edit, audience=audiences.SUPERUSERS)
+            self._tell(
+                "A site in the file offers this machine's own files for download, so only superusers may search it. "
+                "Choose others in the site's options, or import with --public."
+            )
         options = self._checked(values, exported_site.name)
         # Only what was permitted where the site came from.
         permitted = exported_site.settings.get("private_servers")

@@ -144,11 +144,13 @@ def _store(scan: Scan, text: str, problem: str) -> None:
     if is_stored and scan.pages_left == 1:
         ScanPart.objects.filter(scan=scan).delete()
         filling.fill(scan.site_id, scan.page_key)
+        if queueing.may_go_better(Scan.objects.defer("text").get(pk=scan.pk)):
+            queueing.have_fetched_again(scan.site_id, Page.objects.filter(site=scan.site_id, key=scan.page_key))
 
 
 def _drop_waiting(site_id: int) -> None:
     Site.objects.only("pk").lock(site_id)
     for scan in waiting(site_id).only("pk")[:_PAGES_FILLED_IN_A_STEP]:
         queueing.drop(scan)
-    # Even if the option is back on before the next crawl, that must not hear that these are unchanged.
-    filling.awaiting().filter(site=site_id).update(reading_key=0)
+    # The option may be back on before the next crawl.
+    queueing.have_fetched_again(site_id, filling.awaiting().filter(site=site_id))

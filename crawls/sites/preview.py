@@ -55,6 +55,8 @@ class Probe:
         return self._robots[host]
 
     def _ask_robots(self, trial: Trial) -> None:
+        if urls.is_in_folder(trial.url):
+            return
         trial.robots = _("Ignored")
         if self.options.ignore_robots:
             return

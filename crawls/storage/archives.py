@@ -49,14 +49,12 @@ def _pages_by_digest(frontier: Frontier, members: dict[int, Member]) -> dict[int
     found: dict[int, list[_Stored]] = {}
     for digests in chunks([member.digest for member in members.values() if member.digest]):
         pages = Page.objects.filter(site=frontier.crawl.site_id, digest__in=digests)
-        for digest, key, url in pages.values_list("digest", "key", "url"):
-            found.setdefault(digest, []).append(_Stored(key, url))
+        rows = list(pages.values_list("digest", "key", "url"))
+        leaving = staging.leaving(frontier.crawl, [key for _digest, key, _url in rows])
+        for digest, key, url in rows:
+            if key not in leaving:
+                found.setdefault(digest, []).append(_Stored(key, url))
     return found
-
-
-def read_again(frontier: Frontier, archive: Visit) -> None:
-    Page.objects.filter(site=frontier.crawl.site_id, key=archive.key).update(reading_key=0)
-    frontier.queue_again(archive)
 
 
 def end_missing_members(frontier: Frontier, options: Options) -> bool:

@@ -13,8 +13,9 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from crawls.database import chunks, write_rows
-from crawls.models import Crawl, Host, Lane, Visit
+from crawls.models import Crawl, Host, Lane, Page, Visit
 from crawls.models.reason_codes import reason_columns
+from crawls.options import Options
 from crawls.web import urls
 from crawls.web.outcomes import PAGES, Outcome
 from crawls.web.trail import Trail
@@ -107,7 +108,26 @@ class Frontier:
 
     def queue_again(self, visit: Visit, **values: Any) -> None:
         """Open an ended visit, and forget why it ended."""
-        self.change(visit, outcome=QUEUED, reason="", target=None, **values)
+        archive = self._archive_around(visit)
+        if archive is None:
+            self.change(visit, outcome=QUEUED, reason="", target=None, **values)
+            return
+        # The archive is downloaded once for all of its files, and ends their visits anew.
+        self.change(visit, target=None)
+        if archive.outcome:
+            self.read_again(archive, **values)
+
+    def read_again(self, visit: Visit, **values: Any) -> None:
+        """As `queue_again`, and the server is not asked whether the page has changed."""
+        Page.objects.filter(site=self.crawl.site_id, key=visit.key).update(reading_key=0)
+        self.queue_again(visit, **values)
+
+    def _archive_around(self, visit: Visit) -> Visit | None:
+        if urls.IN_ARCHIVE not in visit.url:
+            return None
+        key = urls.request_key(urls.archive_of(visit.url), Options.load(self.crawl.saved_options).ignored_params)
+        self.load([key])
+        return self.visits.get(key)
 
     def _count(self, visit: Visit, step: int) -> None:
         self._counts[visit.outcome] += step

@@ -74,17 +74,10 @@ class PageWriter:
         ):
             for row in self._pages.filter(condition).values_list(*_Known._fields):
                 self._remember(_Known(*row))
-        self._leaving = self._find_leaving({visit.key for visit, _ in fetched})
+        self._leaving = staging.leaving(frontier.crawl, list(self._known.keys() - {visit.key for visit, _ in fetched}))
         # By digest, the key and URL of each page that this crawl would give that content.
         self._staged: dict[int, tuple[int, str]] = {}
         self._load_staged([reading.content for visit, reading in fetched if visit.key not in self._known])
-
-    def _find_leaving(self, fetched: set[int]) -> set[int]:
-        """The pages whose content is on its way out. No other page is a duplicate of what they no longer say."""
-        crawl, others = self._frontier.crawl, list(self._known.keys() - fetched)
-        changing = staging.unapplied(crawl.site_id).of_pages.filter(key__in=others).values_list("key", flat=True)
-        gone = crawl.visits.filter(staging.GONE, key__in=others).values_list("key", flat=True)
-        return {*changing, *gone}
 
     def _load_staged(self, contents: Sequence[Content | None]) -> None:
         # A first crawl stages nothing, and should not pay for these lookups in every batch.
@@ -236,7 +229,7 @@ class PageWriter:
             return
         frontier = self._frontier
         frontier.adopt(frontier.crawl.visits.filter(outcome=Outcome.DUPLICATE, target__in=self._outdated))
-        for visit in frontier.visits.values():
+        for visit in list(frontier.visits.values()):
             if visit.outcome == Outcome.DUPLICATE and visit.target in self._outdated and visit.attempts < 3:
                 frontier.queue_again(visit)
 

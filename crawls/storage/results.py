@@ -122,7 +122,7 @@ class ResultWriter:
             members = result.reading.members
             inside = archives.member_visits(self._frontier, self._options, visit, members) if members else []
             if inside is None:
-                archives.read_again(self._frontier, visit)
+                self._frontier.read_again(visit)
                 continue
             by_key[visit.key] = visit, result
             by_key |= {each.key: (each, Result(each, reading)) for each, reading in inside}

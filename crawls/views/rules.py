@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from crawls.models import Record, Site, vault
 from crawls.options import rule_checks
-from crawls.sites import rule_forms, saving, site_file
+from crawls.sites import edits, rule_forms, saving, site_file
 from crawls.sites.edits import Edit
 from crawls.sites.preview import Probe
 from crawls.views.access import for_crawlers, site_or_404
@@ -36,7 +36,10 @@ def editor(request: HttpRequest, pk: int) -> HttpResponse:
         try:
             checked = rule_checks.check(rules)
             if action == "try":
-                context |= _tried(site, checked, urls.start_url(context["url"]))
+                url = urls.start_url(context["url"])
+                if urls.is_local(url) and not edits.is_trusted(request.user):
+                    raise ValueError(_("Only a superuser can try rules on this machine's own files."))
+                context |= _tried(site, checked, url)
             else:
                 saving.apply(site, Edit(options={"rules": checked}), request.user)
                 if action == "crawl":

@@ -1,8 +1,8 @@
 """Reading the files inside an archive. Each has a job of its own in a child, so that one bad file costs no other."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from pkgutil import resolve_name
 
 from crawls.web import file_types, links, names, read_step, urls
 from crawls.web.links import LinkPolicy
@@ -13,6 +13,8 @@ from crawls.web.types import Member, Packed, Reading, Source
 from crawls.web.why import Why
 
 MOST_NESTING = 3
+# For all of an archive's files together.
+_TIMES_A_DOCUMENTS_SECONDS = 60
 _MB = 1024 * 1024
 _UNPACKED_AT_ONCE = 20 * _MB
 
@@ -47,13 +49,16 @@ class _Unpacker:
     def __init__(self, policy: LinkPolicy, limits: ArchiveLimits) -> None:
         self._policy = policy
         self._limits = limits
-        self._files = self._bytes = 0
+        self._files = self._bytes = self._others = 0
+        self._deadline = time.monotonic() + _TIMES_A_DOCUMENTS_SECONDS * limits.reading.seconds
 
     def members(self, archive: Source, packed: Sequence[Packed], nesting: int) -> Iterator[Member]:
         readable = [each for each in packed if _is_readable_kind(each.path)]
-        self._count([each for each in readable if not self._refusal(each)])
-        # Its own text names the others. A program's archive can have thousands.
-        for each in [each for each in packed if not _is_readable_kind(each.path)][: self._limits.files]:
+        self._count(readable)
+        # Its own text names the rest of these. A program's archive can have thousands.
+        others = [each for each in packed if not _is_readable_kind(each.path)][: self._limits.files - self._others]
+        self._others += len(others)
+        for each in others:
             yield Member(urls.in_archive_at(archive.url, each.path), Reading(Outcome.NOT_A_PAGE, Why.UNKNOWN_FORMAT()))
         wanted = []
         for each in readable:
@@ -74,7 +79,7 @@ class _Unpacker:
     def _count(self, packed: Sequence[Packed]) -> None:
         """By what the archive's list says, and so before anything is unpacked."""
         self._files += len(packed)
-        self._bytes += sum(each.size for each in packed)
+        self._bytes += sum(each.size for each in packed if not self._refusal(each))
         if self._files > self._limits.files:
             raise NoPage(Outcome.TOO_LARGE, Why.TOO_MANY_MEMBERS(limit=self._limits.files))
         if self._bytes > self._limits.megabytes * _MB:
@@ -96,6 +101,11 @@ class _Unpacker:
         return Reading(Outcome.EXCLUDED, reason) if reason else None
 
     def _read(self, source: Source, nesting: int) -> Iterator[Member]:
+        if time.monotonic() > self._deadline:
+            yield Member(
+                source.url, Reading(Outcome.TOO_COMPLEX, Why.ARCHIVE_OVER_TIME(times=_TIMES_A_DOCUMENTS_SECONDS))
+            )
+            return
         try:
             reading = self._limits.reading.run(_read_file, source, self._policy)
         except NoPage as failure:
@@ -127,9 +137,10 @@ def _groups(wanted: Sequence[Packed]) -> Iterator[list[Packed]]:
 
 
 def _unpack(body: bytes, wanted: Sequence[Packed]) -> list[bytes | NoPage]:
-    # By name, so that only a child loads that module's libraries.
-    unpacked: list[bytes | NoPage] = resolve_name("crawls.web.formats.archives:unpack")(body, wanted)
-    return unpacked
+    # Imported here, so that only a child loads the readers.
+    from crawls.web.formats import archives
+
+    return archives.unpack(body, wanted)
 
 
 def _read_file(source: Source, policy: LinkPolicy) -> Reading:

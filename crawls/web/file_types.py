@@ -1,6 +1,6 @@
 """The types of file that become pages. Links, fetching, reading, import and the search's type filter all go by this.
 
-To add a type, give it an entry in `DOCUMENTS`, and a reader in `read/documents.py`.
+To add a type, give it an entry in `DOCUMENTS`, and a reader in `formats/`.
 """
 
 import re
@@ -73,6 +73,7 @@ ZIP_SIGNATURE = b"PK\x03\x04"
 OLD_OFFICE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 # A download script often writes a byte order mark or a blank line before the file.
 _STRAY_START = re.compile(rb"(?:\xef\xbb\xbf|\s){0,1000}+")
+_CONTROL_CHARACTER = re.compile("[\x00-\x08\x0e-\x1a]")
 
 _XML_PROLOGUE = r"\s*(?:<\?.*?\?>\s*|<!.*?>\s*)*+"
 SITEMAP_ROOT = re.compile(_XML_PROLOGUE + r"<(?:\w+:)?(urlset|sitemapindex|rss|feed|rdf)[\s>]", re.I | re.S)
@@ -122,9 +123,12 @@ def may_be_document(content_type: str, name: str = "") -> bool:
 def claimed(content_type: str, name: str = "") -> FileType | None:
     """What a file's name or type says that it is. This counts only where its bytes do not tell."""
     declared = media_type(content_type)
-    by_name = _BY_EXTENSION.get(names.extension_of(name))
+    extension = names.extension_of(name)
+    by_name = _BY_EXTENSION.get(extension)
+    # gettext and Graphviz share these extensions with Office's templates.
+    may_be_text = by_name is TEXT or extension in ("pot", "dot")
     # At a document's address, HTML is an error page or a viewer.
-    if declared in HTML_TYPES or (by_name is TEXT and is_page_type(declared)):
+    if declared in HTML_TYPES or (may_be_text and is_page_type(declared)):
         return None
     return by_name or _BY_MEDIA_TYPE.get(declared)
 
@@ -135,6 +139,10 @@ def signed_start(body: bytes) -> int | None:
     start = stray.end() if stray else 0
     is_signed = body.startswith((PDF_SIGNATURE, RTF_SIGNATURE, ZIP_SIGNATURE, OLD_OFFICE_SIGNATURE), start)
     return start if is_signed else None
+
+
+def is_binary(decoded: str) -> bool:
+    return len(_CONTROL_CHARACTER.findall(decoded, 0, 1024)) > 16
 
 
 def is_document(head: bytes, content_type: str = "", name: str = "") -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from crawls.web import file_types, urls
 from crawls.web.links import LinkPolicy
 from crawls.web.outcomes import NoPage, Outcome
-from crawls.web.read import content, extract, folders, memos
+from crawls.web.read import content, extract, folders, memos, pictured
 from crawls.web.scrape import apply, fields
 from crawls.web.scrape.fields import Scraper
 from crawls.web.scrape.rules import Rule
@@ -34,7 +34,7 @@ def read_page(job: ReadJob) -> Reading:
     if job.trail.kind == Kind.SCRIPT:
         return extract.of_script(source, job.trail.base, job.policy)
     if job.trail.kind == Kind.PICTURE:
-        return extract.of_picture(source, job.trail.base)
+        return pictured.of_picture(source, job.trail.base)
     if urls.is_in_folder(source.url) and source.content_type == file_types.FOLDER:
         return folders.read(source, job.policy)
     if job.rules and not file_types.is_document(source.body, source.content_type):

@@ -81,8 +81,9 @@ def _folder_url(scheme: str, rest: str) -> str:
     else:
         if not authority:
             raise ValueError(Why.FTP_MISWRITTEN())
-        # Over https, port 80 stays written, as over http all others do.
-        authority = web_url(f"http{'s' * authority.endswith(':80')}://{authority}/").split("/")[2].removesuffix(":21")
+        # A scheme drops its own usual port, so the host is checked under one that keeps this port.
+        web_scheme = "https" if authority.endswith(":80") else "http"
+        authority = web_url(f"{web_scheme}://{authority}/").split("/")[2].removesuffix(":21")
     steps: list[bytes] = []
     for step in unquote_to_bytes(path.encode(errors="surrogateescape")).split(b"/"):
         if step == b"..":
@@ -155,7 +156,7 @@ def canonical(url: str, ignored: frozenset[str] = frozenset()) -> str:
         return in_archive_at(canonical(archive_of(url), ignored), member_of(url))
     if "%" in url:
         url = _ESCAPE.sub(_normal_escape, url)
-    if url[0] == "f":
+    if is_in_folder(url):
         # A folder is the same with and without its slash.
         return origin_of(url) + "/" + target_of(url).strip("/")
     path, _, query = url.partition("?")

@@ -131,6 +131,7 @@ class Why(Templates):
     TOO_MANY_MEMBERS = _("The archive has more than {limit:,} documents. --max-archive-files allows more.")
     UNPACKS_TOO_LARGE = _("The archive's documents unpack to over {megabytes:g} MB. --max-archive-size allows more.")
     NESTED_TOO_DEEP = _("Archives are opened only {limit} deep, one inside another.")
+    ARCHIVE_OVER_TIME = _("The files before it in its archive used up the time, {times} times --document-seconds.")
     NOT_IN_ARCHIVE = _("Its archive no longer has it.")
 
     # Scans.

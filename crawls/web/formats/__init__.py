@@ -1,5 +1,4 @@
 """A reader for each format of document. Each takes bytes and gives a `Document`, and may raise any error.
 
-`crawls.web.read.documents` chooses among them, and loads one only when such a file turns up.
-Read `document.py` first, and then `detection.py`.
+`crawls.web.read.documents` loads them only when a document turns up. Read `readers.py` first.
 """

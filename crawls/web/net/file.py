@@ -100,6 +100,11 @@ class FileTransport:
                 raise NoPage(Outcome.EXCLUDED, Why.IN_DATA_FOLDER())
 
 
+def only_device(etag: str) -> str:
+    """An ETag that no file matches, but which still tells a share that is not mounted from a file that has gone."""
+    return "@" + etag.partition("@")[2]
+
+
 def _missing(place: Place, steps: int, folder: int, known_device: str) -> NoPage:
     """A share that is not mounted leaves an empty folder behind, on another device than its files were on."""
     about = os.fstat(folder)

@@ -2,6 +2,7 @@
 
 import ftplib
 import io
+import re
 import socket
 import ssl
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ from crawls.web.why import Why
 _IMPLICIT_TLS_PORT = 990
 _DATA_PORT, _FIRST_FREE_PORT = 20, 1024
 _MOST_LISTING_BYTES = 50 * MB
+_LISTED_FOLDER = re.compile(rb"(?:d(?:\S+ +){8}|\S+ +\S+ +<DIR> +)(.+)")
 
 
 class SignInRefused(Exception):
@@ -97,12 +99,21 @@ class FtpConnection:
                 ]
                 return _plain([(name, b";type=dir;" in facts) for name, facts in own])
         try:
-            return _plain([(name.removeprefix(b"./").rstrip(b"/"), False) for name in self._lines("NLST")])
+            listed = [name.removeprefix(b"./").rstrip(b"/") for name in self._lines("NLST")]
         except (ftplib.error_perm, ftplib.error_temp) as error:
             # Some servers answer so for an empty folder.
             if "no files" not in str(error).lower():
                 raise
             return []
+        folders = self._folders()
+        return _plain([(name, name in folders) for name in listed])
+
+    def _folders(self) -> set[bytes]:
+        """LIST has no standard form, so it only tells which of NLST's names are folders, on Unix and on Windows."""
+        try:
+            return {found[1] for line in self._lines("LIST") if (found := _LISTED_FOLDER.match(line))}
+        except ftplib.error_perm:
+            return set()
 
     @contextmanager
     def download(self, steps: list[bytes]) -> Iterator[Iterator[bytes]]:

@@ -1,17 +1,16 @@
 """From a source's bytes to its page and its links. It tells what the bytes are, and hands them to that reader."""
 
 from dataclasses import replace
-from typing import Any
 
 from crawls.web import file_types, links, urls
 from crawls.web.discovery import finding
 from crawls.web.links import LinkPolicy
 from crawls.web.markup import decoding, disposition, text
 from crawls.web.outcomes import NoPage, Outcome
-from crawls.web.read import content, directives, documents, html_page, naming, sitemaps
+from crawls.web.read import content, directives, documents, html_page, naming, pictured, sitemaps
 from crawls.web.read.content import Seen
 from crawls.web.sandbox import worker
-from crawls.web.types import Content, Reading, ScanFile, Source
+from crawls.web.types import Content, Reading, Source
 from crawls.web.why import Why
 
 
@@ -56,7 +55,9 @@ def of_document(source: Source, document: documents.Document, policy: LinkPolicy
     page = replace(page, leaves=document.leaves, html_digest=digest, digest=digest)
     if document.media_type == file_types.ZIP:
         return _of_archive(source, page)
-    return _with_scans(source, document, page, policy) if document.scanned_leaves else Reading(Outcome.STORED, "", page)
+    if document.scanned_leaves:
+        return pictured.with_scanned_pages(source, document, page, policy)
+    return Reading(Outcome.STORED, content=page)
 
 
 def _of_archive(source: Source, page: Content) -> Reading:
@@ -71,31 +72,6 @@ def _of_archive(source: Source, page: Content) -> Reading:
     from crawls.web.formats import archives
 
     return Reading(Outcome.STORED, content=page, packed=archives.files_in(source.body))
-
-
-def _with_scans(source: Source, document: documents.Document, page: Content, policy: LinkPolicy) -> Reading:
-    """Until their text is recognised, only the pictures tell one scan from another, or from its earlier self."""
-
-    def with_pictures(digest: int) -> int:
-        return urls.digest(f"{digest} {document.scans_digest}")
-
-    names = ("digest", "html_digest", "canonical_digest", "text_digest", "watched_digest")
-    digests: dict[str, Any] = {name: with_pictures(getattr(page, name)) for name in names}
-    article = page.article and page.article._replace(digest=with_pictures(page.article.digest))
-    page = replace(page, article=article, **digests)
-    count, limit = len(document.scanned_leaves), policy.scanned_pages
-    if not limit:
-        return Reading(Outcome.STORED, Why.HAS_SCANNED_PAGES(count=count), page)
-    key = with_pictures(min(count, limit))
-    body = source.body[file_types.signed_start(source.body) :]
-    file = ScanFile(key, key, body, document.scanned_leaves[:limit])
-    remark = Why.OVER_SCAN_LIMIT(limit=limit, count=count) if count > limit else ""
-    return Reading(Outcome.STORED, remark, replace(page, scans=[key]), scan_files=[file])
-
-
-def of_picture(source: Source, first_url: str) -> Reading:
-    file = ScanFile(links.picture_key(first_url), urls.digest_of_bytes(source.body), source.body, [])
-    return Reading(Outcome.PICTURE, scan_files=[file])
 
 
 def of_script(source: Source, base: str, policy: LinkPolicy) -> Reading:
@@ -120,7 +96,7 @@ def _text_type(source: Source, decoded: str) -> str:
         media_type = "text/html" if decoded.lstrip().startswith("<") else "text/plain"
     if not file_types.is_page_type(media_type):
         raise NoPage(Outcome.NOT_A_PAGE, Why.UNWANTED_TYPE_AND_NO_SITEMAP(media_type=media_type[:100]))
-    if documents.is_binary(decoded):
+    if file_types.is_binary(decoded):
         raise NoPage(Outcome.NOT_A_PAGE, Why.NOT_TEXT())
     return media_type
 

@@ -23,7 +23,7 @@ def noted(reading: Reading, memo: Memo) -> Reading:
     if not reading.content or not (memo.etag or memo.last_modified):
         return reading
     if any(member.reading.outcome in _PASSING for member in reading.members):
-        return replace(reading, memo=Memo())
+        return replace(reading, memo=memo._replace(reading_key=0))
     parts: dict[str, Any] = {
         "version": VERSION,
         "links": _dump_links(reading.links),

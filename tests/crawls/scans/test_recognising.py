@@ -138,6 +138,11 @@ def test_a_notices_pictures_become_its_text_and_stay_so(serve, client, admin, re
     work_off()
     assert stored()["/"].article.endswith(text) and stored()["/"].article.count("国庆节") == 1
 
+    server.routes["/2.png"] = Reply("Under maintenance", type="text/plain")
+    crawl(server.url, ocr=True, depth=0)
+    work_off()
+    assert stored()["/"].recognised == text
+
     server.routes["/2.png"] = as_png("请各部门提前关好门窗")
     crawl(server.url, ocr=True, depth=0)
     work_off()
@@ -163,12 +168,33 @@ def test_a_file_goes_on_from_its_last_page_and_stops_at_the_limit(serve, db, rec
 
 def test_a_picture_that_cannot_be_read_says_why(serve, db, recognises):
     done = crawl(
-        serve({"/": notice("<img src=a.png>"), "/a.png": Reply(b"no picture", type="image/png")}).url, ocr=True
+        serve({"/": notice("<img src=a.png>"), "/a.png": Reply(scans.png("一")[:50], type="image/png")}).url, ocr=True
     )
     work_off()
     [problem] = progress.of(done.site_id).problems
     assert problem.endswith("/a.png — The file is damaged.")
     assert not recognising.is_due()
+
+
+def test_a_picture_that_replaces_every_article_is_held(serve, db):
+    articles = {f"/{n}": page(f"The {word} harvest was good this year. " * 20) for n, word in enumerate("abcdefghijkl")}
+    server = serve(articles | {"/": page("home", *articles), "/m.png": as_png("一")})
+    crawl(server.url, ocr=True)
+    server.routes |= dict.fromkeys(articles, "<h1>系统维护中</h1><img src=/m.png>")
+    assert crawl(server.url, ocr=True).held
+
+
+def test_a_scan_that_was_dropped_or_whose_reader_was_killed_is_queued_by_the_next_crawl(db, tmp_path, monkeypatch):
+    share = fill(tmp_path / "share", {"a.zip": files.zipped({"a.pdf": scans.pdf("一")})})
+    site = crawl(share.as_uri(), ocr=True).site
+    saving.apply(site, Edit(options={"ocr": False}), None)
+    work_off()
+    for text, problem in [("", Why.READING_KILLED()), ("校车线路", "")]:
+        monkeypatch.setattr(recognising, "_recognise", lambda body, leaf, answer=(text, problem): answer)
+        crawl(share.as_uri(), ocr=True)
+        assert recognising.waiting().count() == 1
+        work_off()
+    assert (search("校车线路").total, progress.of(site.pk).problems) == (1, [])
 
 
 def test_turning_the_option_off_or_deleting_the_site_drops_what_waits(serve, db):

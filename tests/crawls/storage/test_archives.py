@@ -7,10 +7,10 @@ from crawls import control
 from crawls.articles import refreshing
 from crawls.changes import applying
 from crawls.models import Page, Site
-from crawls.web import urls
+from crawls.web import archive_step, urls
 from crawls.web.why import Why
 from search.explaining import explain
-from tests.support import files
+from tests.support import files, folders
 from tests.support.crawling import crawl, finish, search, stored, update_index, visit
 from tests.support.server import Reply
 
@@ -152,3 +152,34 @@ def test_an_archive_past_a_limit_says_which(serve, body, path, words):
 def test_a_name_that_climbs_out_stays_a_name_and_deny_reaches_inside(serve):
     Published(serve, {"../../a.txt": "apples", "草稿/b.txt": "barley"}).crawl(deny=("草稿",))
     assert texts() == {"a.txt": "apples"}
+
+
+def test_an_archive_is_downloaded_once_for_all_the_files_that_are_tried_again(serve):
+    site = Published(serve, {f"{number}.txt": f"text {number}" for number in range(9)} | {"a.doc": b"", "b.doc": b""})
+    control.retry_failures(done := site.crawl())
+    assert (finish(done).failed, site.downloads) == (2, 2)
+
+    site.server.routes["/"] = "<h1>申报通知</h1><p>材料见附件。<a href=renamed.zip>申报材料</a>"
+    site.server.routes["/renamed.zip"] = site.server.routes.pop("/a.zip")
+    site.crawl()
+    assert Page.objects.filter(url__contains="renamed.zip#").count() == 9
+    assert site.downloads <= 4
+
+
+@pytest.mark.parametrize("twin", ["a.txt", "1/2/3/a.txt"])
+def test_a_copy_in_an_unchanged_archive_is_stored_once_its_twin_is_edited(tmp_path, twin):
+    share = files.fill(tmp_path / "share", {twin: "apples", "1/a-long-name-for-all.zip": files.zipped({"b": "apples"})})
+    folders.crawl(share.as_uri())
+    assert texts() == {}
+    folders.crawl(files.fill(share, {twin: "apricots"}).as_uri())
+    assert texts() == {"b": "apples"}
+
+
+def test_inner_archives_share_the_limit_on_files_that_are_only_named(serve):
+    inner = {f"{n}.zip": files.zipped({f"{n}-{each}.png": b"" for each in range(8)}) for n in range(5)}
+    assert Published(serve, inner).crawl(max_archive_files=10).counts["not_a_page"] == 10
+
+
+def test_an_archives_files_share_a_limit_on_time(serve, monkeypatch):
+    monkeypatch.setattr(archive_step, "_TIMES_A_DOCUMENTS_SECONDS", 0)
+    assert "used up the time" in visit(Published(serve, {"a.txt": "apples"}).crawl(), inside("a.txt")).reason

@@ -4,9 +4,9 @@ import parsel
 import pytest
 
 from crawls.web import file_types
+from crawls.web.formats import readers
 from crawls.web.links import LinkPolicy
 from crawls.web.markup import text
-from crawls.web.read import documents
 from crawls.web.read_step import ReadJob, read_page
 from crawls.web.scrape import rules
 from crawls.web.types import Source
@@ -49,7 +49,7 @@ def test_an_ignored_class_matches_in_any_case_on_a_page_with_no_doctype():
 
 
 def test_every_type_of_document_has_a_reader():
-    assert documents.READERS.keys() == file_types.BY_NAME.keys()
+    assert {*readers.OF_BYTES, *readers.OF_TEXT} == file_types.BY_NAME.keys()
 
 
 def test_a_type_with_no_signature_is_known_by_its_content_type():
@@ -66,3 +66,8 @@ def test_ignored_parts_hide_no_edit_of_a_file_that_has_no_parts(content_type):
         return read_page(ReadJob(source, LinkPolicy())).content.watched_digest
 
     assert watched("tea") != watched("milk")
+
+
+def test_text_stays_text_under_an_extension_that_office_uses_too():
+    source = Source("http://a.test/messages.pot", b"msgid", "text/plain")
+    assert read_page(ReadJob(source, LinkPolicy())).content.puredata == "msgid"

@@ -4,11 +4,12 @@ from contextlib import suppress
 
 import pytest
 from django.contrib.auth.models import Group
+from django.core.management import call_command
 
 from crawls import control
 from crawls.models import Page, Site
 from crawls.options import Options
-from crawls.sites import saving, site_file, url_lists
+from crawls.sites import audiences, removal, saving, site_file, url_lists
 from crawls.web import urls
 from crawls.web.net.fetch import Fetcher
 from crawls.web.net.messages import Client, Request
@@ -109,12 +110,13 @@ def test_a_share_that_is_not_mounted_removes_nothing(db, share, tmp_path, leaves
     assert alone.state == "failed" and "may not be mounted" in alone.message
 
 
-def test_nor_does_one_that_is_mounted_further_down(db, share):
+@pytest.mark.parametrize("options", [{}, {"deny": ("drafts",)}])
+def test_nor_does_one_that_is_mounted_further_down(db, share, options):
     crawl(share.as_uri())
     deep = Page.objects.filter(url__endswith="docx")
     deep.update(etag=deep.get().etag + "7")
     shutil.rmtree(share / "1" / "2")
-    assert "1/ is empty" in reasons(crawl(share.as_uri()))["通知 #1?.docx"]
+    assert "1/ is empty" in reasons(crawl(share.as_uri(), **options))["通知 #1?.docx"]
     assert deep.exists()
 
 
@@ -174,6 +176,8 @@ def test_only_a_superuser_saves_such_a_site(client, crawler, share):
     for change in ({"access": "public"}, {"start_urls": ["file:///etc"]}, {"options": {"depth": 1}}):
         answer = client.patch(f"/api/sites/{site.pk}", change, "application/json", headers=token)
         assert refusal in answer.json()["error"]
+    tried = client.post(f"/sites/{site.pk}/rules/", {"action": "try", "url": f"{share}/a.txt"})
+    assert "Only a superuser can try" in tried.text
 
 
 def test_a_superuser_saves_one_in_the_form(client, admin, share):
@@ -234,3 +238,15 @@ def test_the_command_crawls_exports_and_imports_a_folder(product, share, tmp_pat
     product.run("import", str(tmp_path / "pages.jsonl"))
     assert "In the archive: all.zip" in product.run("search", "信息学院").stdout
     assert "0 new, 0 changed, 0 removed" in product.run("crawl", share.as_uri()).stdout
+
+
+def test_an_import_hands_out_no_file_of_this_machine_unless_told_to(db, share, tmp_path, capsysbinary):
+    site = crawl(share.as_uri(), access="public").site
+    call_command("export")
+    (tmp_path / "pages.jsonl").write_bytes(capsysbinary.readouterr().out)
+    removal.delete_site(site)
+    while removal.purge_some():
+        pass
+    for _ in range(2):
+        call_command("import", str(tmp_path / "pages.jsonl"))
+        assert (audiences.of(Site.objects.get()), Page.objects.count()) == (audiences.SUPERUSERS, 3)

@@ -119,3 +119,8 @@ def test_a_name_cannot_carry_a_command(serve_ftp, top):
     server = serve_ftp(top)
     assert crawl(server.url + "a%0D%0ADELE%20beside.txt").state == "failed"
     assert server.sent("DELE") == []
+
+
+def test_allowing_some_files_keeps_no_folder_of_an_old_server_out(serve_ftp, top):
+    crawl(folder_on(serve_ftp(top, without=["MLSD", "MLST"])), allow=(r"\.docx$",))
+    assert list(texts()) == ["通知 1.docx"]
