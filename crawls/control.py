@@ -45,10 +45,17 @@ def _start(site_id: int, restart: bool) -> tuple[Crawl, bool]:
     frontier = Frontier(crawl)
     options = Options.load(site.saved_options)
     following.seed(frontier, options, site.start_urls)
-    crawl.walks = [walks.begin(url, options) for url in site.start_urls if ids.is_template(url)]
+    templates = list(filter(ids.is_template, site.start_urls))
+    walked = _latest_walks(site) if templates else []
+    crawl.walks = [walks.begin(url, options, walked) for url in templates]
     walks.Walks(frontier, options).go_on()
     frontier.save()
     return crawl, True
+
+
+def _latest_walks(site: Site) -> list[dict[str, Any]]:
+    newest_first = site.crawls.filter(site_key=site.key).order_by("-pk").values_list("walks", flat=True)
+    return next(filter(None, newest_first), [])
 
 
 def start_due() -> None:

@@ -42,9 +42,9 @@ _OPTIONS_THAT_SHAPE_A_READING = (
     "max_ocr_pages",
 )
 # Raise it when a page would give other records or keys than before: what 304 answers stand for is then read anew.
-_RECORDS_VERSION = "records 2"
+_RECORDS_VERSION = "records 3"
 # The same, for when a page would give other links, or a document other text.
-_LINKS_VERSION = "links 3"
+_LINKS_VERSION = "links 4"
 
 
 def limits_for(source: Source, options: Options) -> Limits:
@@ -149,6 +149,7 @@ class PageReader:
             language_header=headers.get("content-language", ""),
             may_be_sitemap=target.may_be_sitemap,
             miss_text=self._options.miss_text if target.trail.walk else "",
+            is_of_an_id=target.trail.walk is not None,
             ignored_parts=self._options.ignore_changes,
             disposition=headers.get("content-disposition", ""),
             link_text=target.trail.label,

@@ -3,6 +3,7 @@
 Threads fetch ahead, but a page is stored only once a one-by-one walk is sure to have reached it.
 """
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
@@ -39,6 +40,8 @@ class Walk:
     ended: str = ""
     # The key of the visit at which the redirects of the last decided id ended.
     landing: int | None = None
+    # The highest id that this crawl or an earlier one has found. Misses below it are a gap, and not the end.
+    highest: int | None = None
 
     def dump(self) -> dict[str, Any]:
         return {"version": VERSION, **asdict(self)}
@@ -49,9 +52,21 @@ class Walk:
         return cls(**{field.name: stored[field.name] for field in fields(cls) if field.name in stored})
 
 
-def begin(template: str, options: Options) -> dict[str, Any]:
-    first, _last = ids.id_range(options.ids)
-    return Walk(template, next=first, decided=first - 1).dump()
+def begin(
+    template: str, options: Options, earlier: Sequence[dict[str, Any]] = (), is_new_only: bool = False
+) -> dict[str, Any]:
+    """`earlier` are the walks of the crawl before."""
+    first, last = ids.id_range(options.ids)
+    highest = next((_highest_of(stored) for stored in earlier if stored["template"] == template), None)
+    if is_new_only and highest is not None:
+        first = max(first, highest + 1)
+    ended = AT_THE_END if last is not None and first > last else ""
+    return Walk(template, next=first, decided=first - 1, ended=ended, highest=highest).dump()
+
+
+def _highest_of(stored: dict[str, Any]) -> int | None:
+    walk = Walk.load(stored)
+    return walk.highest if "highest" in stored else walk.decided - walk.misses - walk.errors
 
 
 def reopen(walk: dict[str, Any]) -> None:
@@ -87,7 +102,7 @@ class Walks:
         walk = self._walks[step.number]
         self._decide(walk)
         misses_left = self._options.max_misses - max(walk.misses, walk.errors)
-        return step.id > walk.decided + misses_left
+        return step.id > max(walk.decided, walk.highest or 0) + misses_left
 
     def go_on(self) -> None:
         for number, walk in enumerate(self._walks):
@@ -144,7 +159,7 @@ class Walks:
             is_shared = belongs_to_another_id or visit.key == walk.landing
             if not visit.outcome and not is_shared:
                 return
-            _count(walk, visit, is_shared)
+            _count(walk, page_id, visit, is_shared)
             walk.decided = page_id
             walk.landing = visit.key
             walk.ended = self._ending(walk)
@@ -164,12 +179,13 @@ class Walks:
         walk.next = walk.decided + 1
 
 
-def _count(walk: Walk, visit: Visit, is_shared: bool) -> None:
+def _count(walk: Walk, page_id: int, visit: Visit, is_shared: bool) -> None:
     is_gone = visit.status in GONE_STATUSES
     if visit.outcome in _ERRORS and not is_gone:
         walk.misses = 0
         walk.errors += 1
     elif is_shared or is_gone or visit.outcome in _MISSES:
-        walk.misses += 1
+        walk.misses += walk.highest is None or page_id > walk.highest
     else:
         walk.misses = walk.errors = 0
+        walk.highest = max(page_id, walk.highest or 0)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from crawls.web import file_types, urls
 from crawls.web.links import LinkPolicy
 from crawls.web.outcomes import NoPage, Outcome
-from crawls.web.read import content, extract, folders, memos, pictured
+from crawls.web.read import content, extract, folders, memos, missing_ids, pictured
 from crawls.web.scrape import apply, fields
 from crawls.web.scrape.fields import Scraper
 from crawls.web.scrape.rules import Rule
@@ -61,10 +61,14 @@ def _read_under_rules(job: ReadJob) -> Reading:
     scraper = Scraper(job.source)
     if scraper.is_json:
         content.check_miss(job.source, scraper.text)
+        missing_ids.check_json(job.source, next(iter(scraper.data), None))
         reading = Reading(Outcome.READ, Why.IS_JSON())
     else:
         reading = extract.read(job.source, job.policy)
     pictures = [link for link in reading.links if link.kind == Kind.PICTURE]
     others = [link for link in reading.links if link.kind != Kind.PICTURE]
     ruled = apply.rules_to(replace(reading, links=others), scraper, job.rules, job.trail, job.policy)
+    if scraper.is_json and job.source.is_of_an_id and not ruled.records:
+        # It counts as a miss, and removes nothing: the server may only be refusing for the moment.
+        raise NoPage(Outcome.NOT_A_PAGE, Why.JSON_GIVES_NO_RECORD())
     return replace(ruled, links=[*ruled.links, *pictures]) if ruled.content else ruled

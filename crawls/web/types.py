@@ -105,6 +105,8 @@ class Source(NamedTuple):
     link_text: str = ""
     recipe: Recipe = Recipe()
     rendering: Rendering | None = None
+    # Whether a walk over ids asked for it.
+    is_of_an_id: bool = False
 
 
 @dataclass(frozen=True)

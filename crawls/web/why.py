@@ -197,6 +197,8 @@ class Why(Templates):
 
     # Walking ids.
     MATCHES_MISS_TEXT = _("Its text matches --miss-text.")
+    SAYS_NO_SUCH_ID = _("It only says “{words}”. If such pages are real, give --miss-text.")
+    JSON_GIVES_NO_RECORD = _("It is JSON from which no rule takes a record.")
     REDIRECTS_HOME = _("It redirects to the front page, {url}")
     WALK_ENDED = _("The walk ended at id {id}.")
     WALK_FAILED = _("The walk stopped at id {id} because of failures, so this is not the end of the ids.")

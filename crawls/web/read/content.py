@@ -9,6 +9,7 @@ from crawls.web.article import describing
 from crawls.web.links import LinkPolicy
 from crawls.web.markup import metadata, text
 from crawls.web.outcomes import NoPage, Outcome
+from crawls.web.read import missing_ids
 from crawls.web.types import Article, Content, Source
 from crawls.web.why import Why
 
@@ -55,6 +56,7 @@ def of(source: Source, seen: Seen, policy: LinkPolicy) -> Content:
     canonical_digest = urls.digest(f"{_INDEX_FILE.sub('/', claimed_url)}\n{main}") if main else digest
     title = metadata.title(seen.title, seen.meta, seen.text, source.url)
     article = seen.article or describing.of_file(title, whole, seen.text.headings, source.recipe)
+    missing_ids.check_page(source, title, article)
     return Content(
         html=seen.html.replace("\0", "\ufffd"),
         puredata=whole,

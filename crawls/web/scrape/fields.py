@@ -21,6 +21,9 @@ PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 _JSONP_CALL = re.compile(r"(?s)^\s*[\w$.]+\((.*)\)[;\s]*$")
 _VISIBLE_TEXT = "descendant::text()[not(parent::script or parent::style)]"
+_OFF_THE_LINE = "(descendant::sup | descendant::sub)/descendant-or-self::*"
+_CENTS = re.compile(r"\s*[.,]?(\d\d)\s*")
+_ENDS_IN_WHOLE_NUMBER = re.compile(r"(?<![.\d])\d+([.,]?\s*)$")
 _LONGEST_PROBLEM = 300
 _LONGEST_LOOKUP_URL = 8000
 
@@ -112,7 +115,8 @@ class Scraper:
         elif field.css or field.xpath:
             inside = self.root if row is None else row
             nodes = inside.css(field.css) if field.css else inside.xpath(field.xpath)
-            texts = [_text_of(node) for node in nodes]
+            read = _number_text_of if field.type == "number" and not field.regex else _text_of
+            texts = [read(node) for node in nodes]
         else:
             texts = [self.text if row is None else row.get()]
         if field.regex:
@@ -164,6 +168,22 @@ def _text_of(node: Any) -> str:
         return str(node.get())
     # A script has no visible text, but a rule that selects one wants what is in it.
     return "".join(node.xpath(_VISIBLE_TEXT).getall()) or node.root.text or ""
+
+
+def _number_text_of(node: Any) -> str:
+    """Raised or lowered digits are never more digits of the number before them. Two of them are its cents."""
+    if not hasattr(node.root, "tag") or not node.xpath(_OFF_THE_LINE):
+        return _text_of(node)
+    off_the_line = set(node.root.xpath(_OFF_THE_LINE))
+    text = ""
+    for piece in node.root.xpath(_VISIBLE_TEXT, smart_strings=True):
+        if piece.is_tail or piece.getparent() not in off_the_line:
+            text += piece
+        elif (cents := _CENTS.fullmatch(piece)) and (whole := _ENDS_IN_WHOLE_NUMBER.search(text[-50:])):
+            text = f"{text.removesuffix(whole[1])}.{cents[1]}"
+        else:
+            text += f"({piece})" if text[-1:].isdigit() else piece
+    return text
 
 
 def _search_texts(pattern: str, texts: list[str]) -> list[str]:

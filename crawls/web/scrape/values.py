@@ -12,8 +12,21 @@ _PLACES = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "萬": 10**4, "亿"
 _SCALES = _PLACES | {"k": 10**3, "K": 10**3, "w": 10**4, "W": 10**4, "M": 10**6, "B": 10**9, "bn": 10**9}
 _SCALES |= {"thousand": 10**3, "million": 10**6, "billion": 10**9}
 _SCALE = "|".join(name + "(?![a-zA-Z])" * name.isascii() for name in _SCALES)
-_NUMBER = re.compile(rf"((?<!\w)[-−][$¥£€]?|[负負])?(\d+(?:[.,]\d+| \d{{3}}(?!\d))*|\.\d+) ?((?:{_SCALE})*)")
+_NUMBER = re.compile(
+    rf"((?<!\w)[-−][$¥£€]?|[负負])?(\d+(?:[.,]\d+| \d{{3}}(?!\d))*|(?<![^\W\d])\.\d+) ?((?:{_SCALE})*)"
+)
 _PLAIN = re.compile(r"(?:\d*|\d{1,3}(?:,\d{3})+|\d{1,4}(?:,\d{4})+|\d{1,3}(?: \d{3})+)(?:\.\d+)?")
+# These letters are units too: watts, metres, bytes, and a screen's pixels.
+_MAYBE_UNITS = ("W", "w", "M", "B", "K")
+_COUNTED = re.compile(
+    r"[$¥£€₹]|\b(?:usd|rmb|cny|eur|gbp|view|like|follower|subscriber|user|download|sold|sale|play|review|star|vote)"
+    r"|[元薪人次粉赞贊售销銷]|播放|阅读|閱讀|浏览|瀏覽|评论|評論|预算|預算|金额|金額|价|價",
+    re.I,
+)
+# Where these are paid, a dot may part the thousands and a comma the cents.
+_CONTINENTAL_MONEY = re.compile(r"[€₫₺₽]|R\$|(?<![a-z])(?:eur|euros?|kr|zł|kč|rp|ft|tl)(?![a-z])", re.I)
+_CONTINENTAL = re.compile(r"(?:\d+|\d{1,3}(?:[. ]\d{3})+),\d\d?|\d{1,3}(?:\.\d{3}){2,}")
+_THOUSANDS_OR_FRACTION = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _WORDS = re.compile("[〇零一二两兩三四五六七八九十][〇零一二两兩三四五六七八九十百千万萬亿億]{0,30}")
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 _MONTH = rf"({'|'.join(_MONTHS)})[a-z]*\.?"
@@ -29,14 +42,27 @@ def number(written: str) -> int | float:
     if not match:
         raise ValueError(Why.NO_NUMBER(written=written[:60]))
     minus, digits, scales = match.groups()
-    if not _PLAIN.fullmatch(digits):
+    is_continental = bool(_CONTINENTAL_MONEY.search(text))
+    if is_continental and _CONTINENTAL.fullmatch(digits):
+        digits = digits.replace(".", "").replace(",", ".")
+    elif not _PLAIN.fullmatch(digits) or (is_continental and _THOUSANDS_OR_FRACTION.fullmatch(digits)):
         raise ValueError(Why.AMBIGUOUS_NUMBER(written=written[:60]))
     value = Decimal(re.sub("[, ]", "", digits)) * (-1 if minus else 1)
-    for scale in re.findall(_SCALE, scales):
-        value *= _SCALES[scale]
+    if not _is_unit(match):
+        for scale in re.findall(_SCALE, scales):
+            value *= _SCALES[scale]
     if abs(value) >= 10**18:
         raise ValueError(Why.NUMBER_TOO_LARGE(written=written[:60]))
     return int(value) if value == int(value) else float(value)
+
+
+def _is_unit(match: re.Match[str]) -> bool:
+    """Whether the letter after a number measures something, as in "5M cable", and does not multiply it."""
+    letter, text = match[3], match.string
+    if letter not in _MAYBE_UNITS or text[match.end() :].startswith("+") or _COUNTED.search(text):
+        return False
+    has_other_words = any(char.isalpha() and char != letter for char in text)
+    return has_other_words or letter == "W"
 
 
 def _in_digits(match: re.Match[str]) -> str:

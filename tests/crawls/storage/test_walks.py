@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from crawls.models import Record
 from tests.support.crawling import crawl, stored
 from tests.support.server import Reply, page, redirect
 
@@ -47,3 +48,48 @@ def test_an_outage_is_reported_and_not_taken_for_the_end(serve):
     done = crawl(serve(items({1, 2}, Reply(status=500))).url + "?id={id}", retries=0, threads=2)
     assert (done.state, numbers()) == ("failed", [1, 2])
     assert "not the end" in done.message
+
+
+@pytest.mark.parametrize(
+    "missing",
+    [
+        "<h1>Sorry</h1>",
+        page("Sorry, nothing here.", title="Shop"),
+        page("该信息不存在或已被删除"),
+        page(title="Not Found"),
+    ],
+)
+def test_a_page_that_only_says_that_there_is_none_is_a_miss_unasked(serve, missing):
+    done = crawl(serve(items({1, 2, 4}, missing)).url + "item/{id}")
+    assert (done.state, numbers()) == ("finished", [1, 2, 4])
+    assert "--miss-text" in done.visits.get(url__endswith="/3").reason
+
+
+def test_an_item_that_apologises_further_down_is_stored(serve):
+    site = serve({"/item/1": "<h1>Teapot</h1><p>Blue, 1 litre.</p><p>Sorry, sold out.</p>"})
+    crawl(site.url + "item/{id}")
+    assert numbers() == [1]
+
+
+@pytest.mark.parametrize(
+    "missing", ['{"error": "not found"}', '{"code": 1, "msg": "数据不存在"}', '{"data": null}', "[]"]
+)
+def test_a_walk_over_json_ends_where_the_records_do(serve, missing):
+    def found(number):
+        return Reply(f'{{"name": "item {number}"}}', type="application/json")
+
+    site = serve(items({1, 2, 4}, Reply(missing, type="application/json"), found))
+    done = crawl(site.url + "api/{id}", rules=({"record": "item", "fields": [{"name": "name", "json": "name"}]},))
+    assert (done.state, done.failed) == ("finished", 0)
+    assert sorted(Record.objects.values_list("text", flat=True)) == ["item 1", "item 2", "item 4"]
+
+
+def test_a_gap_among_known_ids_does_not_end_a_later_walk(serve):
+    present = set(range(1, 23))
+    site = serve(items(present))
+    crawl(site.url + "item/{id}")
+    present.difference_update(range(10, 16))
+    for newest in (23, 24):
+        present.add(newest)
+        crawl(site.url + "item/{id}")
+        assert numbers() == sorted(present)
