@@ -13,7 +13,7 @@ from crawls.database import atomically, chunks
 from crawls.models import Change, Crawl, Site, Visit
 from crawls.models.reason_codes import reason_columns
 from crawls.options import FETCHING, Options, schedules
-from crawls.storage import ending, following, walks
+from crawls.storage import ending, following, sifting, walks
 from crawls.storage.frontier import Frontier
 from crawls.web import ids, urls
 from crawls.web.outcomes import FAILURES, Outcome
@@ -24,32 +24,46 @@ from crawls.wording.labels import QUEUED
 
 # Above any that a rule can have.
 _PRIORITY_WHEN_ASKED_FOR = 1500
+# The column with the next time, the option, and whether it looks only for new pages. A whole crawl goes first.
+_SCHEDULES = (("next_run_at", "schedule", False), ("next_new_only_at", "new_only_schedule", True))
 
 
-def start(site: Site, restart: bool = False) -> tuple[Crawl, bool]:
-    """The site's crawl, and whether it is new. An open crawl with the same options carries on."""
-    return atomically(lambda: _start(site.pk, restart))
+def start(site: Site, restart: bool = False, new_only: bool = False) -> tuple[Crawl, bool]:
+    """The site's crawl, and whether it is new. An open crawl with the same options carries on.
+
+    With `new_only`, it is still a whole crawl if none has finished yet, or if one is open.
+    """
+    return atomically(lambda: _start(site.pk, restart, new_only))
 
 
-def _start(site_id: int, restart: bool) -> tuple[Crawl, bool]:
+def _start(site_id: int, restart: bool, new_only: bool, is_scheduled: bool = False) -> tuple[Crawl, bool]:
     # The lock keeps a site to one open crawl.
     site = Site.objects.select_for_update().get(pk=site_id)
-    if earlier := site.crawls.filter(state__in=Crawl.OPEN).first():
-        if not restart and not earlier.is_partial and earlier.saved_options == site.saved_options:
+    earlier = site.crawls.filter(state__in=Crawl.OPEN).first()
+    is_whole_open = earlier is not None and not earlier.is_partial
+    new_only = new_only and not is_whole_open and sifting.last_whole_crawl(site) is not None
+    if earlier:
+        is_same_kind = earlier.is_new_only if new_only else is_whole_open
+        if not restart and is_same_kind and earlier.saved_options == site.saved_options:
             resume(earlier)
             return earlier, False
         cancel(earlier, Why.REPLACED())
-    # This crawl will find again whatever of it is still true.
-    applying.settle(site, accept=False)
-    crawl = Crawl.objects.create(site=site, site_key=site.key, saved_options=site.saved_options)
+    if not new_only:
+        # This crawl will find again whatever of it is still true.
+        applying.settle(site, accept=False)
+    kind = {"is_partial": new_only, "is_new_only": new_only, "is_scheduled": is_scheduled}
+    crawl = Crawl.objects.create(site=site, site_key=site.key, saved_options=site.saved_options, **kind)
     frontier = Frontier(crawl)
     options = Options.load(site.saved_options)
     following.seed(frontier, options, site.start_urls)
+    if new_only:
+        sifting.seed_leftovers(frontier)
     templates = list(filter(ids.is_template, site.start_urls))
     walked = _latest_walks(site) if templates else []
-    crawl.walks = [walks.begin(url, options, walked) for url in templates]
+    crawl.walks = [walks.begin(url, options, walked, new_only) for url in templates]
     walks.Walks(frontier, options).go_on()
-    frontier.save()
+    # A range of ids that has been walked to its end leaves nothing to fetch.
+    ending.save(frontier, options)
     return crawl, True
 
 
@@ -61,11 +75,13 @@ def _latest_walks(site: Site) -> list[dict[str, Any]]:
 def start_due() -> None:
     """Start the scheduled crawls. A site that is being crawled stays due, and however late it is, it runs once."""
     now = timezone.now()
-    for site in Site.objects.filter(next_run_at__lte=now).exclude(crawls__state__in=Crawl.OPEN):
-        with transaction.atomic():
-            following_run = schedules.next_run(site.saved_options.get("schedule", ""), now)
-            if Site.objects.filter(pk=site.pk, next_run_at__lte=now).update(next_run_at=following_run):
-                _start(site.pk, restart=False)
+    for column, option, new_only in _SCHEDULES:
+        due = Site.objects.filter(**{f"{column}__lte": now})
+        for site in due.exclude(crawls__state__in=Crawl.OPEN):
+            with transaction.atomic():
+                following_run = schedules.next_run(site.saved_options.get(option, ""), now)
+                if due.filter(pk=site.pk).update(**{column: following_run}):
+                    _start(site.pk, restart=False, new_only=new_only, is_scheduled=True)
 
 
 @transaction.atomic

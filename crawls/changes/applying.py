@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from crawls.changes import consumers, holding, record_changes, staging, versions
 from crawls.changes.versions import FOR_REUSE
 from crawls.models import Change, Crawl, Page, RecordChange, Site, Template, Visit
+from crawls.web.outcomes import Outcome
 from crawls.web.why import Why
 
 Kind, State = Change.Kind, Change.State
@@ -49,11 +50,13 @@ def remove(change: Change, page: Page) -> None:
 
 def decide(crawl: Crawl, is_complete: bool, is_cancelled: bool = False) -> None:
     """At a crawl's end, approve what is staged, or hold it and say why. The caller saves the crawl."""
-    staging.stage_removals(crawl)
+    if not crawl.is_new_only:
+        staging.stage_removals(crawl)
     holding.Judge(crawl).decide(is_complete, is_cancelled)
     crawl.decided_seq = crawl.last_seq
     # An import can run beside other work on the site, and so may have read its pages under an earlier template.
-    Template.objects.mark_due(crawl.site_id, checks_all=not crawl.is_open)
+    if not crawl.is_new_only or Outcome.STORED in crawl.counts:
+        Template.objects.mark_due(crawl.site_id, checks_all=not crawl.is_open)
     apply_some(crawl.site_id)
 
 
@@ -131,7 +134,8 @@ def _apply(change: Change) -> None:
 
 
 def _replace(change: Change, old: Page, new: Page) -> None:
-    if twin := _twin_of(new):
+    twin = _twin_of(new)
+    if twin and not Crawl.objects.filter(pk=change.crawl_id, is_new_only=True).exists():
         change.reason = Why.SAME_CONTENT(url=twin.url)
         remove(change, old)
         return

@@ -37,6 +37,8 @@ class Judge:
         total = crawl.site.pages.filter(first_seen__lt=crawl.created_at).count() or crawl.site.pages.count()
         _set_state(Change, self._moved_pages(), State.APPROVED)
         moved_records = record_changes.only_moved(self.record_removals)
+        if crawl.is_new_only:
+            _delete_but(self.record_removals, moved_records)
         self._spare_rows_of_unread_lists(moved_records)
         crawl.held = self._hold_sameness(total)
         if not crawl.held:

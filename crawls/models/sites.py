@@ -81,6 +81,7 @@ class Site(models.Model):
     groups = models.ManyToManyField(Group, blank=True, verbose_name=_("groups"))
     deleting = models.BooleanField(default=False, editable=False)
     next_run_at = models.DateTimeField(_("next crawl"), null=True, db_index=True, editable=False)
+    next_new_only_at = models.DateTimeField(_("next look for new pages"), null=True, db_index=True, editable=False)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
     objects = SiteQuerySet.as_manager()
@@ -138,8 +139,11 @@ class Crawl(models.Model):
     held_code = ReasonCodeField(of="held")
     # The `seq` of the last visit when its changes were last decided. A retry decides again, for later visits.
     decided_seq = models.BigIntegerField(default=0, editable=False)
-    # It fetches single pages, and follows no link.
+    # It does not see the whole site. Unless it looks for new pages, it fetches single ones and follows no link.
     is_partial = models.BooleanField(default=False, editable=False)
+    is_new_only = models.BooleanField(default=False, db_default=False, editable=False)
+    # A schedule started it, so nobody is looking on.
+    is_scheduled = models.BooleanField(default=False, db_default=False, editable=False)
     # The id of the last page that was looked at because no link had led to it.
     checked_to = models.BigIntegerField(default=0, editable=False)
     # An old crawl loses its visits, and keeps its counts.

@@ -1,4 +1,4 @@
-"""Schedules as people write them: "every 6 hours", "daily 03:00", "weekly mon 03:00 Asia/Shanghai"."""
+"""Schedules as people write them: "every 10 minutes", "every 6 hours", "weekly mon 03:00 Asia/Shanghai"."""
 
 import re
 import unicodedata
@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 _DAYS = "mon tue wed thu fri sat sun".split()
 _CHINESE_DAYS = dict(zip("一二三四五六日", _DAYS, strict=True)) | {"天": "sun"}
 _EVERY_FEW_HOURS = re.compile(r"(?:every|每)\s*(?P<hours>\d{0,4})\s*(?:h|hours?|个?小时)|hourly", re.I)
+_EVERY_FEW_MINUTES = re.compile(r"(?:every|每隔?)?\s*(?P<minutes>\d{0,4})\s*(?P<unit>m|mins?|minutes?|分钟?)?", re.I)
 _AT_A_TIME = re.compile(
     r"(?:daily|every day|每天|每日"
     rf"|(?:weekly|every)\s+(?:on\s+)?(?P<day>{'|'.join(_DAYS)})[a-z]*"
@@ -39,6 +40,17 @@ def normal(written: str) -> str:
     raise ValueError(_("Write it as “every 6 hours”, “daily 03:00” or “weekly mon 03:00 Asia/Shanghai”."))
 
 
+def in_minutes(written: str) -> str:
+    """As `normal`, and it takes minutes too. A bare number is minutes."""
+    match = _EVERY_FEW_MINUTES.fullmatch(unicodedata.normalize("NFKC", written).strip())
+    if match and (match["minutes"] or match["unit"]) and (minutes := int(match["minutes"] or 1)):
+        return f"every {minutes} minutes"
+    try:
+        return normal(written)
+    except ValueError:
+        raise ValueError(_("Write it as “every 10 minutes”.")) from None
+
+
 def _zone_called(name: str) -> str | None:
     return next((zone for zone in available_timezones() if zone.lower() == name.lower()), None)
 
@@ -46,6 +58,8 @@ def _zone_called(name: str) -> str | None:
 def next_run(schedule: str, after: datetime) -> datetime | None:
     """`schedule` is as `normal` spells it."""
     match schedule.split():
+        case ["every", minutes, "minutes"]:
+            return after + timedelta(minutes=int(minutes))
         case ["every", hours, "hours"]:
             return after + timedelta(hours=int(hours))
         case ["daily", clock, zone]:

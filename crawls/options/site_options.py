@@ -139,6 +139,9 @@ class Options:
     schedule: str = option(
         "", FRESH, CheckedField(schedules.normal), _("Schedule"),
         _("As “every 6 hours”, “daily 03:00” or “weekly mon 03:00”."), "WHEN")
+    new_only_schedule: str = option(
+        "", FRESH, CheckedField(schedules.in_minutes), _("Look for new pages"),
+        _("As “every 10 minutes”. It fetches only the start pages, the listings and what is new on them."), "WHEN")
     ignore_changes: tuple[str, ...] = option(
         (), FRESH, LinesField(checks.check_css), _("Parts to ignore"),
         _("CSS selectors for what is no change, such as a clock or a view counter."), "CSS")

@@ -53,6 +53,8 @@ def notes(crawl: Crawl) -> list[str]:
         _("The start URL redirects to %(url)s, so the crawl goes on there.") % {"url": urls.readable(url)}
         for url in crawl.moved_to[:5]
     ]
+    if crawl.is_new_only:
+        said.append(_("This crawl looks only for new pages, and removes nothing."))
     if crawl.saved_options.get("ignore_robots"):
         said.append(_("This crawl ignores robots.txt."))
     if crawl.saved_options.get("insecure"):

@@ -22,7 +22,7 @@ _ROWS = 500
 def delete_site(site: Site) -> None:
     # Its name, address and identity can be used again at once.
     given_up = {"name": f"Deleted {uuid4()}", "key": None, "uuid": uuid4()}
-    Site.objects.filter(pk=site.pk).update(deleting=True, next_run_at=None, **given_up)
+    Site.objects.filter(pk=site.pk).update(deleting=True, next_run_at=None, next_new_only_at=None, **given_up)
     for crawl in site.crawls.all():
         delete_crawl(crawl)
     wake.send("crawls.purge")

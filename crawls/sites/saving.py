@@ -109,6 +109,8 @@ def _store(site_id: int | None, edit: Edit, user: Any, permitted: list[str]) -> 
         site.keyholders.append(edits.keyholder_id(user))
     if not saved or "schedule" in changed:
         site.next_run_at = schedules.next_run(new.options.schedule, timezone.now())
+    if not saved or "new_only_schedule" in changed:
+        site.next_new_only_at = schedules.next_run(new.options.new_only_schedule, timezone.now())
     site.save()
     if not saved or "access" in changed:
         site.groups.set([Group.objects.get_or_create(name=name)[0] for name in new.audience.groups])

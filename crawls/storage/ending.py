@@ -1,12 +1,14 @@
 """The end of a crawl: checking the pages that no link led to, and closing it."""
 
+from datetime import timedelta
+
 from django.conf import settings
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from crawls.changes import applying, staging
 from crawls.database import chunks
-from crawls.models import Crawl, Page, Record
+from crawls.models import Change, Crawl, Page, Record, RecordChange
 from crawls.options import Options
 from crawls.storage import archives, diagnosis, records, unreached, walks
 from crawls.storage.frontier import Frontier
@@ -19,6 +21,9 @@ from crawls.web.why import Why
 from crawls.wording.labels import QUEUED
 
 _CUT_SHORT = {Outcome.PAGE_LIMIT, Outcome.HOST_DOWN, Outcome.CANCELLED, Outcome.SIGN_IN_FAILED}
+# A look for new pages that gets only these has reached its site.
+_NOTHING_NEW = {Outcome.NO_SUCH_ID, Outcome.NOT_A_PAGE, Outcome.FOLDER, Outcome.SITEMAP}
+_IDLE_LOOKS_KEPT = 10
 
 
 def save(frontier: Frontier, options: Options) -> None:
@@ -47,6 +52,8 @@ def save(frontier: Frontier, options: Options) -> None:
 
 
 def _found_any(crawl: Crawl) -> bool:
+    if crawl.is_new_only and (not crawl.counts or crawl.counts.keys() & _NOTHING_NEW):
+        return True
     return bool(crawl.stored or crawl.counts.keys() & {Outcome.DUPLICATE, Outcome.READ})
 
 
@@ -137,9 +144,24 @@ def close(crawl: Crawl, state: Crawl.State, message: str) -> None:
     crawl.cookies = ""
     crawl.save()
     _mark_old_crawls_for_pruning(crawl)
+    if crawl.is_new_only:
+        _drop_idle_looks(crawl)
 
 
 def _mark_old_crawls_for_pruning(crawl: Crawl) -> None:
     whole = crawl.site.crawls.filter(is_partial=False).order_by("-pk").values_list("pk", flat=True)
     if newest_old := whole[settings.WEBCRAWL_KEEP_CRAWLS :].first():
         crawl.site.crawls.filter(pk__lte=newest_old, pruning="").update(pruning=Crawl.PRUNING_DUE)
+
+
+def _drop_idle_looks(crawl: Crawl) -> None:
+    """A look for new pages every few minutes would else bury the crawls that found something."""
+    looks = crawl.site.crawls.filter(is_new_only=True, deleting=False, pruning="")
+    kept_since = timezone.now() - timedelta(days=settings.WEBCRAWL_KEEP_DAYS)
+    looks.filter(finished_at__lt=kept_since, held="").update(pruning=Crawl.PRUNING_DUE)
+    idle = looks.filter(
+        ~Exists(Change.objects.filter(crawl=OuterRef("pk"))),
+        ~Exists(RecordChange.objects.filter(site=crawl.site_id, crawl=OuterRef("pk"))),
+    ).exclude(counts__has_key=Outcome.STORED.value)
+    old_ids = list(idle.order_by("-pk").values_list("pk", flat=True)[_IDLE_LOOKS_KEPT:])
+    Crawl.objects.filter(pk__in=old_ids).update(deleting=True)

@@ -91,7 +91,7 @@ class Follower:
         # Depth 0 is the start page alone.
         if not link.kind or self._options.depth == 0:
             return False
-        return self._options.whole_lists if link.kind == Kind.LIST_PAGE else link.kind != Kind.GUESS
+        return self._options.whole_lists if link.kind == Kind.LIST_PAGE else link.kind not in (Kind.GUESS, Kind.PAGER)
 
     def _trap_check(self, visit: Visit, reading: Reading) -> TrapCheck | None:
         if self._options.follow_traps or not reading.content:

@@ -123,6 +123,13 @@ class PageWriter:
         differs = bool(old and old.text_digest != new.text_digest)
         is_change = bool(old and differs and not self._is_new(old) and self._is_edited(old, page))
         rivals = sorted(self._duplicates_of(new), key=lambda rival: rival.rank)
+        if frontier.crawl.is_new_only:
+            # It removes nothing, so no page that was there before gives way to its duplicate.
+            if not self._is_new(old):
+                rivals = []
+            elif earlier := next((rival for rival in rivals if not self._is_new(rival)), None):
+                self._mark_duplicate(visit, earlier.key, earlier.url)
+                return
         if old and old.digest != new.digest:
             self._outdated.append(new.key)
         if is_change:

@@ -14,6 +14,7 @@ from crawls.storage import archives, records
 from crawls.storage.following import Follower
 from crawls.storage.frontier import Frontier
 from crawls.storage.pages import PageWriter
+from crawls.storage.sifting import Sieve
 from crawls.storage.walks import Walks
 from crawls.web import urls
 from crawls.web.outcomes import FAILURES, GONE_STATUSES, PAGES, Outcome
@@ -107,13 +108,20 @@ class ResultWriter:
             if result.retry_in is None:
                 frontier.crawl.rendered += result.is_rendered
                 self._end_visit(visit, reading, pages)
-                ended.append((visit, _without_links(reading) if frontier.crawl.is_partial else reading))
+                ended.append((visit, reading))
         pages_changed = pages.save()
-        Follower(frontier, self._options, self._start_urls, self._known).follow(ended)
+        Follower(frontier, self._options, self._start_urls, self._known).follow(self._with_links_to_follow(ended))
         answered = {visit.key for visit, _ in ended if Trail.load(visit.trail).lookup}
         asked_for = records.save(frontier, ended)
         records.fill(frontier, answered | asked_for)
         return Written(pages_changed, early)
+
+    def _with_links_to_follow(self, ended: list[tuple[Visit, Reading]]) -> list[tuple[Visit, Reading]]:
+        if self._frontier.crawl.is_new_only:
+            return Sieve(self._frontier.crawl, self._options, self._start_urls).sift(ended)
+        if self._frontier.crawl.is_partial:
+            return [(visit, _without_links(reading)) for visit, reading in ended]
+        return ended
 
     def _with_members(self, current: list[tuple[Visit, Result]]) -> list[tuple[Visit, Result]]:
         """Each archive is followed by the files inside it."""

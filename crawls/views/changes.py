@@ -13,6 +13,7 @@ from django.views.decorators.http import require_POST
 from crawls.changes import applying
 from crawls.engine import wake
 from crawls.models import Change, Page, RecordChange, Site
+from crawls.reports import change_lists
 from crawls.views.access import PER_PAGE, crawl_or_404, for_crawlers, site_or_404
 from crawls.web.compare import diffs
 from crawls.web.outcomes import NoPage, Outcome
@@ -23,7 +24,7 @@ from crawls.web.sandbox.pool import Limits
 def of_crawl(request: HttpRequest, pk: int) -> HttpResponse:
     crawl = crawl_or_404(request, pk)
     applied = crawl.changes.filter(state=Change.State.APPLIED).defer("content")
-    of_records = crawl.site.record_changes.filter(crawl=crawl).defer("content")
+    of_records = crawl.site.record_changes.filter(crawl=crawl)
     lists: dict[str, tuple[str, Any]] = {
         "new": (_("New"), crawl.visits.filter(outcome=Outcome.STORED)),
         "changed": (_("Changed"), applied.filter(kind=Change.Kind.CHANGED)),
@@ -47,6 +48,9 @@ def of_crawl(request: HttpRequest, pk: int) -> HttpResponse:
         headlines = dict(new_pages.values_list("key", "headline"))
         for visit in page:
             visit.headline = headlines.get(visit.key, "")
+    elif shown.endswith("records"):
+        for change in page:
+            change.fields = change_lists.changed_fields(change)
     return render(request, "crawls/changes/changes.html", context)
 
 

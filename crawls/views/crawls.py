@@ -62,7 +62,7 @@ def tell_differences(request: HttpRequest, saved: saving.Saved) -> None:
 @for_crawlers
 @require_POST
 def crawl_site(request: HttpRequest, pk: int) -> HttpResponse:
-    return start_and_watch(request, site_or_404(request, pk))
+    return start_and_watch(request, site_or_404(request, pk), "new-only" in request.POST)
 
 
 @for_crawlers
@@ -78,8 +78,8 @@ def fetch_now(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(crawl)
 
 
-def start_and_watch(request: HttpRequest, site: Site) -> HttpResponse:
-    crawl, is_new = control.start(site)
+def start_and_watch(request: HttpRequest, site: Site, new_only: bool = False) -> HttpResponse:
+    crawl, is_new = control.start(site, new_only=new_only)
     if not is_new:
         messages.info(request, _("This site was already being crawled, so that crawl goes on."))
     wake.crawl(crawl.pk)

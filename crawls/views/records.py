@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
 from crawls.models import Record, Site
-from crawls.reports import exports, tables
+from crawls.reports import exports, number_charts, tables
 from crawls.views.access import PER_PAGE, site_or_404
 
 # Anyone may open a public site's table, so the work for one page of it is bounded.
@@ -52,6 +52,7 @@ def record(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Record, pk=pk, site__in=Site.objects.visible_to(request.user))
     names = _field_names(found.site, found.kind, [found.values])
     context = {"record": found, "site": found.site, "cells": zip(names, found.cells(names), strict=True)}
+    context["charts"] = number_charts.of(found)
     return render(request, "crawls/records/record.html", context)
 
 

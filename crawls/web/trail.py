@@ -15,6 +15,8 @@ class Kind(StrEnum):
 
     # An ordinary link to another page of the same list.
     LIST_PAGE = "list page"
+    # An ordinary link that is labelled as a pager's are. It may lead back in a list, or to the next article.
+    PAGER = "pager"
     # A literal in a script or its data.
     GUESS = "guess"
     # What a script's pager would link to.

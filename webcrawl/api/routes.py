@@ -13,7 +13,7 @@ from crawls.articles import recipes
 from crawls.changes import applying
 from crawls.engine import wake
 from crawls.models import Page, Site
-from crawls.reports import markdown
+from crawls.reports import change_lists, markdown
 from crawls.sites import removal
 from crawls.views.access import crawl_or_404, site_or_404
 from crawls.web.outcomes import NoPage
@@ -86,10 +86,10 @@ def delete_site(request: HttpRequest, id: Id) -> Any:
 
 
 @api.post("/sites/{id}/crawls", response=answers(schemas.CrawlOut))
-def start_crawl(request: HttpRequest, id: Id) -> Any:
-    """Start a crawl, or get the one that is open."""
+def start_crawl(request: HttpRequest, id: Id, new_only: bool = False) -> Any:
+    """Start a crawl, or get the one that is open. With new_only, it fetches only listings and what is new on them."""
     must_crawl(request)
-    crawl, _is_new = control.start(site_or_404(request, id))
+    crawl, _is_new = control.start(site_or_404(request, id), new_only=new_only)
     wake.crawl(crawl.pk)
     return crawl
 
@@ -150,10 +150,24 @@ def list_visits(request: HttpRequest, id: Id, outcome: str | None = None) -> Any
 
 @api.get("/crawls/{id}/changes", response=answers(list[schemas.ChangeOut]))
 @paginate(Paged)
-def list_changes(request: HttpRequest, id: Id) -> Any:
-    """List the pages that a crawl changed or removed, and its held changes."""
+def list_changes(request: HttpRequest, id: Id, kind: Literal["new", "changed", "removed"] | None = None) -> Any:
+    """List the pages that a crawl changed or removed, and its held changes. With kind=new, list its new pages."""
     must_crawl(request)
-    return crawl_or_404(request, id).changes.defer("content").order_by("pk")
+    crawl = crawl_or_404(request, id)
+    if kind == "new":
+        return change_lists.new_pages(crawl)
+    changes = crawl.changes.defer("content").order_by("pk")
+    return changes.filter(kind=kind) if kind else changes
+
+
+@api.get("/crawls/{id}/record-changes", response=answers(list[schemas.RecordChangeOut]))
+@paginate(Paged)
+def list_record_changes(request: HttpRequest, id: Id, kind: Literal["changed", "removed"] | None = None) -> Any:
+    """List the records that a crawl changed or removed, each with its fields' old and new values."""
+    must_crawl(request)
+    crawl = crawl_or_404(request, id)
+    changes = crawl.site.record_changes.filter(crawl=crawl).order_by("pk")
+    return changes.filter(kind=kind) if kind else changes
 
 
 @api.post("/crawls/{id}/steer", response=answers(schemas.CrawlOut))

@@ -7,8 +7,9 @@ from uuid import UUID
 from ninja import Field, Schema
 from pydantic import ConfigDict, create_model
 
-from crawls.models import Site
+from crawls.models import RecordChange, Site
 from crawls.options import DEFAULTS, SPECS, Options
+from crawls.reports import change_lists
 from crawls.sites import audiences
 from search.forms import DEFAULT_LIMIT, MAX_LIMIT
 from search.query.filters import FILTERS
@@ -54,6 +55,7 @@ class SiteOut(Schema):
     groups: list[str]
     options: dict[str, Any] = Field(validation_alias="saved_options")
     next_run_at: datetime | None
+    next_new_only_at: datetime | None
 
     @staticmethod
     def resolve_groups(site: Site) -> list[str]:
@@ -70,6 +72,7 @@ class CrawlOut(Schema):
     state: str
     message: str
     held: str
+    new_only: bool = Field(validation_alias="is_new_only")
     stored: int
     queued: int
     failed: int
@@ -140,6 +143,22 @@ class ChangeOut(Schema):
     title: str
     reason: str
     at: datetime
+
+
+class FieldChangeOut(Schema):
+    field: str
+    old: Any
+    new: Any
+
+
+class RecordChangeOut(ChangeOut):
+    record_id: int
+    record_kind: str
+    fields: list[FieldChangeOut]
+
+    @staticmethod
+    def resolve_fields(change: RecordChange) -> list[dict[str, Any]]:
+        return [each._asdict() for each in change_lists.changed_fields(change)]
 
 
 class ExplanationOut(Schema):

@@ -16,7 +16,7 @@ from crawls.terminal import plain
 from webcrawl.cli import flags
 
 # What a site keeps when it is crawled again by its address, with flags alone.
-_KEPT_OPTIONS = ("rules", "schedule", "ignore_changes", "embed_origin")
+_KEPT_OPTIONS = ("rules", "schedule", "new_only_schedule", "ignore_changes", "embed_origin")
 # What stands before a refusal that is not about an option.
 _REFUSAL_PREFIXES = {"start_urls": "", "name": "--name: ", "groups": "--group: ", "access": "--public: "}
 
@@ -37,7 +37,7 @@ def save(given: dict[str, Any], typed_urls: list[str], say: Callable[[str], None
             say("Widen it with --public or --group, or in the site's options.")
             file = file.without_access()
         edit = replace(file.edit(options), start_urls=file.start_urls or None)
-    elif given["site"]:
+    elif given["site"] or (site and given.get("new_only")):
         edit = Edit(start_urls=typed_urls or None, options=options)
     else:
         edit = Edit(start_urls=typed_urls, options=saving.in_place_of_all(options, _KEPT_OPTIONS, typed_urls))

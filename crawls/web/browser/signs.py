@@ -13,6 +13,7 @@ from crawls.web.markup import decoding, text
 from crawls.web.net.messages import Response
 from crawls.web.read import html_page
 from crawls.web.sandbox import worker
+from crawls.web.trail import Kind
 
 _LOADING = re.compile(
     r"(?:正在|数据|页面)?(?:加载|载入|跳转)中?|请稍[候后等]|loading|please wait|redirecting|[\s.…,，!！]", re.I
@@ -77,7 +78,7 @@ def of(page: Response) -> Signs:
     text.remove(tree.css("a,h1,h2,h3,button"))
     prose = _bytes_outside_menus(tree)
     has_mount = any(_MOUNT_ID.fullmatch(node_id) for node_id in _ids(empty))
-    link_keys = frozenset(link.key for link in discovered.links if not link.kind)
+    link_keys = frozenset(link.key for link in discovered.links if link.kind in ("", Kind.PAGER))
     return Signs(
         is_sure=is_sure or (has_script and (is_blank or (has_mount and prose < 1000))),
         empty_names=frozenset(name for node in empty for name in _names_of(node)),

@@ -47,8 +47,8 @@ def in_page(
     plain += place.resolve(filter(None, (page_links.viewed_file(link.url) for link in plain)))
     plain = page_links.labelled(plain, tree, place.base, place.encoding)
     pager = lists.pager_links(tree, (link.url for link in plain), place.url, place.base, place.encoding)
-    if pager.further:
-        plain = [link._replace(kind=Kind.LIST_PAGE) if link.url in pager.further else link for link in plain]
+    if kinds := dict.fromkeys(pager.every, Kind.PAGER) | dict.fromkeys(pager.further, Kind.LIST_PAGE):
+        plain = [link._replace(kind=kinds[link.url]) if link.url in kinds else link for link in plain]
 
     inline, script_urls = scripts_of(tree, place)
     known_pagers = script_pagers.find(inline, place.url, lists.stated_count(html))
@@ -66,7 +66,7 @@ def in_page(
     if place.policy.avoids_sign_out:
         for link in place.resolve(page_links.sign_out_hrefs(tree)):
             found[link.key] = link._replace(outcome=Outcome.EXCLUDED, reason=Why.SIGNS_OUT())
-    has_known_pager = pager.has_links or bool(known_pagers)
+    has_known_pager = bool(pager.every or known_pagers)
     is_cut = not is_rendered and not has_known_pager and lists.has_script_pager(tree)
     return Discovered(list(found.values()), has_known_pager, Why.LIST_TURNED_BY_SCRIPT() if is_cut else "")
 

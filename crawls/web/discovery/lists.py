@@ -30,8 +30,8 @@ _CONTROLS = (
 class PagerLinks(NamedTuple):
     # The URLs that surely are further pages of this page's list.
     further: set[str]
-    # Whether the pager has plain links at all, as it has on a list's last page too.
-    has_links: bool
+    # All of the pager's plain links. A list's last page has some too.
+    every: set[str]
 
 
 def pager_links(tree: LexborHTMLParser, found: Iterable[str], url: str, base: str, encoding: str) -> PagerLinks:
@@ -39,7 +39,7 @@ def pager_links(tree: LexborHTMLParser, found: Iterable[str], url: str, base: st
     own_stem = _stem(url)
     alike = {each for each in found if _stem(each) == own_stem and each != url}
     further = set()
-    has_links = False
+    every = set()
     for anchor in tree.tags("a") if alike else ():
         label = label_of(anchor)
         if not says(label, NEXT_PAGE, LOAD_MORE, NEXT, OTHER_PAGE):
@@ -47,10 +47,10 @@ def pager_links(tree: LexborHTMLParser, found: Iterable[str], url: str, base: st
         in_handler = script_links.handler_targets(anchor.attrs.sget("onclick") + " " + anchor.attrs.sget("href"))
         for href in (anchor.attrs.sget("href"), *in_handler):
             if (target := urls.resolve(base, href, encoding)) in alike:
-                has_links = True
+                every.add(target)
                 if says(label, NEXT_PAGE, LOAD_MORE) or _PAGE_NUMBER.search(target):
                     further.add(target)
-    return PagerLinks(further, has_links)
+    return PagerLinks(further, every)
 
 
 def is_same_list(url: str, other: str) -> bool:

@@ -56,6 +56,7 @@ class Command(BaseCommand):
         add("--forget-credentials", action="store_true", help="Remove the site's saved credentials and proxies.")
         add("--background", action="store_true", help="Leave the crawl to the workers.")
         add("--restart", action="store_true", help="Begin anew, rather than carry on an unfinished crawl.")
+        add("--new-only", action="store_true", help="Fetch only the listings and what is new on them.")
         add("--accept-changes", action="store_true", help="Apply even the changes that would be held.")
         flags.add_options(parser)
 
@@ -63,7 +64,9 @@ class Command(BaseCommand):
         typed_urls = self._start_urls(given)
         log = None if given["background"] else CrawlLog(given["log"], given["verbosity"])
         site = site_flags.save(given, typed_urls, self._say)
-        crawl, is_new = control.start(site, given["restart"])
+        crawl, is_new = control.start(site, given["restart"], given["new_only"])
+        if given["new_only"] and not crawl.is_new_only:
+            self._say("--new-only needs a whole crawl to have finished, so this is a whole one.")
         if not is_new:
             self._say(f"Carrying on with crawl {crawl.pk}, at {crawl.stored:,} pages. --restart begins anew.")
         if log:

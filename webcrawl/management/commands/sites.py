@@ -40,6 +40,8 @@ def _as_lines(site: Site, pages: int) -> list[str]:
     facts = [f"{pages:,} pages", str(audiences.of(site))]
     if schedule := site.saved_options.get("schedule"):
         facts.append(schedule)
+    if schedule := site.saved_options.get("new_only_schedule"):
+        facts.append(f"new pages {schedule}")
     if site.secrets:
         facts.append("saved credentials")
     return [f"{site.pk:>4}  {site.name}", f"      {address}", f"      {' | '.join(facts)}"]
