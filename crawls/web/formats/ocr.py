@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from crawls.web.formats import document
@@ -18,6 +19,8 @@ _LONGEST_SIDE = 2000
 _USUAL_WIDTH = 1600
 _LEAST_WIDTH, _LEAST_HEIGHT = 200, 40
 _ROOM_FOR_A_CUT = 200
+# How sure the model is, from 0 to 1. Below the first on average, a page may be upside down. Below the second is noise.
+_SURE_OF_A_PAGE, _SURE_OF_A_PIECE = 0.85, 0.5
 
 
 def recognise(body: bytes, leaf: int | None) -> str:
@@ -31,7 +34,7 @@ def recognise(body: bytes, leaf: int | None) -> str:
         raise NoPage(Outcome.UNREADABLE, Why.FILE_DAMAGED()) from None
     if picture.width < _LEAST_WIDTH or picture.height < _LEAST_HEIGHT:
         return ""
-    lines = [line for strip in _strips(picture) for line in _lines(engine(strip))]
+    lines = [line for strip in _strips(picture) for line in _lines(_read_upright(engine, strip))]
     return document.tidy(text.unwrapped("\n".join(lines)).split("\n"))
 
 
@@ -44,6 +47,9 @@ def _engine() -> Any:
 
     settings: dict[str, Any] = {
         "Global.log_level": "critical",
+        # Its own guess at which way up each line is turns some long lines over, and they are lost.
+        "Global.use_cls": False,
+        "Global.text_score": 0.0,
         "EngineConfig.onnxruntime.intra_op_num_threads": 1,
         "EngineConfig.onnxruntime.inter_op_num_threads": 1,
     }
@@ -52,6 +58,25 @@ def _engine() -> Any:
         [model] = (Path(rapidocr.__file__).parent / "models").glob(f"*_{step.lower()}_*.onnx")
         settings[f"{step}.model_path"] = str(model)
     return rapidocr.RapidOCR(params=settings)
+
+
+def _read_upright(engine: Any, picture: Any) -> Any:
+    found = engine(picture)
+    if found.txts and _is_sideways(found.boxes):
+        picture = picture.rotate(90, expand=True)
+        found = engine(picture)
+    if not found.txts or _sureness(found) >= _SURE_OF_A_PAGE:
+        return found
+    return max(found, engine(picture.rotate(180)), key=_sureness)
+
+
+def _is_sideways(boxes: Any) -> bool:
+    width, height = (boxes.max(axis=1) - boxes.min(axis=1)).sum(axis=0)
+    return bool(height > 2 * width)
+
+
+def _sureness(found: Any) -> float:
+    return fmean(found.scores) if found.txts else 0
 
 
 def _rendered(body: bytes, leaf: int) -> Any:
@@ -101,7 +126,9 @@ def _lines(found: Any) -> Iterator[str]:
     """Pieces that stand side by side, as a table's cells do, make one line."""
     line: list[tuple[float, str]] = []
     bottom = 0.0
-    for words, corners in zip(found.txts or (), () if found.boxes is None else found.boxes, strict=True):
+    for words, corners, score in zip(found.txts, found.boxes, found.scores, strict=True) if found.txts else ():
+        if score < _SURE_OF_A_PIECE:
+            continue
         top_left, _top_right, _bottom_right, bottom_left = corners
         if (top_left[1] + bottom_left[1]) / 2 > bottom:
             yield " ".join(each for _left, each in sorted(line))

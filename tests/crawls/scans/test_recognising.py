@@ -225,3 +225,11 @@ def test_a_servers_worker_reads_them(product, tmp_path, recognises):
     share = fill(tmp_path / "share", {"a.pdf": scans.pdf("校车线路调整方案")})
     product.run("crawl", share.as_uri(), "--ocr", "--public", "--background")
     eventually(lambda: product.api_search("校车线路")["results"])
+
+
+@pytest.mark.parametrize("degrees", [90, 180, 270])
+def test_a_page_that_was_scanned_the_wrong_way_up_is_read_in_its_order(recognises, serve, degrees):
+    turned = scans.picture("关于安全检查的通知", "Reply by Friday, please.").rotate(degrees, expand=True)
+    crawl(serve({"/": as_pdf(turned)}).url, ocr=True)
+    work_off()
+    assert "".join(stored()["/"].recognised.split()) == "关于安全检查的通知ReplybyFriday,please."
