@@ -8,6 +8,8 @@ x-webcrawl: &webcrawl
     CELERY_BROKER_URL: redis://redis:6379/0
     WEBCRAWL_SECRET_KEY: ${WEBCRAWL_SECRET_KEY:?set it in .env}
     WEBCRAWL_URL: ${WEBCRAWL_URL:-}
+    WEBCRAWL_MAIL_URL: ${WEBCRAWL_MAIL_URL:-}
+    WEBCRAWL_MAIL_FROM: ${WEBCRAWL_MAIL_FROM:-}
     WEBCRAWL_ALLOWED_NETWORKS: ${WEBCRAWL_ALLOWED_NETWORKS:-}
   depends_on:
     mysql: { condition: service_healthy }

@@ -76,10 +76,10 @@ class SearchForm(_FiltersForm, forms.Form):  # type: ignore[misc]
         # A space after the last word says that it is finished.
         prefix = asked["prefix"] and not str(self.data.get("q"))[-1:].isspace()
         correct = asked["correct"] is not False
-        filters = self._filters(sites)
+        filters = self.filters(sites)
         return results.search(asked["q"], sites, limit, offset, filters, by_date, asked["fold"], prefix, correct)
 
-    def _filters(self, sites: SiteQuerySet) -> Filters:
+    def filters(self, sites: SiteQuerySet) -> Filters:
         chosen: dict[str, Any] = {}
         for name, declaration in FILTERS.items():
             value = self.cleaned_data[name]

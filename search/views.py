@@ -19,7 +19,7 @@ from crawls.views.access import for_crawlers
 from crawls.web import urls
 from crawls.web.outcomes import NoPage
 from crawls.web.sandbox.pool import Limits
-from search import results, retrieving, sections, suggestions
+from search import feeds, results, retrieving, sections, suggestions
 from search.explaining import explain
 from search.forms import COLUMNS, SearchForm
 from search.present import saved_copy
@@ -46,6 +46,8 @@ def home(request: HttpRequest) -> HttpResponseBase:
     chosen = form.cleaned_data
     if not chosen["q"]:
         return render(request, "search/home.html", context)
+    if request.GET.get("format") == "atom":
+        return feeds.of_search(request, form, sites)
     if "format" in request.GET and request.user.is_authenticated:
         return tables.download("results", request.GET["format"], COLUMNS, form.all_rows(sites))
     found = form.search(sites)

@@ -19,7 +19,7 @@ from webcrawl.cli import usage
 
 PAGES = [*ROOT.glob("README*.md"), *ROOT.glob("docs/**/*.md")]
 MANUAL = "\n".join(path.read_text() for path in PAGES)
-OWN = {name: app for name, app in get_commands().items() if app in ("webcrawl", "crawls", "search")}
+OWN = {name: app for name, app in get_commands().items() if app in ("webcrawl", "crawls", "search", "watches")}
 
 WALKTHROUGH = (ROOT / "docs/walkthrough.md").read_text()
 PYTHON_PAGE = (ROOT / "docs/python.md").read_text()

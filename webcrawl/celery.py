@@ -13,7 +13,7 @@ os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
 TICK_SECONDS = 2
 
-app = Celery("webcrawl", include=["crawls.tasks", "search.tasks"])
+app = Celery("webcrawl", include=["crawls.tasks", "search.tasks", "watches.tasks"])
 app.conf.update(
     broker_url=settings.CELERY_BROKER_URL,
     broker_transport_options={"max_retries": 0, "socket_connect_timeout": 3, "socket_timeout": 10},
@@ -27,6 +27,7 @@ app.conf.update(
     task_routes={
         "crawls.*": {"queue": "crawl", "exchange": ""},
         "search.*": {"queue": "index", "exchange": ""},
+        "watches.*": {"queue": "index", "exchange": ""},
     },
     worker_pool="threads",
     worker_concurrency=settings.WEBCRAWL_CRAWLS_PER_WORKER,
@@ -36,7 +37,7 @@ app.conf.update(
     beat_scheduler="celery.beat:Scheduler",
     beat_schedule={
         task: {"task": task, "schedule": TICK_SECONDS, "options": {"expires": 5 * TICK_SECONDS}}
-        for task in ("crawls.sweep", "search.update_index")
+        for task in ("crawls.sweep", "search.update_index", "watches.sweep")
     },
 )
 if not settings.CELERY_BROKER_URL:

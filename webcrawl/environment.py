@@ -116,3 +116,29 @@ def time_zone() -> str:
         return ZoneInfo(name).key
     except (KeyError, ValueError, OSError):
         sys.exit(f"“{name}” is not a time zone. Set WEBCRAWL_TIME_ZONE to one such as Asia/Shanghai.")
+
+
+def mail() -> dict[str, Any]:
+    """The sender, and the arguments of Django's SMTP back end. It is empty if the server sends no mail."""
+    url = os.environ.get("WEBCRAWL_MAIL_URL", "").strip()
+    if not url:
+        return {}
+    config: dict[str, Any] = {}
+    if re.match(r"smtp(\+tls|\+ssl)?://", url):
+        with contextlib.suppress(ValueError):
+            config = env.email_url_config(url)
+    if not config.get("EMAIL_HOST"):
+        sys.exit("WEBCRAWL_MAIL_URL must look like smtp+ssl://user:password@host:465, with any # / ? in it %-escaped.")
+    use_tls, use_ssl = config.get("EMAIL_USE_TLS", False), config.get("EMAIL_USE_SSL", False)
+    sender = os.environ.get("WEBCRAWL_MAIL_FROM", "").strip() or config["EMAIL_HOST_USER"] or ""
+    if "@" not in sender:
+        sys.exit("Set WEBCRAWL_MAIL_FROM to the address that mail is sent from.")
+    server = {
+        "host": config["EMAIL_HOST"],
+        "port": config["EMAIL_PORT"] or (465 if use_ssl else 587 if use_tls else 25),
+        "username": config["EMAIL_HOST_USER"],
+        "password": config["EMAIL_HOST_PASSWORD"],
+        "use_tls": use_tls,
+        "use_ssl": use_ssl,
+    }
+    return {"sender": sender, "server": server}

@@ -6,7 +6,7 @@ from django.views.generic import RedirectView
 from django.views.i18n import set_language
 
 from webcrawl import accounts, health
-from webcrawl.api import routes
+from webcrawl.api import routes, watches  # noqa: F401 - importing adds its endpoints
 from webcrawl.api.base import api
 
 admin.site.site_header = admin.site.site_title = "Webcrawl"
@@ -14,6 +14,7 @@ admin.site.site_header = admin.site.site_title = "Webcrawl"
 urlpatterns = [
     path("", include("search.urls")),
     path("", include("crawls.urls")),
+    path("", include("watches.urls")),
     path("login/", LoginView.as_view(), name="login"),
     path("login/<int:pk>/<token>/", accounts.use_link, name="login-link"),
     path("logout/", LogoutView.as_view(), name="logout"),

@@ -58,6 +58,7 @@ def decide(crawl: Crawl, is_complete: bool, is_cancelled: bool = False) -> None:
     if not crawl.is_new_only or Outcome.STORED in crawl.counts:
         Template.objects.mark_due(crawl.site_id, checks_all=not crawl.is_open)
     apply_some(crawl.site_id)
+    consumers.decided.send(Crawl, site_id=crawl.site_id, crawl_id=crawl.pk, is_accepted=False)
 
 
 def reopen(crawl: Crawl) -> None:
@@ -93,6 +94,8 @@ def settle(site: Site, accept: bool, crawl_id: int | None = None, decided_seq: i
     if accept:
         Template.objects.mark_due(site.pk, checks_all=True)
         apply_some(site.pk)
+        for holder_id in holders.keys() & {crawl_id} if crawl_id else holders:
+            consumers.decided.send(Crawl, site_id=site.pk, crawl_id=holder_id, is_accepted=True)
 
 
 def site_with_approved() -> int | None:

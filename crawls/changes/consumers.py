@@ -21,6 +21,7 @@ from typing import NamedTuple
 from django.db import connection, transaction
 from django.db.models import Count, Max, Min, QuerySet
 from django.db.models.functions import Now
+from django.dispatch import Signal
 
 from crawls.database import atomically, chunks
 from crawls.models import ChangedPage, Consumer
@@ -28,6 +29,9 @@ from crawls.models import ChangedPage, Consumer
 # The live search index. It is always subscribed.
 INDEX = "index"
 BATCH_ROWS = 1000
+# Sent inside the transaction in which a crawl ends or, with `is_accepted`, its held changes are accepted.
+# It has `site_id` and `crawl_id` too. Some of the crawl's changes may not have been applied yet.
+decided = Signal()
 
 _NOT_HANDED_OUT = ""
 

@@ -82,6 +82,8 @@ class Site(models.Model):
     deleting = models.BooleanField(default=False, editable=False)
     next_run_at = models.DateTimeField(_("next crawl"), null=True, db_index=True, editable=False)
     next_new_only_at = models.DateTimeField(_("next look for new pages"), null=True, db_index=True, editable=False)
+    # When the first whole crawl of these start URLs finished. Only what came later is news.
+    first_crawled_at = models.DateTimeField(null=True, editable=False)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
     objects = SiteQuerySet.as_manager()

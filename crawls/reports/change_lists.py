@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 from django.db.models import F, OuterRef, QuerySet, Subquery, TextField, Value
 from django.db.models.functions import Coalesce, NullIf
 
-from crawls.changes import record_changes, versions
+from crawls.changes import applying, record_changes, versions
 from crawls.models import Change, Crawl, Page, Record, RecordChange
-from crawls.web.outcomes import Outcome
+from crawls.web.compare import diffs
+from crawls.web.outcomes import NoPage, Outcome
+from crawls.web.sandbox.pool import Limits
 
 Kind, State = Change.Kind, Change.State
 
@@ -32,16 +34,45 @@ def new_pages(crawl: Crawl) -> QuerySet[Any]:
     return visits.order_by("pk")
 
 
+def before_and_after(change: Change, live: Page | None) -> tuple[Page | None, Page | None]:
+    kept = applying.unpack(change.content) if change.content else None
+    if change.state != State.APPLIED:
+        return live, kept
+    if change.kind == Kind.REMOVED:
+        return kept, None
+    # What this change made of the page is what the next one replaced.
+    of_the_page = Change.objects.filter(site=change.site_id, key=change.key, state=State.APPLIED)
+    later = of_the_page.filter(pk__gt=change.pk).order_by("pk").first()
+    return kept, applying.unpack(later.content) if later else live
+
+
+def passages(old: Page, new: Page) -> list[list[diffs.Piece]]:
+    """Of the articles, since only they make a change. Else a counter or a sidebar would hide what was edited."""
+    before = f"{old.headline}\n{old.article}\n"
+    after = f"{new.headline}\n{new.article}\n"
+    if before == after or not old.article_recipe or old.article_recipe != new.article_recipe:
+        before = f"{old.title}\n{old.puredata}\n"
+        after = f"{new.title}\n{new.puredata}\n"
+    try:
+        return Limits().run(diffs.compare, before, after)
+    except NoPage:
+        return [[("del", before), ("ins", after)]]
+
+
 def changed_fields(change: RecordChange) -> list[FieldChange]:
     if change.kind != Kind.CHANGED:
         return []
     kept = versions.unpack(Record, change.content).values
     if change.state != State.APPLIED:
         return differences(_present_values(change), kept)
-    # What this change made of the record is what the next one replaced.
+    return differences(kept, values_after(change))
+
+
+def values_after(change: RecordChange) -> dict[str, Any]:
+    """What an applied change made of its record is what the next one replaced."""
     of_the_record = RecordChange.objects.filter(site=change.site_id, state=State.APPLIED, record_id=change.record_id)
     later = of_the_record.filter(pk__gt=change.pk).order_by("pk").first()
-    return differences(kept, versions.unpack(Record, later.content).values if later else _present_values(change))
+    return dict(versions.unpack(Record, later.content).values) if later else _present_values(change)
 
 
 def _present_values(change: RecordChange) -> dict[str, Any]:

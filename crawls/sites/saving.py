@@ -97,6 +97,8 @@ def _store(site_id: int | None, edit: Edit, user: Any, permitted: list[str]) -> 
     if edit.uuid and not saved and not Site.objects.filter(uuid=edit.uuid).exists():
         site.uuid = edit.uuid
     has_moved = saved and saved.key != Site.key_of(new.start_urls)
+    if has_moved:
+        site.first_crawled_at = None
     site.name = new.name
     site.access = new.audience.access
     site.start_urls = new.start_urls

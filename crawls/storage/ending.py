@@ -3,12 +3,12 @@
 from datetime import timedelta
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from crawls.changes import applying, staging
 from crawls.database import chunks
-from crawls.models import Change, Crawl, Page, Record, RecordChange
+from crawls.models import Change, Crawl, Page, Record, RecordChange, Site
 from crawls.options import Options
 from crawls.storage import archives, diagnosis, records, unreached, walks
 from crawls.storage.frontier import Frontier
@@ -143,6 +143,10 @@ def close(crawl: Crawl, state: Crawl.State, message: str) -> None:
     crawl.finished_at = timezone.now()
     crawl.cookies = ""
     crawl.save()
+    if state == Crawl.State.FINISHED and not crawl.is_partial:
+        # A retry of the first crawl's failures is still the first crawl.
+        is_first = Q(first_crawled_at=None) | Q(first_crawled_at__gte=crawl.created_at)
+        Site.objects.filter(is_first, pk=crawl.site_id).update(first_crawled_at=crawl.finished_at)
     _mark_old_crawls_for_pruning(crawl)
     if crawl.is_new_only:
         _drop_idle_looks(crawl)

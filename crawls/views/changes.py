@@ -4,7 +4,6 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
@@ -12,12 +11,10 @@ from django.views.decorators.http import require_POST
 
 from crawls.changes import applying
 from crawls.engine import wake
-from crawls.models import Change, Page, RecordChange, Site
+from crawls.models import Change, RecordChange, Site
 from crawls.reports import change_lists
 from crawls.views.access import PER_PAGE, crawl_or_404, for_crawlers, site_or_404
-from crawls.web.compare import diffs
-from crawls.web.outcomes import NoPage, Outcome
-from crawls.web.sandbox.pool import Limits
+from crawls.web.outcomes import Outcome
 
 
 @for_crawlers
@@ -64,40 +61,16 @@ def change_page(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect("change", pk)
     versions = change.site.changes.filter(key=change.key, state=Change.State.APPLIED).order_by("pk")
     live = change.site.pages.filter(key=change.key).first()
-    old, new = _before_and_after(change, versions, live)
+    old, new = change_lists.before_and_after(change, live)
     context = {
         "change": change,
         "site": change.site,
         "old": old or new,
         "live": live,
-        "passages": _passages(old, new) if old and new else [],
+        "passages": change_lists.passages(old, new) if old and new else [],
         "versions": versions.defer("content").reverse()[:50],
     }
     return render(request, "crawls/changes/change.html", context)
-
-
-def _before_and_after(change: Change, versions: QuerySet[Change], live: Page | None) -> tuple[Page | None, Page | None]:
-    kept = applying.unpack(change.content) if change.content else None
-    if change.state != Change.State.APPLIED:
-        return live, kept
-    if change.kind == Change.Kind.REMOVED:
-        return kept, None
-    # What this change made of the page is what the next one replaced.
-    later = versions.filter(pk__gt=change.pk).first()
-    return kept, applying.unpack(later.content) if later else live
-
-
-def _passages(old: Page, new: Page) -> list[list[diffs.Piece]]:
-    """Of the articles, since only they make a change. Else a counter or a sidebar would hide what was edited."""
-    before = f"{old.headline}\n{old.article}\n"
-    after = f"{new.headline}\n{new.article}\n"
-    if before == after or not old.article_recipe or old.article_recipe != new.article_recipe:
-        before = f"{old.title}\n{old.puredata}\n"
-        after = f"{new.title}\n{new.puredata}\n"
-    try:
-        return Limits().run(diffs.compare, before, after)
-    except NoPage:
-        return [[("del", before), ("ins", after)]]
 
 
 @for_crawlers

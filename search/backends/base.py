@@ -151,6 +151,19 @@ class Backend(ABC):
         """The 20 best whole matches, without the cost of counting facets."""
 
     @abstractmethod
+    def articles_among(
+        self, query: Query, sites: Sequence[int], filters: Filters, ids: Sequence[int]
+    ) -> list[int] | None:
+        """Those of these pages that are no listings, and whose headlines and articles match the whole query.
+
+        It is None while there is no live index.
+        """
+
+    @abstractmethod
+    def newest_articles(self, query: Query, sites: Sequence[int], filters: Filters, most: int) -> list[int]:
+        """Of all such pages, the `most` with the latest dates, and the `most` with the highest ids."""
+
+    @abstractmethod
     def lacking(self, query: Query, page_id: int) -> list[str] | None:
         """The parts of the query, as typed, that the page fails. None if the index does not have the page."""
 

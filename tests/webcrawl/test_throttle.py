@@ -22,6 +22,8 @@ BOUNDS = {
     "/pages/1/file": "a download, and two at once from FTP servers",
     "/sites/1/records/": "one site's records, a page at a time, or a download",
     "/records/1/": "one record",
+    "/sites/1/changes.atom": "the latest few pages and changes of one site",
+    "/feeds/1.atom": "one hash, and then as that or as /",
     "/api/search": "as /",
     "/api/explain": "as /explain/",
     "/api/pages/1": "one page",

@@ -21,7 +21,7 @@ def entries(path):
 def test_every_string_is_translated_and_the_compiled_file_is_current(product):
     if not shutil.which("xgettext"):
         lacking("gettext")
-    for name in ("webcrawl", "crawls", "search", "templates"):
+    for name in ("webcrawl", "crawls", "search", "watches", "templates"):
         shutil.copytree(ROOT / name, product.folder / name, ignore=shutil.ignore_patterns("demo", "__pycache__"))
     command = ("makemessages", "-l", "zh_Hans", "-e", "html,xml,py", "--no-obsolete", "-i", "data")
     assert product.start(*command, program=("-m", "django"), DJANGO_SETTINGS_MODULE="webcrawl.settings").wait() == 0

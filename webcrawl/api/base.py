@@ -41,9 +41,13 @@ class Bearer(HttpBearer):
         return user
 
 
-def must_crawl(request: HttpRequest, permission: str = "crawls.add_crawl") -> None:
+def must_sign_in(request: HttpRequest) -> None:
     if not request.user.is_authenticated:
         raise HttpError(401, "Send a token, as Authorization: Bearer TOKEN.")
+
+
+def must_crawl(request: HttpRequest, permission: str = "crawls.add_crawl") -> None:
+    must_sign_in(request)
     if not request.user.has_perm(permission):
         raise PermissionDenied
 

@@ -10,7 +10,7 @@ from filelock import Timeout
 
 from search.backends.base import Backend, Busy, Hits, IndexNames, Meaning, Writer
 from search.backends.document import Document
-from search.backends.tantivy import checksums, index, store, vocabulary
+from search.backends.tantivy import articles, checksums, index, store, vocabulary
 from search.backends.tantivy.documents import to_tantivy
 from search.backends.tantivy.finding import Search
 from search.query import questions
@@ -46,6 +46,15 @@ class TantivyBackend(Backend):
 
     def best(self, query: Query, sites: Sequence[int]) -> list[int]:
         return _answer(lambda searcher: index.best(searcher, query, sites), nothing=[])
+
+    def articles_among(
+        self, query: Query, sites: Sequence[int], filters: Filters, ids: Sequence[int]
+    ) -> list[int] | None:
+        found, is_live = index.ask(lambda searcher: articles.among(searcher, query, sites, filters, ids), nothing=None)
+        return found if is_live else None
+
+    def newest_articles(self, query: Query, sites: Sequence[int], filters: Filters, most: int) -> list[int]:
+        return _answer(lambda searcher: articles.newest(searcher, query, sites, filters, most), nothing=[])
 
     def lacking(self, query: Query, page_id: int) -> list[str] | None:
         return _answer(lambda searcher: index.lacking(searcher, query, page_id), nothing=None)

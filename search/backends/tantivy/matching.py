@@ -103,6 +103,9 @@ class Matcher:
     def whole(self) -> Query:
         return self._without_unwanted([self._any_term(choice) for choice in self._choices()])
 
+    def whole_in_article(self) -> Query:
+        return self._without_unwanted([any_of(map(self._in_own_text, choice)) for choice in self._choices()])
+
     def most(self) -> Query | None:
         """The pages with some telling part of the query, and all that is not plain. None if it has no plain word."""
         if not any(all(term.is_plain for term in choice) for choice in self._choices()):
@@ -147,6 +150,9 @@ class Matcher:
 
     def excluded_by(self, term: Term) -> Query:
         """A word in a menu must not leave out the whole site."""
+        return self._in_own_text(term)
+
+    def _in_own_text(self, term: Term) -> Query:
         return self.term(term) if term.field else self._in_fields(term, _ARTICLE, _ARTICLE_EXTRAS)
 
     def term(self, term: Term) -> Query:

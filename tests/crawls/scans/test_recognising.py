@@ -228,7 +228,7 @@ def test_a_servers_worker_reads_them(product, tmp_path, recognises):
 
 
 @pytest.mark.parametrize("degrees", [90, 180, 270])
-def test_a_page_that_was_scanned_the_wrong_way_up_is_read_in_its_order(recognises, serve, degrees):
+def test_a_page_that_was_scanned_the_wrong_way_up_is_read_in_its_order(db, recognises, serve, degrees):
     turned = scans.picture("关于安全检查的通知", "Reply by Friday, please.").rotate(degrees, expand=True)
     crawl(serve({"/": as_pdf(turned)}).url, ocr=True)
     work_off()

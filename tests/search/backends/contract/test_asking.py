@@ -168,3 +168,13 @@ def test_with_no_index_it_finds_nothing_and_says_that_pages_are_missing(backend)
 def test_scores_are_on_the_scale_that_reranking_expects(find):
     hits = find("vacuum")
     assert 4 <= hits.by_id[id_of("english")].score / sum(hits.weights.values()) <= 8
+
+
+def test_articles_match_wholly_and_by_their_own_text(backend, visible):
+    sidebar = {"puredata": "green tea\ngreen beans", "article": "green beans", "article_recipe": 1}
+    add_pages({"sidebar": sidebar, "listing": {"puredata": "green tea", "listing": True}, "half": "tea"})
+    every = list(Page.objects.exclude(url__endswith="old").values_list("pk", flat=True))
+    found = backend.articles_among(parse("green tea -vacuum"), visible, Filters(), every)
+    assert sorted(names(found)) == ["new", "note", "undated"]
+    assert names(backend.articles_among(parse("tea"), visible, Filters(language="en"), every)) == ["english"]
+    assert sorted(names(backend.newest_articles(parse("green tea"), visible, Filters(), 1))) == ["new", "note"]

@@ -1,0 +1,138 @@
+"""One round for a site whose crawl has ended: all of its news is matched, and goes into reports in one transaction."""
+
+import time
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from functools import partial
+from itertools import islice
+
+from django.db.models import Q
+from django.utils import timezone, translation
+
+from crawls.changes import consumers
+from crawls.database import atomically, chunks
+from crawls.models import Change, Crawl, Site, Template
+from search.backends.base import Elsewhere
+from search.query import cost
+from watches.models import News, Report, Watch
+from watches.news import collecting, of_crawls, sifting
+from watches.news.matching import Matcher, NoIndex
+
+_MARKERS = (News.Kind.ENDED, News.Kind.ACCEPTED)
+_INDEX_WAIT_SECONDS = 3
+_AGAIN_AFTER = timedelta(seconds=5)
+# By then a damaged index has been found and given up. If a query still fails, it is the query's fault.
+_PATIENCE_WITH_THE_INDEX = timedelta(minutes=10)
+
+
+class _TakenByAnother(Exception):
+    pass
+
+
+def run_due() -> None:
+    for site_id in set(News.objects.filter(due_at__lte=timezone.now()).values_list("site_id", flat=True).distinct()):
+        site = Site.objects.live().filter(pk=site_id).first()
+        if site is None:
+            News.objects.filter(site_id=site_id).delete()
+        elif until := _settled_until(site):
+            try:
+                _run(site, until)
+            except (NoIndex, Elsewhere, _TakenByAnother):
+                continue
+
+
+def _settled_until(site: Site) -> datetime | None:
+    """What came before this is final. None while changes are being applied, or articles found."""
+    now = timezone.now()
+    is_applying = any(each.filter(state=Change.State.APPROVED).exists() for each in (site.changes, site.record_changes))
+    if is_applying:
+        return None
+    if open_crawl := site.crawls.filter(state__in=Crawl.OPEN).first():
+        return open_crawl.began_at
+    return None if Template.objects.filter(site=site, is_due=True).exists() else now
+
+
+def _run(site: Site, until: datetime) -> None:
+    due = News.objects.filter(site_id=site.pk, due_at__isnull=False)
+    if not due.filter(at__lte=until).exists():
+        return
+    watches = _watches_of(site)
+    announced_so_far = consumers.newest_row_id()
+    collecting.collect()
+    if any(watch.query and not watch.record_kind for watch in watches):
+        _wait_for_index(announced_so_far)
+    markers = list(due.filter(kind__in=_MARKERS, at__lte=until))
+    for marker in markers:
+        more = of_crawls.news_of(marker, watches)
+        while batch := list(islice(more, 200)):
+            News.objects.bulk_create(batch, ignore_conflicts=True)
+    # A change is dated when it is applied, which may be after the next crawl has begun.
+    is_final = Q(at__lte=until) | ~Q(kind__in=[News.Kind.NEW, News.Kind.CHANGED])
+    noted = list(due.filter(is_final).exclude(kind__in=_MARKERS).order_by("at", "pk"))
+    sifted = sifting.sift(site, noted) if watches else sifting.Sifted()
+    is_overdue = any(timezone.now() - (each.due_at or until) > _PATIENCE_WITH_THE_INDEX for each in markers + noted)
+    wanted = _match(Matcher(site, sifted.news, sifted.article_ids), watches, is_overdue) if sifted.news else {}
+    atomically(partial(_finish, site, markers + noted, sifted, wanted))
+
+
+def _watches_of(site: Site) -> list[Watch]:
+    """Of those who may search it."""
+    covering = Watch.objects.filter(Q(site=None) | Q(site=site), is_paused=False, owner__is_active=True)
+    watches = list(covering.select_related("owner"))
+    owners = {watch.owner for watch in watches}
+    allowed = {owner for owner in owners if Site.objects.visible_to(owner).filter(pk=site.pk).exists()}
+    return [watch for watch in watches if watch.owner in allowed]
+
+
+def _wait_for_index(row_id: int) -> None:
+    deadline = time.monotonic() + _INDEX_WAIT_SECONDS
+    while not consumers.index_has_reached(row_id):
+        if time.monotonic() > deadline:
+            raise NoIndex
+        time.sleep(0.2)
+
+
+def _match(matcher: Matcher, watches: Sequence[Watch], is_overdue: bool) -> dict[Watch, list[int]]:
+    """The ids of the news that each watch wants."""
+    wanted = {}
+    for watch in watches:
+        problem = ""
+        try:
+            with translation.override(watch.language):
+                wanted[watch] = [news.pk for news in matcher.wanted_by(watch)]
+        except cost.Refused as refusal:
+            if not is_overdue and not isinstance(refusal, cost.TooCostly):
+                raise NoIndex from refusal
+            problem = str(refusal)
+        if problem != watch.problem:
+            Watch.objects.filter(pk=watch.pk).update(problem=problem)
+    return {watch: ids for watch, ids in wanted.items() if ids}
+
+
+def _finish(site: Site, taken: list[News], sifted: sifting.Sifted, wanted: dict[Watch, list[int]]) -> None:
+    for chunk in chunks([news.pk for news in taken]):
+        if News.objects.filter(pk__in=chunk, due_at__isnull=False).update(due_at=None) != len(chunk):
+            raise _TakenByAnother
+    for chunk in chunks([news.pk for news in sifted.waiting]):
+        News.objects.filter(pk__in=chunk).update(due_at=timezone.now() + _AGAIN_AFTER)
+    for chunk in chunks([news.pk for news in sifted.withdrawn]):
+        News.objects.filter(pk__in=chunk).delete()
+    for some in chunks(list(wanted), 100):
+        _add_to_reports(site, {watch: wanted[watch] for watch in some})
+
+
+def _add_to_reports(site: Site, wanted: dict[Watch, list[int]]) -> None:
+    # The lock keeps a watch from being deleted meanwhile.
+    watches = Watch.objects.select_for_update().filter(pk__in=[watch.pk for watch in wanted], is_paused=False)
+    gathering = Report.objects.select_for_update().filter(watch__in=list(wanted), attempts=0, is_test=False)
+    present = list(watches)
+    reports = {report.watch_id: report for report in gathering}
+    for watch in present:
+        report = reports.get(watch.pk) or Report(watch=watch, due_at=watch.next_message_at())
+        ids = wanted[watch]
+        room = Report.MOST_LISTED - len(report.news_ids)
+        report.news_ids += ids[:room]
+        if beyond := len(ids[room:]):
+            report.unlisted[str(site.pk)] = report.unlisted.get(str(site.pk), 0) + beyond
+        report.size += len(ids)
+        report.save()

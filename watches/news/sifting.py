@@ -1,0 +1,73 @@
+"""Which announced pages are news at all, judged when their crawl has ended and their articles are final."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from django.utils import timezone
+
+from crawls.changes import applying
+from crawls.database import chunks
+from crawls.models import Change, Page, Site
+from crawls.web.compare import articles
+from watches.models import News
+
+_LONGEST_WAIT_FOR_SCANS = timedelta(hours=6)
+_PAGES_AT_ONCE = 50
+_COLUMNS = ("site", "key", "listing", "digest", "awaits_scans", "changed_at", "article_recipe", "article_digest")
+
+
+@dataclass
+class Sifted:
+    news: list[News] = field(default_factory=list)
+    # By their keys, the ids of its pages that are no listings.
+    article_ids: dict[int, int] = field(default_factory=dict)
+    # Their pages' text is still being recognised.
+    waiting: list[News] = field(default_factory=list)
+    # Their pages are gone or held back. If one is accepted, it is announced and noted again.
+    withdrawn: list[News] = field(default_factory=list)
+
+
+def sift(site: Site, noted: Sequence[News]) -> Sifted:
+    sifted = Sifted()
+    of_pages: list[News] = []
+    for news in noted:
+        if news.kind in News.PROBLEMS:
+            sifted.news.append(news)
+        elif site.first_crawled_at and news.at > site.first_crawled_at:
+            (of_pages if news.kind in (News.Kind.NEW, News.Kind.CHANGED) else sifted.news).append(news)
+    applied = site.changes.filter(state=Change.State.APPLIED)
+    is_new = any(news.kind == News.Kind.NEW for news in of_pages)
+    # A new page that says what a removed one said has only moved, or come back.
+    removed = set(applied.filter(kind=Change.Kind.REMOVED).values_list("digest", flat=True)) if is_new else set()
+    for chunk in chunks(of_pages, _PAGES_AT_ONCE):
+        keys = [news.subject for news in chunk]
+        pages = {page.key: page for page in site.pages.filter(key__in=keys).only(*_COLUMNS)}
+        edits = applied.filter(key__in=keys, kind=Change.Kind.CHANGED, at__gte=min(news.at for news in chunk))
+        # The earliest of a page's counts.
+        versions = {
+            key: content for _pk, key, content in sorted(edits.values_list("pk", "key", "content"), reverse=True)
+        }
+        for news in chunk:
+            page = pages.get(news.subject)
+            if page is None:
+                sifted.withdrawn.append(news)
+            elif page.awaits_scans and timezone.now() - news.at < _LONGEST_WAIT_FOR_SCANS:
+                sifted.waiting.append(news)
+            elif page.digest not in removed if news.kind == News.Kind.NEW else _is_edited(page, versions.get(page.key)):
+                sifted.news.append(news)
+                if not page.listing:
+                    sifted.article_ids[page.key] = page.pk
+    return sifted
+
+
+def _is_edited(page: Page, version: bytes | memoryview | None) -> bool:
+    """A crawl that cannot compare two articles, as after an upgrade, takes even a counter for a change."""
+    if version is None:
+        return True
+    old = applying.unpack(version)
+    if old.article_recipe == page.article_recipe:
+        return True
+    before = articles.Texts(*(getattr(old, name) for name in articles.Texts._fields))
+    after = articles.Texts(*Page.objects.filter(pk=page.pk).values_list(*articles.Texts._fields).first() or before)
+    return old.article_digest != page.article_digest and articles.is_edited(before, after)

@@ -1,0 +1,1 @@
+"""The screens of watches, and the feeds that are no search's own."""
