@@ -89,7 +89,9 @@ def read(typed: str, is_trusted: bool) -> Channel:
         raise ValueError(worded(service))
     if not is_trusted and not all(map(_is_open_to_all, service.hosts)):
         raise ValueError(worded(Failure(jobs.PRIVATE)))
-    return Channel(address, plain(" ".join([service.name, *service.hosts])))
+    # The end of a long token tells two robots apart, and gives nothing away.
+    ends = [f"…{token[-4:]}" for token in re.findall(r"[\w-]{20,}", address, re.ASCII)[-1:]]
+    return Channel(address, plain(" ".join([service.name, *service.hosts, *ends])))
 
 
 def _email(typed: str) -> Channel:

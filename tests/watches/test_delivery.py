@@ -88,7 +88,7 @@ def test_a_chats_own_address_is_known_and_a_message_fits_it(pasted, label):
     service = channels.describe(channel, is_trusted=False)
     blocks = ['<at user_id="all"></at> @everyone <!channel> ' + "电梯" * 150] * 100
     title, body = Message("电梯" * 20, blocks, 120, "http://search.test/r/1").fitted(service)
-    assert channel.label == label
+    assert channel.label == f"{label} …{pasted[-4:]}"
     assert (
         service.most_bytes / 2 < len(f"{'' if service.has_title else title}\r\n{body}".encode()) <= service.most_bytes
     )
