@@ -11,25 +11,39 @@ from functools import partial
 
 from crawls.changes import consumers
 from crawls.database import atomically, chunks
-from crawls.models import LinkText, Page, Site
+from crawls.models import Crawl, LinkText, Page, Site
 from crawls.options import Options
-from crawls.web.outcomes import NoPage
+from crawls.web import urls
+from crawls.web.outcomes import NoPage, Outcome
 from crawls.web.read import link_texts
 from crawls.web.sandbox.pool import Limits
 
 MOST_PAGES_READ = 100
 MOST_BYTES_READ = 3_000_000
 MOST_FOR_A_PAGE = 5
+_MOST_NAMES_OF_COPIES = 20
 # A text that leads to more pages than this, such as "Apply now", is the name of none.
 _MOST_PAGES_WITH_A_TEXT = 3
 
 
 def collect(site: Site) -> None:
     wanted = _new_names(site, _texts_by_key(site))
+    for key, names in _names_of_copies(site).items():
+        wanted[key] = "\n".join(filter(None, [wanted.get(key), *names[:_MOST_NAMES_OF_COPIES]]))
     stored = dict(site.link_texts.values_list("key", "texts"))
     changed = [key for key in wanted.keys() | stored.keys() if wanted.get(key) != stored.get(key)]
     for keys in chunks(changed):
         atomically(partial(_store, site, {key: wanted.get(key, "") for key in keys}))
+
+
+def _names_of_copies(site: Site) -> dict[int, list[str]]:
+    """By the key of a file in a folder, what its duplicates are called. Only it is a result."""
+    last = site.crawls.filter(is_partial=False, state=Crawl.State.FINISHED).order_by("pk").last()
+    names = defaultdict(list)
+    if last and any(map(urls.is_in_folder, site.start_urls)):
+        for key, url in sorted(last.visits.filter(outcome=Outcome.DUPLICATE).values_list("target", "url")):
+            names[key or 0].append(urls.file_name(url))
+    return names
 
 
 def _texts_by_key(site: Site) -> dict[int, Counter[str]]:

@@ -29,12 +29,20 @@ from crawls.wording import labels
 
 Kind, State = Change.Kind, Change.State
 
-GONE = Q(status__in=GONE_STATUSES) | Q(
-    outcome__in=[
-        *(Outcome.NOINDEX, Outcome.ROBOTS, Outcome.REDIRECTED, Outcome.DUPLICATE),
-        *(Outcome.EXCLUDED, Outcome.OUT_OF_SCOPE, Outcome.READ, Outcome.NO_SUCH_ID),
-        *(Outcome.GONE, Outcome.FOLDER),
-    ]
+# Its owner has locked it or wiped it. From a web server, an empty answer may only be a fault.
+_WITHDRAWN = Q(outcome=Outcome.UNREADABLE) & (
+    Q(reason=Why.ENCRYPTED()) | Q(~Q(url__startswith="http"), reason__in=[Why.FILE_EMPTY(), Why.NO_TEXT()])
+)
+GONE = (
+    Q(status__in=GONE_STATUSES)
+    | _WITHDRAWN
+    | Q(
+        outcome__in=[
+            *(Outcome.NOINDEX, Outcome.ROBOTS, Outcome.REDIRECTED, Outcome.DUPLICATE),
+            *(Outcome.EXCLUDED, Outcome.OUT_OF_SCOPE, Outcome.READ, Outcome.NO_SUCH_ID),
+            *(Outcome.GONE, Outcome.FOLDER),
+        ]
+    )
 )
 _MOST_HOPS = 20
 _ARTICLE_CHARS = 200

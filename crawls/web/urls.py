@@ -143,6 +143,12 @@ def file_name(url: str) -> str:
     return names.decode(unquote_to_bytes(path.rpartition("/")[2]))
 
 
+def nearest_names(url: str) -> list[str]:
+    """For a file in a folder, its name and those of the two folders above it, which often say what it is."""
+    steps = target_of(archive_of(url)).split("/")[-3:] if is_in_folder(url) else []
+    return [names.decode(unquote_to_bytes(step)) for step in steps if step]
+
+
 def route_of(href: str) -> str:
     """A fragment such as #/about, by which a script tells its pages apart."""
     fragment = href.strip().partition("#")[2]

@@ -85,7 +85,7 @@ class Document:
 
     def other_names(self) -> str:
         """What it is called besides its headline. A home page's headline is often that of its latest news."""
-        return "\n".join([self.link_texts or "", self.home_of()]).strip()
+        return "\n".join([self.link_texts or "", *urls.nearest_names(self.url), self.home_of()]).strip()
 
     def home_of(self) -> str:
         """For a home page, the names of what it is the home of. On many sites the address alone does not tell."""

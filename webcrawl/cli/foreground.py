@@ -59,11 +59,17 @@ def run(crawl: Crawl, log: CrawlLog, write: Callable[[str], None], accept_change
         print(index_problem, file=sys.stderr)
     was_recognising = interrupted and recognising.waiting(crawl.site_id).exists()
     if crawl.state in Crawl.ACTIVE or was_recognising:
-        raise CommandError("Interrupted. The same command carries on from here.", returncode=130)
+        raise CommandError(_after_interruption(crawl), returncode=130)
     if crawl.state != Crawl.State.FINISHED:
         problem = crawl.message or f"The crawl was {crawl.state}."
         log.write("ERROR", problem)
         raise CommandError(plain(problem))
+
+
+def _after_interruption(crawl: Crawl) -> str:
+    if Worker.objects.alive().filter(crawls=True).exists():
+        return f"Interrupted here, but the running server carries on. Stop it at {crawl.get_absolute_url()}"
+    return "Interrupted. The same command carries on from here."
 
 
 def _watch(crawl: Crawl, crawling: "Future[None]", stop: threading.Event) -> Iterator[Crawl]:

@@ -19,7 +19,10 @@ BUILT_IN = {
 # fmt: on
 _TOKEN = re.compile(r'"[^"]*"|[\\_*].|\[[^]]*\]|general|am/pm|上午/下午|y+|m+|d+|h+|s+|a{3,4}|.', re.I | re.S)
 _PART_OF_A_MOMENT = re.compile(r"y+|m+|d+|h+|s+|a{3,4}|\[(?:h+|m+|s+)\]")
-_PADDED = re.compile("0{2,30}")
+# Digits, as in 000000, or groups of them with signs between, as in a telephone number's (000) 000-0000.
+_PADDED = re.compile(r"\(?0{2,30}|\(?#*0*(?:[-) ]{1,2}(?=[#0])#*0*)+0")
+# Excel's way of asking for Chinese numerals, and LibreOffice's.
+_CHINESE_NUMERALS = re.compile(r"\[dbnum1\]|\[\$-1[b-e]\w{6}\]", re.I)
 _DIGITS = "〇一二三四五六七八九"
 _LAST_DAY = 2_900_000
 _DAY_SECONDS = 86_400
@@ -28,14 +31,14 @@ _DAY_SECONDS = 86_400
 @lru_cache(maxsize=1000)
 def is_ours(code: str) -> bool:
     tokens = _tokens(code)
-    return bool(_PADDED.fullmatch(code)) or any(_PART_OF_A_MOMENT.fullmatch(token.lower()) for token in tokens)
+    return bool(_mask(code)) or any(_PART_OF_A_MOMENT.fullmatch(token.lower()) for token in tokens)
 
 
 def shown(value: float, code: str, counts_from_1904: bool) -> str:
-    if not 0 <= value < _LAST_DAY and not _PADDED.fullmatch(code):
+    if mask := _mask(code):
+        return _in_mask(value, mask)
+    if not 0 <= value < _LAST_DAY:
         return f"{value:.15g}"
-    if _PADDED.fullmatch(code):
-        return f"{value:0{len(code)}.0f}"
     seconds = round(value * _DAY_SECONDS)
     # Excel counts a 29 February 1900, which there was not.
     day_zero = datetime(1904, 1, 1) if counts_from_1904 else datetime(1899, 12, 31 if value < 60 else 30)
@@ -47,10 +50,27 @@ def shown(value: float, code: str, counts_from_1904: bool) -> str:
         piece = _part(token, moment, seconds, lowered, place)
         if piece is None:
             piece = _literal(tokens[place])
-        elif "[dbnum1]" in lowered and piece.isdecimal():
+        elif _CHINESE_NUMERALS.search(code) and piece.isdecimal():
             piece = _in_chinese(piece, is_year=token[0] == "y")
         pieces.append(piece)
     return "".join(pieces)
+
+
+@lru_cache(maxsize=1000)
+def _mask(code: str) -> str:
+    bare = re.sub(r'[\\"]', "", code[:60])
+    return bare if _PADDED.fullmatch(bare) else ""
+
+
+def _in_mask(value: float, mask: str) -> str:
+    """The digits fill it from the right, and those that are left over stand in its first place."""
+    digits = list(f"{abs(value):.0f}")
+    pieces = list(mask)
+    places = [place for place, char in enumerate(mask) if char in "0#"]
+    for place in reversed(places):
+        pieces[place] = digits.pop() if digits else mask[place].strip("#")
+    pieces[places[0]] = "".join(digits) + pieces[places[0]]
+    return "-" * (value < 0) + "".join(pieces)
 
 
 @lru_cache(maxsize=1000)

@@ -12,6 +12,8 @@ from crawls.web.why import Why
 
 # The library skips these groups, and reads a footnote.
 _MARGIN = re.compile(rb"(?<!\\)\{(?:\\\*)?\\(?:(?:header|footer)[lrf]?|annotation)(?![a-z])")
+# It reads text that a tracked change has deleted, unless that is in a group that it does not know.
+_DELETED = re.compile(rb"(?<!\\)\{(?=(?:\\[a-z]{1,32}-?\d{0,10}\s{0,3}){0,40}\\deleted(?![a-z0]))")
 _TITLE = re.compile(rb"\{\\title\b ?([^{}]{0,5000})\}")
 _CODE_PAGE = re.compile(rb"\\ansicpg\d+")
 _ENCRYPTED_CHAPTER = re.compile(rb'CipherReference[^>]*URI="[^"]*\.x?html?"')
@@ -21,7 +23,8 @@ def read_rtf(body: bytes) -> Document:
     # Where there are two, the second is in Unicode.
     titles = _TITLE.findall(body, 0, 1_000_000)[-1:]
     title = read_any(b"{\\rtf1\\ansi" + b"".join([*_CODE_PAGE.findall(body, 0, 200), b" ", *titles, b"}"])).puredata
-    found = read_any(_MARGIN.sub(rb"{\\footnote ", phonetic_guides.out_of_rtf(body)))
+    shown = _DELETED.sub(rb"{\\*\\unseen ", body) if b"\\deleted" in body else body
+    found = read_any(_MARGIN.sub(rb"{\\footnote ", phonetic_guides.out_of_rtf(shown)))
     found.title = title
     return found
 

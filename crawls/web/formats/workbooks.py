@@ -1,6 +1,7 @@
 """Excel's workbooks, with office-oxide. It writes each date in one form, so those cells are formatted here."""
 
 import re
+import zipfile
 from typing import Any
 
 import office_oxide
@@ -10,6 +11,7 @@ from crawls.web.formats import cell_formats, document, office, old_workbooks, pa
 from crawls.web.formats.document import Document
 
 _STYLES = "xl/styles.xml"
+_COMMENTS = re.compile(r"xl/(?:comments/)?comments?\d*\.xml")
 # A format that makes the library write a cell's own format number and its bare value.
 _MARKING_FORMAT = '"\ufdd0{number}\ufdd0"0.0000000'
 _MARKED_CELL = re.compile("(-?)\ufdd0(\\d+)\ufdd0(-?[\\d.]+)")
@@ -26,8 +28,8 @@ def read_xlsx(body: bytes) -> Document:
     package = packages.opened(body)
     styles = packages.parse(package.read(_STYLES)) if _STYLES in package.NameToInfo else None
     codes = [] if styles is None else _mark_formats(styles)
-    marked = packages.with_parts(body, {_STYLES: etree.tostring(styles)}) if codes else body
-    cells, sheet_names = _cells_and_sheet_names(marked, "xlsx")
+    edited = _bare_comments(package) | ({_STYLES: etree.tostring(styles)} if codes else {})
+    cells, sheet_names = _cells_and_sheet_names(packages.with_parts(body, edited), "xlsx")
     has_workbook = "xl/workbook.xml" in package.NameToInfo
     counts_from_1904 = has_workbook and bool(_COUNTS_FROM_1904.search(package.read("xl/workbook.xml")))
 
@@ -51,6 +53,16 @@ def _cells_and_sheet_names(body: bytes, kind: Any) -> tuple[str, list[str]]:
     book = office_oxide.Document.from_bytes(body, kind)
     sheet_names = [re.sub(r"\\(.)", r"\1", name) for name in _SHEET_NAME.findall(book.to_markdown())]
     return _LABELS.sub("", _PAGE_NUMBER.sub("", book.plain_text())), sheet_names
+
+
+def _bare_comments(package: zipfile.ZipFile) -> dict[str, bytes]:
+    """The library would take the numbers that say where a comment's box stands for more of its text."""
+    parts = {}
+    for name in filter(_COMMENTS.fullmatch, package.namelist()):
+        if b"commentPr" in (xml := package.read(name)):
+            etree.strip_elements(root := packages.parse(xml), "{*}commentPr")
+            parts[name] = etree.tostring(root)
+    return parts
 
 
 def _mark_formats(styles: Any) -> list[str]:

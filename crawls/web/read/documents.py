@@ -7,10 +7,12 @@ from crawls.web.outcomes import NoPage, Outcome
 from crawls.web.read import naming
 from crawls.web.why import Why
 
+_EMPTY_ZIP = b"PK\x05\x06"
+
 
 def read(body: bytes, content_type: str = "", name: str = "", keeps_scans: bool = False) -> Document:
     """Raises NoPage. Unless it `keeps_scans`, a file that has nothing but scanned pages is unreadable."""
-    if not body:
+    if not body or body.startswith(_EMPTY_ZIP):
         raise NoPage(Outcome.UNREADABLE, Why.FILE_EMPTY())
     # Most crawls meet no document, and should not wait for the readers' libraries.
     from crawls.web.formats import readers

@@ -21,7 +21,7 @@ _NEW_FILE = re.compile(
 # What programs write into a title that nobody has typed.
 _TOOLS_TITLE = re.compile(
     r"microsoft \w+ - .*|.*\.(?:indd|dvi|qxd|tex|cdr|psd|ai|eps|ps|jpe?g|tiff?|png|html?|tmp)|"
-    r"r graphics output|matplotlib.*|gnuplot.*|(?:camscanner|扫描全能王|adobe scan).*|about:blank|"
+    r"unknown title|r graphics output|matplotlib.*|gnuplot.*|(?:camscanner|扫描全能王|adobe scan).*|about:blank|"
     r"(?:no )?slide title|powerpoint (?:presentation|演示文稿)|layout ?\d*|\(?anonymous\)?|"
     r"[a-z]:\\.*|(?:https?|file)://.*|<[0-9a-f]+>?|.*[\ufffd?]{2}.*",
     re.I,

@@ -12,6 +12,7 @@ from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
 from crawls.web import file_types
+from crawls.web.formats import cell_formats, packages
 from crawls.web.outcomes import NoPage
 from crawls.web.read import documents
 from crawls.web.why import Why
@@ -264,3 +265,28 @@ def test_a_file_with_any_damage_gives_text_or_a_reason(body, share, junk):
         assert text_of(body[:place] + junk + body[place + len(junk) :], "a.pdf").strip()
     except NoPage as failure:
         assert failure.reason.code in ("file_damaged", "no_text", "unknown_format", "encrypted")
+
+
+def test_what_a_tracked_change_has_deleted_is_not_read():
+    assert text_of(rb"{\rtf1\ansi kept {\rtlch\fcs1 \deleted\revauthdel1 gone }{\deleted0 back}}") == "kept back"
+
+
+def test_the_place_of_a_comments_box_is_no_text():
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        book.add_worksheet("S").write_comment("A1", "note", {"author": "Lin"})
+    comments = packages.opened(file.getvalue()).read("xl/comments1.xml")
+    placed = comments.replace(b"</text>", b"</text><commentPr><anchor><col>79</col></anchor></commentPr>")
+    assert text_of(packages.with_parts(file.getvalue(), {"xl/comments1.xml": placed})).split() == ["S", "note"]
+
+
+@pytest.mark.parametrize(
+    ("value", "code", "shown"),
+    [
+        (1057712345, r"000\-0000\-0000", "010-5771-2345"),
+        (2125550123, r"\(000\)\ 000\-0000", "(212) 555-0123"),
+        (123456789, "###-0000", "12345-6789"),
+        (45116, r"[$-1E000804]yyyy\年m\月d\日", "二〇二三年七月九日"),
+    ],
+)
+def test_grouped_digits_and_libreoffices_chinese_numerals(value, code, shown):
+    assert (cell_formats.is_ours(code), cell_formats.shown(value, code, False)) == (True, shown)

@@ -7,6 +7,7 @@ from django.contrib.auth.models import Group
 from django.core.management import call_command
 
 from crawls import control
+from crawls.articles import refreshing
 from crawls.models import Page, Site
 from crawls.options import Options
 from crawls.sites import audiences, removal, saving, site_file, url_lists
@@ -17,7 +18,7 @@ from crawls.web.outcomes import NoPage
 from crawls.web.why import Why
 from search.explaining import explain
 from tests.support import files
-from tests.support.crawling import finish, search
+from tests.support.crawling import finish, search, update_index
 from tests.support.files import fill
 from tests.support.folders import crawl, downloaded, reasons, texts
 from tests.support.server import page, redirect
@@ -250,3 +251,24 @@ def test_an_import_hands_out_no_file_of_this_machine_unless_told_to(db, share, t
     for _ in range(2):
         call_command("import", str(tmp_path / "pages.jsonl"))
         assert (audiences.of(Site.objects.get()), Page.objects.count()) == (audiences.SUPERUSERS, 3)
+
+
+def test_a_file_that_was_wiped_or_locked_leaves_the_site(db, tmp_path):
+    staying = {f"{number}.txt": f"text {number}".encode() for number in range(6)}
+    going = {"a.txt": b"wiped", "b.xlsx": files.xlsx("locked"), "c.zip": files.zipped({"d.txt": b"packed"})}
+    folder = fill(tmp_path / "office", staying | going)
+    crawl(folder.as_uri())
+    fill(folder, {"a.txt": b"", "b.xlsx": files.encrypted(going["b.xlsx"]), "c.zip": files.zipped({})})
+    done = crawl(folder.as_uri())
+    assert sorted(map(urls.file_name, Page.objects.values_list("url", flat=True))) == sorted(staying)
+    assert done.visits.get(url__endswith="c.zip").reason == Why.FILE_EMPTY()
+
+
+def test_a_file_is_found_by_its_folder_and_by_the_name_of_its_copy(db, tmp_path):
+    others = {f"{number}.txt": f"text {number}".encode() for number in range(20)}
+    folder = fill(tmp_path / "office", others | {"人事处/乙培训.txt": b"slides", "人事处/甲讲座.txt": b"slides"})
+    site = crawl(folder.as_uri()).site
+    while refreshing.refresh_some(site.pk):
+        pass
+    update_index()
+    assert [search(words).total for words in ("人事处", "乙培训", "甲讲座")] == [1, 1, 1]
