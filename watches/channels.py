@@ -79,7 +79,7 @@ def read(typed: str, is_trusted: bool) -> Channel:
     if len(typed) > LONGEST_ADDRESS:
         raise ValueError(_("It is longer than %d characters.") % LONGEST_ADDRESS)
     if "://" not in typed:
-        return _email(re.sub("(?i)^mailto:", "", typed))
+        return _email(re.sub("(?i)^mailto:", "", typed), is_trusted)
     address = typed
     service = describe(Channel(address, ""), is_trusted)
     if service == Failure(jobs.UNKNOWN):
@@ -94,11 +94,14 @@ def read(typed: str, is_trusted: bool) -> Channel:
     return Channel(address, plain(" ".join([service.name, *service.hosts, *ends])))
 
 
-def _email(typed: str) -> Channel:
+def _email(typed: str, is_trusted: bool) -> Channel:
     try:
         validate_email(typed)
     except ValidationError:
         raise ValueError(worded(Failure(jobs.UNKNOWN))) from None
+    domain = typed.rpartition("@")[2]
+    if not is_trusted and ("." not in domain or domain.startswith("[")):
+        raise ValueError(worded(Failure(jobs.PRIVATE)))
     if not settings.WEBCRAWL_MAIL:
         raise ValueError(worded(Failure(NO_MAIL)))
     return Channel(typed, typed)

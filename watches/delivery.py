@@ -39,8 +39,18 @@ def send_one() -> bool:
     if Report.objects.filter(pk=pk, attempts=attempts).update(**claim):
         for report in Report.objects.filter(pk=pk).select_related("watch__owner"):
             with translation.override(report.watch.language), timezone.override(report.watch.zone):
-                _send(report)
+                _send_or_note_fault(report)
     return True
+
+
+def _send_or_note_fault(report: Report) -> None:
+    """The worker logs the fault, and the report is tried again when its claim runs out."""
+    try:
+        _send(report)
+    except Exception as error:
+        failure = Failure(jobs.REFUSED, type(error).__name__)
+        Report.objects.filter(pk=report.pk).update(failures=[{"channel": "", **failure._asdict()}])
+        raise
 
 
 def _send(report: Report) -> None:

@@ -163,6 +163,7 @@ class WatchForm(forms.ModelForm):  # type: ignore[type-arg]
         # Before it exists, so that it misses nothing.
         consumers.subscribe(collecting.CONSUMER)
         watch.save()
-        watch.reports.filter(attempts=0, is_test=False).update(due_at=watch.next_message_at())
+        if "frequency" in self.changed_data:
+            watch.reports.filter(attempts=0, is_test=False).update(due_at=watch.next_message_at())
         steering.try_again_now(watch)
         return watch

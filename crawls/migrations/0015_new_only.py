@@ -11,6 +11,11 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddField(
             model_name="crawl",
+            name="is_idle",
+            field=models.BooleanField(db_default=False, default=False, editable=False),
+        ),
+        migrations.AddField(
+            model_name="crawl",
             name="is_new_only",
             field=models.BooleanField(db_default=False, default=False, editable=False),
         ),

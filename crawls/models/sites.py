@@ -82,7 +82,7 @@ class Site(models.Model):
     deleting = models.BooleanField(default=False, editable=False)
     next_run_at = models.DateTimeField(_("next crawl"), null=True, db_index=True, editable=False)
     next_new_only_at = models.DateTimeField(_("next look for new pages"), null=True, db_index=True, editable=False)
-    # When the first whole crawl of these start URLs finished. Only what came later is news.
+    # When its first whole crawl finished, since it last had all new start URLs. Only what came later is news.
     first_crawled_at = models.DateTimeField(null=True, editable=False)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
@@ -144,6 +144,8 @@ class Crawl(models.Model):
     # It does not see the whole site. Unless it looks for new pages, it fetches single ones and follows no link.
     is_partial = models.BooleanField(default=False, editable=False)
     is_new_only = models.BooleanField(default=False, db_default=False, editable=False)
+    # It looked for new pages, and found nothing.
+    is_idle = models.BooleanField(default=False, db_default=False, editable=False)
     # A schedule started it, so nobody is looking on.
     is_scheduled = models.BooleanField(default=False, db_default=False, editable=False)
     # The id of the last page that was looked at because no link had led to it.

@@ -97,7 +97,7 @@ def _store(site_id: int | None, edit: Edit, user: Any, permitted: list[str]) -> 
     if edit.uuid and not saved and not Site.objects.filter(uuid=edit.uuid).exists():
         site.uuid = edit.uuid
     has_moved = saved and saved.key != Site.key_of(new.start_urls)
-    if has_moved:
+    if has_moved and not set(site.start_urls) & set(new.start_urls):
         site.first_crawled_at = None
     site.name = new.name
     site.access = new.audience.access

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from crawls.changes import applying, staging
 from crawls.database import chunks
-from crawls.models import Change, Crawl, Page, Record, RecordChange, Site
+from crawls.models import Crawl, Page, Record, Site
 from crawls.options import Options
 from crawls.storage import archives, diagnosis, records, unreached, walks
 from crawls.storage.frontier import Frontier
@@ -142,6 +142,7 @@ def close(crawl: Crawl, state: Crawl.State, message: str) -> None:
     crawl.message = message
     crawl.finished_at = timezone.now()
     crawl.cookies = ""
+    crawl.is_idle = crawl.is_new_only and not _has_brought_any(crawl)
     crawl.save()
     if state == Crawl.State.FINISHED and not crawl.is_partial:
         # A retry of the first crawl's failures is still the first crawl.
@@ -158,14 +159,20 @@ def _mark_old_crawls_for_pruning(crawl: Crawl) -> None:
         crawl.site.crawls.filter(pk__lte=newest_old, pruning="").update(pruning=Crawl.PRUNING_DUE)
 
 
+def _has_brought_any(crawl: Crawl) -> bool:
+    if Outcome.STORED in crawl.counts or crawl.changes.exists():
+        return True
+    site = crawl.site
+    return (
+        site.record_changes.filter(crawl=crawl).exists()
+        or site.records.filter(first_seen__gte=crawl.created_at).exists()
+    )
+
+
 def _drop_idle_looks(crawl: Crawl) -> None:
     """A look for new pages every few minutes would else bury the crawls that found something."""
     looks = crawl.site.crawls.filter(is_new_only=True, deleting=False, pruning="")
     kept_since = timezone.now() - timedelta(days=settings.WEBCRAWL_KEEP_DAYS)
     looks.filter(finished_at__lt=kept_since, held="").update(pruning=Crawl.PRUNING_DUE)
-    idle = looks.filter(
-        ~Exists(Change.objects.filter(crawl=OuterRef("pk"))),
-        ~Exists(RecordChange.objects.filter(site=crawl.site_id, crawl=OuterRef("pk"))),
-    ).exclude(counts__has_key=Outcome.STORED.value)
-    old_ids = list(idle.order_by("-pk").values_list("pk", flat=True)[_IDLE_LOOKS_KEPT:])
+    old_ids = list(looks.filter(is_idle=True).order_by("-pk").values_list("pk", flat=True)[_IDLE_LOOKS_KEPT:])
     Crawl.objects.filter(pk__in=old_ids).update(deleting=True)

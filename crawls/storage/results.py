@@ -92,8 +92,13 @@ class ResultWriter:
     def _write(self, current: list[tuple[Visit, Result]]) -> Written:
         frontier = self._frontier
         current = self._with_members([(visit, self._without_loss(visit, result)) for visit, result in current])
-        staging.supersede(frontier.crawl.site_id, [visit.key for visit, each in current if _tells_of_the_page(each)])
         with_pages = [(visit, each.reading) for visit, each in current if _has_page(each.reading)]
+        told_of = [visit.key for visit, each in current if _tells_of_the_page(each)]
+        # A look for new pages stages no removal, so it leaves standing those that are held.
+        superseded = (
+            [visit.key for visit, each in current if _was_read(each)] if frontier.crawl.is_new_only else told_of
+        )
+        staging.supersede(frontier.crawl.site_id, superseded)
         pages = PageWriter(frontier, with_pages, self._max_packet)
         early = []
         ended: list[tuple[Visit, Reading]] = []
@@ -201,6 +206,10 @@ def _is_current(visit: Visit, result: Result) -> bool:
 def _tells_of_the_page(result: Result) -> bool:
     """A failure says nothing new of a page, unless it says that there is none."""
     return result.reading.outcome not in FAILURES or result.status in GONE_STATUSES
+
+
+def _was_read(result: Result) -> bool:
+    return _has_page(result.reading) or result.reading.outcome == Outcome.READ
 
 
 def _has_page(reading: Reading) -> bool:

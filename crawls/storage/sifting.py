@@ -1,7 +1,10 @@
 """Which links a --new-only crawl follows: those not seen before, those to listings, and a pager's while news lasts."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+
+from django.db.models.functions import Length
 
 from crawls.database import chunks
 from crawls.models import Crawl, Links, Site, Visit
@@ -9,7 +12,7 @@ from crawls.options import Options
 from crawls.storage.frontier import Frontier
 from crawls.web import urls
 from crawls.web.links import Link
-from crawls.web.outcomes import FAILURES, GONE_STATUSES, Outcome
+from crawls.web.outcomes import FAILURES, GONE_STATUSES, PAGES, Outcome
 from crawls.web.scope import Scope
 from crawls.web.trail import Kind, Trail
 from crawls.web.types import Reading
@@ -18,6 +21,9 @@ from crawls.web.types import Reading
 _CRAWLS_REMEMBERED = 30
 _MOST_LEFTOVERS = 1000
 _MOST_HOPS = 3
+_MOST_MENU_LINKS = 300
+_SHORT_LIST_CHARS = 300
+_AS_OF_A_SECTION = re.compile(r"^\D*/$|index|default|list|categor|column", re.I)
 _FURTHER_PAGES = (Kind.LIST_PAGE, Kind.GUESSED_LIST_PAGE)
 _ONLY_LEAD_ON = (Outcome.SITEMAP, Outcome.FOLDER, Outcome.SCRIPT)
 _TRIED_AGAIN = (FAILURES | {Outcome.CANCELLED}) - {Outcome.TOO_LARGE, Outcome.TOO_COMPLEX, Outcome.UNREADABLE}
@@ -50,8 +56,9 @@ class Sieve:
         self._scope = Scope(options.scope, [*start_urls, *crawl.moved_to])
         earlier = crawl.site.crawls.filter(pk__lt=crawl.pk, site_key=crawl.site_key).order_by("-pk")
         self._earlier_ids = list(earlier.values_list("pk", flat=True)[:_CRAWLS_REMEMBERED])
-        if whole := last_whole_crawl(crawl.site):
-            self._earlier_ids.append(whole.pk)
+        whole = last_whole_crawl(crawl.site)
+        self._whole_id = whole.pk if whole else 0
+        self._earlier_ids.append(self._whole_id)
         # By the key of each URL that is stored, whether it is a listing.
         self._stored: dict[int, bool] = {}
         # The latest visit of each other URL.
@@ -64,7 +71,7 @@ class Sieve:
 
     def _load(self, keys: Iterable[int]) -> None:
         pages = self._crawl.site.pages.filter(first_seen__lt=self._crawl.created_at)
-        visits = Visit.objects.filter(crawl__in=self._earlier_ids).only("key", "outcome", "status", "target")
+        visits = Visit.objects.filter(crawl__in=self._earlier_ids).only("crawl", "key", "outcome", "status", "target")
         for _hop in range(_MOST_HOPS):
             targets = set()
             for chunk in chunks(list(keys)):
@@ -76,7 +83,20 @@ class Sieve:
 
     def _followed(self, visit: Visit, reading: Reading) -> list[Link]:
         goes_on = self._brings_news(visit, reading)
-        return [link for link in reading.links if self._is_followed(link, goes_on)]
+        sections = self._maybe_short_lists(reading.links) if visit.depth == 0 else set()
+        return [link for link in reading.links if link.key in sections or self._is_followed(link, goes_on)]
+
+    def _maybe_short_lists(self, links: list[Link]) -> set[int]:
+        """A list with few rows or none is not known as a listing. Its address or its links give it away."""
+        keys = [link.key for link in links if not link.kind and not link.via and link.key in self._stored]
+        pages = self._crawl.site.pages.filter(key__in=keys[:_MOST_MENU_LINKS], media_type="text/html", listing=False)
+        short = pages.alias(chars=Length("article")).filter(chars__lt=_SHORT_LIST_CHARS)
+        by_url = {
+            url: key for url, key, attachments in short.values_list("url", "key", "attachments") if not attachments
+        }
+        led_to = Visit.objects.filter(crawl=self._whole_id, outcome__in=PAGES, depth=2, referrer__in=by_url)
+        leading = set(led_to.values_list("referrer", flat=True))
+        return {key for url, key in by_url.items() if url in leading or _AS_OF_A_SECTION.search(urls.target_of(url))}
 
     def _is_followed(self, link: Link, goes_on: bool) -> bool:
         if link.kind == Kind.PICTURE:
@@ -93,9 +113,14 @@ class Sieve:
         return key in self._visited and self._visited[key].outcome in _TRIED_AGAIN and not self._is_dead(key)
 
     def _is_dead(self, key: int) -> bool:
-        """A list that has grown has a page where a guess found none, so only real links count."""
+        """Only by a whole crawl's word: a look may have met a notice's link a moment before its page was there."""
         visit = self._visited.get(key)
-        return visit is not None and visit.outcome == Outcome.HTTP_ERROR and visit.status in GONE_STATUSES
+        return (
+            visit is not None
+            and visit.crawl_id <= self._whole_id
+            and visit.outcome == Outcome.HTTP_ERROR
+            and visit.status in GONE_STATUSES
+        )
 
     def _leads_to_listing(self, link: Link) -> bool:
         if link.via:

@@ -22,6 +22,8 @@ AT_THE_END, IN_AN_OUTAGE = "end", "outage"
 _MISSES = {Outcome.NO_SUCH_ID, Outcome.DUPLICATE, Outcome.NOT_A_PAGE}
 _ERRORS = (FAILURES - {Outcome.TOO_LARGE, Outcome.TOO_COMPLEX}) | {Outcome.ROBOTS}
 _AHEAD_IN_A_RANGE = 1000
+# A look for new pages goes back no further for an id that failed, since that one may fail for ever.
+_TRIED_AGAIN_WITHIN = 50
 
 
 @dataclass
@@ -42,6 +44,8 @@ class Walk:
     landing: int | None = None
     # The highest id that this crawl or an earlier one has found. Misses below it are a gap, and not the end.
     highest: int | None = None
+    # The lowest id that gave an error.
+    first_failed: int | None = None
 
     def dump(self) -> dict[str, Any]:
         return {"version": VERSION, **asdict(self)}
@@ -57,9 +61,12 @@ def begin(
 ) -> dict[str, Any]:
     """`earlier` are the walks of the crawl before."""
     first, last = ids.id_range(options.ids)
-    highest = next((_highest_of(stored) for stored in earlier if stored["template"] == template), None)
-    if is_new_only and highest is not None:
-        first = max(first, highest + 1)
+    before = next((stored for stored in earlier if stored["template"] == template), None)
+    highest = _highest_of(before) if before else None
+    if is_new_only and before and highest is not None:
+        failed = Walk.load(before).first_failed
+        is_tried_again = failed is not None and highest - _TRIED_AGAIN_WITHIN < failed <= highest
+        first = max(first, (failed or 0) if is_tried_again else highest + 1)
     ended = AT_THE_END if last is not None and first > last else ""
     return Walk(template, next=first, decided=first - 1, ended=ended, highest=highest).dump()
 
@@ -184,6 +191,7 @@ def _count(walk: Walk, page_id: int, visit: Visit, is_shared: bool) -> None:
     if visit.outcome in _ERRORS and not is_gone:
         walk.misses = 0
         walk.errors += 1
+        walk.first_failed = page_id if walk.first_failed is None else walk.first_failed
     elif is_shared or is_gone or visit.outcome in _MISSES:
         walk.misses += walk.highest is None or page_id > walk.highest
     else:

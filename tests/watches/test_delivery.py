@@ -44,7 +44,7 @@ def test_a_message_survives_the_death_of_its_sender(tenders, api, mail, monkeypa
         patch.setattr(channels, "send", lambda *args: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             crawl_again()
-    assert not delivery.send_one()
+    assert (delivery.send_one(), len(api("get")["items"][0]["errors"])) == (False, 1)
     let_time_pass()
     assert len(mail.messages) == 1
 
@@ -86,14 +86,14 @@ def test_crawled_text_stays_text(tenders, root, mail, serve):
 def test_a_chats_own_address_is_known_and_a_message_fits_it(pasted, label):
     channel = channels.read(pasted, is_trusted=False)
     service = channels.describe(channel, is_trusted=False)
-    blocks = ['<at user_id="all"></at> @everyone <!channel> ' + "电梯" * 150] * 100
+    blocks = ['<at user_id="all"></at> @everyone @bob [a](b) <!channel> ' + "电梯" * 150] * 100
     title, body = Message("电梯" * 20, blocks, 120, "http://search.test/r/1").fitted(service)
     assert channel.label == f"{label} …{pasted[-4:]}"
     assert (
         service.most_bytes / 2 < len(f"{'' if service.has_title else title}\r\n{body}".encode()) <= service.most_bytes
     )
     assert body.endswith(f"And {120 - body.count('!channel')} more: http://search.test/r/1")
-    assert ("<" in body, "@everyone" in body) == (False, False)
+    assert [markup for markup in ("<", "@everyone", "@bob", "](") if markup in body] == []
 
 
 def test_only_a_superuser_may_name_the_server_itself(api, serve, mail, tmp_path):
@@ -103,6 +103,7 @@ def test_only_a_superuser_may_name_the_server_itself(api, serve, mail, tmp_path)
         hook.url: "private address",
         f"json://localhost:{port}": "private address",
         f"mailto://example.com:{mail.port}?smtp=127.0.0.1&from=a@example.com": "private address",
+        "root@localhost": "private address",
         "syslog://": "files or programs",
         f"slack://T1JJ3T3L2/A1BRTD4JD/TIiajkdnlazkcOXrIdevi7FQ?template={tmp_path}/t.json": "files or programs",
         "pigeon://s3cret": "Apprise URL",

@@ -165,7 +165,6 @@ def test_a_round_waits_for_the_index_and_survives_a_failure_halfway(tenders, api
     new = tenders.publish("电梯")
     finish(control.start(Site.objects.get())[0])
     Template.objects.update(is_due=False)
-    monkeypatch.setattr(rounds, "_INDEX_WAIT_SECONDS", 0)
     rounds.run_due()
     assert not Report.objects.exists()
     with monkeypatch.context() as patch:
@@ -260,3 +259,34 @@ def test_changes_are_kept_only_while_there_is_a_watch_and_old_news_goes(tenders,
     work_off()
     assert [each.objects.count() for each in (Watch, Report, News)] == [0, 0, 0]
     assert not consumers.is_subscribed(collecting.CONSUMER)
+
+
+def test_a_page_that_comes_back_is_news_only_to_its_own_watch(tenders, api, mail):
+    api.watch(site=tenders.id)
+    api.watch(page=stored()["/notice/1.html"].pk)
+    tenders.server.routes["/notice/1.html"] = None
+    crawl_again()
+    del tenders.server.routes["/notice/1.html"]
+    crawl_again()
+    assert [body[:6] for body in mail.bodies] == ["[Remov", "[New] "]
+
+
+def test_another_start_url_or_a_new_rule_hides_no_news_and_makes_none(tenders, api, mail):
+    rules = ({"record": "notice", "fields": [{"name": "name", "css": "h1"}]},)
+    edit = Edit(start_urls=[tenders.server.url, tenders.server.url + "list/2.html"], options={"rules": rules})
+    saving.apply(Site.objects.get(), edit, None)
+    api.watch(site=tenders.id)
+    api.watch(site=tenders.id, records="notice")
+    new = tenders.publish("电梯")
+    crawl_again()
+    assert told(mail) == [[new]]
+
+
+def test_a_digest_has_a_page_once_with_each_of_its_edits(tenders, api, mail):
+    api.watch(site=tenders.id, frequency="daily")
+    for more in ("本项目暂停。", "改为四月开标。"):
+        tenders.edit(2, more)
+        crawl_again()
+    let_time_pass()
+    assert ("+ 本项目暂停" in mail.bodies[0], "+ 改为四月" in mail.bodies[0]) == (True, True)
+    assert told(mail) == [["/notice/2.html"]]

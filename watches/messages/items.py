@@ -55,12 +55,22 @@ class Contents:
             each for each in visible if each.kind not in (Kind.NEW, Kind.CHANGED) or _place(each) in self._page_ids
         ]
         self.news.sort(key=lambda each: (each.kind not in News.PROBLEMS, each.at, each.pk))
+        self._merge_by_page()
         unlisted = sum(count for site_id, count in report.unlisted.items() if int(site_id) in self._site_names)
         self.size = len(self.news) + unlisted
         is_search = watch.query and not watch.record_kind
         self._highlighter = (
             Highlighter(retrieving.read_query(watch.query, list(self._site_names))) if is_search else None
         )
+
+    def _merge_by_page(self) -> None:
+        """In a digest, a page is one item, however often it changed."""
+        self._of_each_page: dict[tuple[int, int], list[News]] = {}
+        for each in self.news:
+            if each.kind in (Kind.NEW, Kind.CHANGED):
+                self._of_each_page.setdefault(_place(each), []).append(each)
+        later = {each.pk for several in self._of_each_page.values() for each in several[1:]}
+        self.news = [each for each in self.news if each.pk not in later]
 
     def items(self, news: Sequence[News]) -> Iterator[Item]:
         for each in news:
@@ -80,7 +90,8 @@ class Contents:
         if parent := parents.only("url", "title", "headline").first():
             link = feeds.link_to(parent, origin_of(self._watch))
             item.lines.append(_("Attached to %(headline)s %(url)s") % {"headline": parent, "url": link})
-        diff = _diff(news, page) if news.kind == Kind.CHANGED else []
+        edits = self._of_each_page[_place(news)][-_MOST_PASSAGES:] if news.kind == Kind.CHANGED else []
+        diff = [line for edit in edits for line in _diff(edit, page)]
         if self._highlighter:
             item.lines.append(self._highlighter.snippet(page.opening, []).text)
         elif not diff:

@@ -19,7 +19,7 @@ _NAME_CHARS = 60
 _HEADLINE_CHARS = 150
 _LINE_CHARS = 700
 # Even in a plain message, chats take these for a call to everyone, or for a link with other words.
-_MENTION = re.compile("@(?=everyone|here|all|channel|room|所有人)", re.I)
+_MENTION = re.compile(r"@(?=everyone|here|all|channel|room)|(?<![a-z\d/])@", re.I)
 
 
 class Message(NamedTuple):
@@ -78,4 +78,4 @@ def _block(item: Item) -> str:
 
 
 def _without_chat_markup(text: str) -> str:
-    return _MENTION.sub("@\u200b", text).replace("<", "＜")
+    return _MENTION.sub("@\u200b", text).replace("<", "＜").replace("](", "] (")

@@ -23,7 +23,7 @@ class NoIndex(Exception):
 
 class Matcher:
     def __init__(self, site: Site, news: Sequence[News], article_ids: dict[int, int]) -> None:
-        """`article_ids` has, by their keys, the ids of the pages that are no listings."""
+        """`article_ids` is as in `Sifted`."""
         self._site = site
         self._article_ids = article_ids
         self._of_articles = [

@@ -69,15 +69,29 @@ def _of_records(crawl: Crawl) -> Iterator[News]:
             yield _news(Kind.REMOVED_RECORD, before, change.at, before.values, {})
         else:
             yield from _edit(before, change.at, before.values, change_lists.values_after(change))
+    new_kinds = _kinds_of_new_rules(crawl)
     seen = crawl.site.records.filter(
         Q(first_seen__gte=crawl.created_at) | ~Q(history=[]), last_seen__gte=crawl.created_at
     )
     for row in by_key(seen, "id", "site_id", "kind", "url", "values", "history", "first_seen"):
         record = Record(**row)
         if _is_during(crawl, record.first_seen):
-            yield _news(Kind.NEW_RECORD, record, record.first_seen, {}, record.values)
+            if record.kind not in new_kinds:
+                as_first_seen = record.values | {name: value for name, value, _until in record.earlier()}
+                yield _news(Kind.NEW_RECORD, record, record.first_seen, {}, as_first_seen)
         elif record.pk not in edited:
             yield from _of_history(crawl, record)
+
+
+def _kinds_of_new_rules(crawl: Crawl) -> set[str]:
+    """For these, it is the first crawl."""
+    before = (
+        crawl.site.crawls.filter(pk__lt=crawl.pk, is_partial=False, state=Crawl.State.FINISHED).order_by("pk").last()
+    )
+    if before is None:
+        return set()
+    now, then = ({rule.get("record", "") for rule in each.saved_options.get("rules", ())} for each in (crawl, before))
+    return now - then
 
 
 def _of_history(crawl: Crawl, record: Record) -> Iterator[News]:

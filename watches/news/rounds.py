@@ -1,6 +1,5 @@
 """One round for a site whose crawl has ended: all of its news is matched, and goes into reports in one transaction."""
 
-import time
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import partial
@@ -19,7 +18,6 @@ from watches.news import collecting, of_crawls, sifting
 from watches.news.matching import Matcher, NoIndex
 
 _MARKERS = (News.Kind.ENDED, News.Kind.ACCEPTED)
-_INDEX_WAIT_SECONDS = 3
 _AGAIN_AFTER = timedelta(seconds=5)
 # By then a damaged index has been found and given up. If a query still fails, it is the query's fault.
 _PATIENCE_WITH_THE_INDEX = timedelta(minutes=10)
@@ -45,11 +43,10 @@ def _settled_until(site: Site) -> datetime | None:
     """What came before this is final. None while changes are being applied, or articles found."""
     now = timezone.now()
     is_applying = any(each.filter(state=Change.State.APPROVED).exists() for each in (site.changes, site.record_changes))
-    if is_applying:
+    if is_applying or Template.objects.filter(site=site, is_due=True).exists():
         return None
-    if open_crawl := site.crawls.filter(state__in=Crawl.OPEN).first():
-        return open_crawl.began_at
-    return None if Template.objects.filter(site=site, is_due=True).exists() else now
+    open_crawl = site.crawls.filter(state__in=Crawl.OPEN).first()
+    return open_crawl.began_at if open_crawl else now
 
 
 def _run(site: Site, until: datetime) -> None:
@@ -57,11 +54,11 @@ def _run(site: Site, until: datetime) -> None:
     if not due.filter(at__lte=until).exists():
         return
     watches = _watches_of(site)
-    announced_so_far = consumers.newest_row_id()
-    collecting.collect()
-    if any(watch.query and not watch.record_kind for watch in watches):
-        _wait_for_index(announced_so_far)
     markers = list(due.filter(kind__in=_MARKERS, at__lte=until))
+    has_searches = any(watch.query and not watch.record_kind for watch in watches)
+    if has_searches and not consumers.index_has_reached(_last_announcement(markers)):
+        raise NoIndex
+    collecting.collect()
     for marker in markers:
         more = of_crawls.news_of(marker, watches)
         while batch := list(islice(more, 200)):
@@ -84,12 +81,14 @@ def _watches_of(site: Site) -> list[Watch]:
     return [watch for watch in watches if watch.owner in allowed]
 
 
-def _wait_for_index(row_id: int) -> None:
-    deadline = time.monotonic() + _INDEX_WAIT_SECONDS
-    while not consumers.index_has_reached(row_id):
-        if time.monotonic() > deadline:
-            raise NoIndex
-        time.sleep(0.2)
+def _last_announcement(markers: list[News]) -> int:
+    """As of the first try, so that other sites' crawls cannot put the round off again and again."""
+    newest = consumers.newest_row_id()
+    for marker in markers:
+        if "announced" not in marker.facts:
+            marker.facts["announced"] = newest
+            News.objects.filter(pk=marker.pk).update(facts=marker.facts)
+    return max((int(marker.facts["announced"]) for marker in markers), default=newest)
 
 
 def _match(matcher: Matcher, watches: Sequence[Watch], is_overdue: bool) -> dict[Watch, list[int]]:

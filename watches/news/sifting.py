@@ -1,9 +1,11 @@
 """Which announced pages are news at all, judged when their crawl has ended and their articles are final."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import cache
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from crawls.changes import applying
@@ -14,13 +16,24 @@ from watches.models import News
 
 _LONGEST_WAIT_FOR_SCANS = timedelta(hours=6)
 _PAGES_AT_ONCE = 50
-_COLUMNS = ("site", "key", "listing", "digest", "awaits_scans", "changed_at", "article_recipe", "article_digest")
+_COLUMNS = (
+    "site",
+    "key",
+    "url",
+    "title",
+    "headline",
+    "listing",
+    "awaits_scans",
+    "changed_at",
+    "article_recipe",
+    "article_digest",
+)
 
 
 @dataclass
 class Sifted:
     news: list[News] = field(default_factory=list)
-    # By their keys, the ids of its pages that are no listings.
+    # By their keys, the ids of its pages that are articles. The rest is only for a watch on that very page.
     article_ids: dict[int, int] = field(default_factory=dict)
     # Their pages' text is still being recognised.
     waiting: list[News] = field(default_factory=list)
@@ -37,9 +50,7 @@ def sift(site: Site, noted: Sequence[News]) -> Sifted:
         elif site.first_crawled_at and news.at > site.first_crawled_at:
             (of_pages if news.kind in (News.Kind.NEW, News.Kind.CHANGED) else sifted.news).append(news)
     applied = site.changes.filter(state=Change.State.APPLIED)
-    is_new = any(news.kind == News.Kind.NEW for news in of_pages)
-    # A new page that says what a removed one said has only moved, or come back.
-    removed = set(applied.filter(kind=Change.Kind.REMOVED).values_list("digest", flat=True)) if is_new else set()
+    digest_of = cache(_article_digest_of)
     for chunk in chunks(of_pages, _PAGES_AT_ONCE):
         keys = [news.subject for news in chunk]
         pages = {page.key: page for page in site.pages.filter(key__in=keys).only(*_COLUMNS)}
@@ -48,17 +59,31 @@ def sift(site: Site, noted: Sequence[News]) -> Sifted:
         versions = {
             key: content for _pk, key, content in sorted(edits.values_list("pk", "key", "content"), reverse=True)
         }
+        arrivals = [pages[news.subject] for news in chunk if news.kind == News.Kind.NEW and news.subject in pages]
+        known = _removed_articles(applied, arrivals, digest_of)
         for news in chunk:
             page = pages.get(news.subject)
             if page is None:
                 sifted.withdrawn.append(news)
             elif page.awaits_scans and timezone.now() - news.at < _LONGEST_WAIT_FOR_SCANS:
                 sifted.waiting.append(news)
-            elif page.digest not in removed if news.kind == News.Kind.NEW else _is_edited(page, versions.get(page.key)):
+            elif news.kind == News.Kind.NEW or _is_edited(page, versions.get(page.key)):
                 sifted.news.append(news)
-                if not page.listing:
+                has_only_moved = news.kind == News.Kind.NEW and page.article_digest in known
+                if not page.listing and not has_only_moved:
                     sifted.article_ids[page.key] = page.pk
     return sifted
+
+
+def _removed_articles(applied: QuerySet[Change], arrivals: list[Page], digest_of: Callable[[int], int]) -> set[int]:
+    """The digests of those that had these pages' headlines. A page with one of them has only moved, or come back."""
+    namesakes = applied.filter(kind=Change.Kind.REMOVED, title__in={str(page) for page in arrivals})
+    return set(map(digest_of, namesakes.values_list("pk", flat=True)))
+
+
+def _article_digest_of(removal_id: int) -> int:
+    content = Change.objects.filter(pk=removal_id).values_list("content", flat=True).first()
+    return applying.unpack(content).article_digest if content else 0
 
 
 def _is_edited(page: Page, version: bytes | memoryview | None) -> bool:

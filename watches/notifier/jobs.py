@@ -6,10 +6,12 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from watches.notifier import confinement
 
 MOST_SECONDS = 45
+_ANSWER_SECONDS = 30
 # The codes of failures.
 UNKNOWN, PRIVATE, LOCAL, NO_ANSWER, REFUSED = "unknown", "private", "local", "no answer", "refused"
 
@@ -57,6 +59,8 @@ def send(url: str, is_trusted: bool, title: str, body: str) -> Failure | None:
         plugin = _plugin(url, is_trusted)
         if isinstance(plugin, Failure):
             return plugin
+        # Its own 4 seconds would take a slow answer for a failure, and the message would be sent again.
+        plugin.socket_read_timeout = _ANSWER_SECONDS
         sender = apprise.Apprise(asset=plugin.asset)
         sender.add(plugin)
         with sender.notify(
@@ -86,7 +90,7 @@ def _job(is_trusted: bool) -> Iterator[None]:
 def _plugin(url: str, is_trusted: bool) -> Any:
     import apprise
 
-    if not is_trusted and _NAMES_A_FILE.search(url):
+    if not is_trusted and _NAMES_A_FILE.search(unquote(url)):
         return Failure(LOCAL)
     asset = apprise.AppriseAsset(
         storage_mode="memory", app_id="Webcrawl", app_desc="Webcrawl", async_mode=False, interpret_emojis=False

@@ -9,12 +9,14 @@ from crawls.web.why import Why
 
 # A longer text has something of its own to say.
 _MOST_CHARS = 300
-_NOT_THERE = re.compile(
-    r"not[ _]?(?:be )?found|no such|(?:does ?n[o'’]t|no longer) exists?|(?:could|can) ?n[o'’]t (?:be found|find)"
-    r"|(?:has been|was) (?:deleted|removed)|(?:invalid|unknown) id"
-    r"|不存在|未找到|[没沒]有?找到|找不到|已被?[删刪]除|[无無]此",
-    re.I,
+_ENDING = (
+    r"not[ _]?(?:be )?found|(?:does ?n[o'’]t|no longer) exists?|n[o'’]t be found|(?:has been|was) (?:deleted|removed)"
 )
+_ENDING += "|不存在|已被?[删刪]除|未找到|找不到"
+_OPENING = r"no such|(?:we )?(?:could|can) ?n[o'’]t find|(?:invalid|unknown) id|未找到|[没沒]有?找到|找不到|查?[无無]此"
+_NOT_THERE = re.compile(f"{_ENDING}|{_OPENING}", re.I)
+# The words must end or open a clause. In the middle of one, they are a part of some other statement.
+_SAYS_ONLY_THAT = re.compile(rf"(?:{_ENDING})\s*(?:$|[^\w\s]|[或了]|or\b)|(?:^|[^\w\s]\s*)(?:{_OPENING})", re.I)
 _APOLOGY = re.compile(r"\W*(?:(?:(?:we[' ’]a?re )?sorry|oops)\s*(?:$|[,.!:;…—-])|(?:很|非常)?抱歉|[对對]不起)", re.I)
 _MESSAGE_KEY = re.compile("err|message|msg|detail|reason|status", re.I)
 
@@ -25,7 +27,7 @@ def check_page(source: Source, title: str, article: Article) -> None:
         return
     first_line = article.text.strip().partition("\n")[0]
     for line in (article.headline, title, first_line):
-        if _NOT_THERE.search(line) or _APOLOGY.match(line):
+        if _SAYS_ONLY_THAT.search(line) or _APOLOGY.match(line):
             raise NoPage(Outcome.NO_SUCH_ID, Why.SAYS_NO_SUCH_ID(words=line[:100]))
 
 

@@ -20,6 +20,7 @@ _PLAIN = re.compile(r"(?:\d*|\d{1,3}(?:,\d{3})+|\d{1,4}(?:,\d{4})+|\d{1,3}(?: \d
 _MAYBE_UNITS = ("W", "w", "M", "B", "K")
 _COUNTED = re.compile(
     r"[$¥£€₹]|\b(?:usd|rmb|cny|eur|gbp|view|like|follower|subscriber|user|download|sold|sale|play|review|star|vote)"
+    r"|\b(?:people|resident|member|visit|unit|record|share|dollar|euro|pound|yuan|per\b|an?\b)"
     r"|[元薪人次粉赞贊售销銷]|播放|阅读|閱讀|浏览|瀏覽|评论|評論|预算|預算|金额|金額|价|價",
     re.I,
 )
@@ -62,7 +63,9 @@ def _is_unit(match: re.Match[str]) -> bool:
     if letter not in _MAYBE_UNITS or text[match.end() :].startswith("+") or _COUNTED.search(text):
         return False
     has_other_words = any(char.isalpha() and char != letter for char in text)
-    return has_other_words or letter == "W"
+    if letter in "Ww":
+        return has_other_words or letter == "W"
+    return text[match.end() :].lstrip()[:1].isalpha()
 
 
 def _in_digits(match: re.Match[str]) -> str:

@@ -10,7 +10,7 @@ from crawls.options import schedules
 from crawls.sites import removal
 from tests.support.crawling import crawl, finish, start, stored
 from tests.support.files import fill
-from tests.support.server import page, redirect
+from tests.support.server import Reply, page, redirect
 from tests.support.tenders import Tenders
 
 pytestmark = pytest.mark.usefixtures("db")
@@ -169,3 +169,23 @@ def test_changes_are_listed_by_kind_and_records_with_their_values(serve, client,
     assert "<del>10</del> → <ins>8</ins>" in client.get(f"/crawls/{done.pk}/changes/?show=records").text
     chart = client.get(f"/records/{Record.objects.get().pk}/").text
     assert re.findall(r",([\d.]+)", re.search('points="(.*?)"', chart)[1])[::2] == ["0.0", "80.0", "40.0"]
+
+
+def test_a_list_that_is_still_empty_is_looked_at_and_a_link_that_came_early_again(serve):
+    server = serve({"/": page("home", "/jobs/"), "/jobs/": "<h1>招聘信息</h1><p>暂无内容</p>"})
+    crawl(server.url)
+    server.routes["/jobs/"] = page("", "/jobs/1")
+    look()
+    server.routes["/jobs/1"] = page("We need a cook.")
+    look()
+    assert "/jobs/1" in stored()
+
+
+def test_an_id_that_failed_is_tried_again(serve):
+    server = serve({"/1": page("item 1")})
+    crawl(server.url + "{id}", retries=0)
+    server.routes |= {"/2": Reply(status=500), "/3": page("item 3")}
+    look()
+    server.routes["/2"] = page("item 2")
+    look()
+    assert "/2" in stored()

@@ -65,8 +65,16 @@ def test_a_page_that_only_says_that_there_is_none_is_a_miss_unasked(serve, missi
     assert "--miss-text" in done.visits.get(url__endswith="/3").reason
 
 
-def test_an_item_that_apologises_further_down_is_stored(serve):
-    site = serve({"/item/1": "<h1>Teapot</h1><p>Blue, 1 litre.</p><p>Sorry, sold out.</p>"})
+@pytest.mark.parametrize(
+    "item",
+    [
+        "<h1>Teapot</h1><p>Blue, 1 litre.</p><p>Sorry, sold out.</p>",
+        "<h1>关于本公司不存在关联交易的声明</h1>",
+        "<h1>Lot 3 was removed from the tender</h1>",
+    ],
+)
+def test_a_real_item_with_such_words_is_stored(serve, item):
+    site = serve({"/item/1": item})
     crawl(site.url + "item/{id}")
     assert numbers() == [1]
 

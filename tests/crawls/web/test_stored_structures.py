@@ -75,7 +75,7 @@ def test_a_later_versions_fields_are_ignored():
 
 def test_version_1s_walk_is_read():
     stored = {"template": "http://a.test/{id}", "next": 9, "decided": 3, "misses": 1, "errors": 2, "ended": ""}
-    assert Walk.load(stored).dump() == stored | {"version": 2, "landing": None, "highest": None}
+    assert Walk.load(stored).dump() == stored | {"version": 2, "landing": None, "highest": None, "first_failed": None}
 
 
 @pytest.mark.parametrize("later_field", [{}, {"later": 1}])
