@@ -5,22 +5,29 @@ change is approved or held. Approved ones are applied here, a few at a time, and
 that, newer knowledge of its URL deletes a change, so one that still exists is never outdated.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef
+from django.db.models.functions import Length
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from crawls.changes import consumers, holding, record_changes, staging, versions
 from crawls.changes.versions import FOR_REUSE
+from crawls.database import write_rows
 from crawls.models import Change, Crawl, Page, RecordChange, Site, Template, Visit
 from crawls.web.outcomes import Outcome
 from crawls.web.why import Why
 
 Kind, State = Change.Kind, Change.State
 
-_PAGES_AT_ONCE = 50
+_PAGES_AT_ONCE = 100
+# Larger ones are applied one at a time, so that memory and statements stay small. A change is compressed.
+_SMALL_CHANGE_BYTES, _SMALL_PAGE_BYTES = 40_000, 120_000
+_CHANGE_COLUMNS = [field.name for field in Change._meta.fields if field.name != "id"]
+_PAGE_COLUMNS = [field.name for field in Page._meta.fields if field.name != "id"]
 # The `crawl_id` of a change that a person made. MySQL takes no 0 there.
 _NO_CRAWL = -1
 
@@ -112,12 +119,44 @@ def apply_some(site_id: int | None = None) -> bool:
     if site_id is None:
         return False
     Site.objects.only("pk").lock(site_id)
-    ids = list(Change.objects.filter(site=site_id, state=State.APPROVED).values_list("pk", flat=True)[:_PAGES_AT_ONCE])
+    approved = Change.objects.filter(site=site_id, state=State.APPROVED)
+    sizes = dict(approved.values_list("pk", Length("content"))[:_PAGES_AT_ONCE])
+    ids = list(sizes)
+    done = _apply_plain_edits(site_id, [pk for pk in ids if sizes[pk] < _SMALL_CHANGE_BYTES])
     for pk in ids:
-        _apply(Change.objects.get(pk=pk))
+        if pk not in done:
+            _apply(Change.objects.get(pk=pk))
     if ids:
         Template.objects.mark_due(site_id)
     return record_changes.apply_some(site_id) or bool(ids)
+
+
+def _apply_plain_edits(site_id: int, ids: list[int]) -> set[int]:
+    """As `_apply`, in a few statements for them all. Returns those that it took: small pages with no twin in sight."""
+    changes = list(Change.objects.filter(pk__in=ids, kind=Kind.CHANGED))
+    if not changes:
+        return set()
+    pages = Page.objects.filter(site=site_id)
+    new_pages = {change.pk: unpack(change.content) for change in changes}
+    digests = Counter(page.digest for page in new_pages.values())
+    digests.update(pages.filter(digest__in=digests).values_list("digest", flat=True))
+    keys = [change.key for change in changes]
+    old_pages = {page.key: page for page in pages.filter(key__in=keys, size__lt=_SMALL_PAGE_BYTES)}
+    visits = Visit.objects.filter(crawl__in={change.crawl_id for change in changes}, key__in=keys)
+    depths = {(crawl_id, key): depth for crawl_id, key, depth in visits.values_list("crawl", "key", "depth")}
+    applied = []
+    for change in changes:
+        new = new_pages[change.pk]
+        if digests[new.digest] == 1 and new.size < _SMALL_PAGE_BYTES and (old := old_pages.pop(change.key, None)):
+            new.pk = old.pk
+            new.depth = depths.get((change.crawl_id, change.key), new.depth)
+            _fill_as_applied(change, old, Kind.CHANGED)
+            applied.append(change)
+    written = [new_pages[change.pk] for change in applied]
+    write_rows(applied, ["id", *_CHANGE_COLUMNS], _CHANGE_COLUMNS)
+    write_rows(written, ["id", *_PAGE_COLUMNS], _PAGE_COLUMNS)
+    consumers.announce(page.pk for page in written)
+    return {change.pk for change in applied}
 
 
 def _apply(change: Change) -> None:
@@ -160,6 +199,11 @@ def _twin_of(page: Page) -> Page | None:
 
 
 def _note_applied(change: Change, old: Page, kind: str) -> None:
+    _fill_as_applied(change, old, kind)
+    change.save()
+
+
+def _fill_as_applied(change: Change, old: Page, kind: str) -> None:
     change.site_id = old.site_id
     change.url = old.url
     change.title = str(old)
@@ -167,7 +211,6 @@ def _note_applied(change: Change, old: Page, kind: str) -> None:
     change.kind = kind
     change.state = State.APPLIED
     change.at = timezone.now()
-    change.save()
 
 
 def _put(page: Page) -> None:
