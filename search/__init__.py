@@ -8,7 +8,7 @@ Read `results.py` first. It takes a query through the four steps:
 - present: `present/`
 
 Then read `indexer.py`, the consumer of changes that feeds the index. `suggestions.py` answers while a visitor types,
-and `explaining.py` says why a page is missing.
+and `explaining.py` says why a page is missing. `portal.py`, `staff/` and `query_log/` are for running it as one's own.
 """
 
 # Importing it makes the import paths of version 1 work.

@@ -23,8 +23,10 @@ from crawls.wording.advice import ADVICE
 from search import retrieving
 from search.backends import configured
 from search.backends.base import Elsewhere
+from search.models import HiddenPage
 from search.query import cost, syntax
 
+HIDDEN = "hidden"
 _MOST_STEPS = 100
 
 
@@ -40,9 +42,13 @@ class Explanation:
     lacks: list[str] = field(default_factory=list)
     removal: Change | None = None
 
+    @property
+    def is_searchable(self) -> bool:
+        return self.page is not None and self.outcome != HIDDEN
+
     def as_json(self) -> dict[str, Any]:
         known = {"url": self.url, "outcome": self.outcome, "message": self.message, "path": self.path}
-        return known | {"site": self.site and self.site.name, "searchable": bool(self.page), "lacks": self.lacks}
+        return known | {"site": self.site and self.site.name, "searchable": self.is_searchable, "lacks": self.lacks}
 
 
 def explain(typed: str, sites: QuerySet[Site], words: str = "") -> Explanation:
@@ -54,7 +60,7 @@ def explain(typed: str, sites: QuerySet[Site], words: str = "") -> Explanation:
             url, "no_site", _("No site that you may search covers this address. Crawl it as a new site.")
         )
     best = _in_site(*known)
-    if best.page and words.strip():
+    if best.page and best.is_searchable and words.strip():
         query = retrieving.read_query(words[: syntax.MAX_CHARS], [best.page.site_id])
         try:
             lacks = configured.backend().lacking(query, best.page.pk)
@@ -140,7 +146,12 @@ def _in_site(url: str, site: Site) -> Explanation:
     found = Explanation(url, "no_site", "", site, page, _path(visit, options) if visit else [])
     moved_to = crawls.exclude(moved_to=[]).values_list("moved_to", flat=True)
     scope = Scope(options.scope, [*site.start_urls, *(moved for addresses in moved_to for moved in addresses)])
-    if page:
+    if page and HiddenPage.objects.filter(site=site, page_key=key).exists():
+        found.outcome, found.message = (
+            HIDDEN,
+            _("It is stored in %s, but staff have hidden it from search.") % site.name,
+        )
+    elif page:
         found.outcome, found.message = Outcome.STORED, _("It is stored in %s, and can be found.") % site.name
         if visit and visit.outcome and visit.outcome not in PAGES:
             found.message = joined(found.message, _("The last crawl left it as it was."), _evidence(visit))

@@ -19,6 +19,7 @@ from search import retrieving
 from search.backends import configured
 from search.backends.base import Elsewhere
 from search.forms import SearchForm
+from search.models import HiddenPage, Portal
 from search.present.highlight import Highlighter
 from search.query import cost
 
@@ -41,7 +42,7 @@ class Entry(NamedTuple):
 def of_search(request: HttpRequest, form: SearchForm, sites: SiteQuerySet) -> HttpResponse:
     """`form` is valid. It has the whole matches in articles, as a watch does."""
     typed = form.cleaned_data["q"]
-    site_ids = list(sites.values_list("pk", flat=True))
+    site_ids = list(form.in_collection(sites).values_list("pk", flat=True))
     query = retrieving.read_query(typed, site_ids)
     try:
         backend = configured.backend()
@@ -70,7 +71,7 @@ def _day(page: Page) -> date:
 
 def with_articles(ids: Iterable[int], site_ids: Iterable[int]) -> Iterator[Page]:
     """Each has only the start of its article, and no other body."""
-    pages = Page.objects.filter(pk__in=ids, site__in=site_ids).defer(*Page.BODIES)
+    pages = Page.objects.filter(~HiddenPage.has_each_page(), pk__in=ids, site__in=site_ids).defer(*Page.BODIES)
     for page in pages.annotate(opening=Left("article", _ARTICLE_CHARS)):
         page.article = page.opening
         yield page
@@ -83,10 +84,11 @@ def link_to(page: Page, origin: str) -> str:
 
 def atom(request: HttpRequest, title: str, path: str, entries: Iterable[Entry]) -> HttpResponse:
     """`path` is the screen that the feed stands for."""
+    portal = Portal.read()
     own_url = request.build_absolute_uri()
     link = request.build_absolute_uri(path)
     feed = Atom1Feed(
-        _text(f"{title} · Webcrawl"), link, None, author_name="Webcrawl", feed_url=own_url, feed_guid=own_url
+        _text(f"{title} · {portal}"), link, None, author_name=_text(str(portal)), feed_url=own_url, feed_guid=own_url
     )
     for entry in entries:
         # Django declares a summary to be HTML.

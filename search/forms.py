@@ -1,16 +1,18 @@
 """A search's parameters, checked alike for the page, the API and the command."""
 
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, timedelta
 from typing import Any
 
 from django import forms
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from crawls.models import SiteQuerySet
-from search import results
+from search import results, tuning
 from search.query import cost, syntax
 from search.query.filters import FILTERS, Filter, Filters
+from search.tuning import Tab
 
 DEFAULT_LIMIT = 10
 MAX_LIMIT = 100
@@ -20,6 +22,14 @@ _DATES = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%Y年%m月%d日"]
 # No site has this id, so a site that is unknown or hidden finds nothing.
 _NO_SITE = 0
 _LARGEST_NUMBER = 10**18
+PERIOD_DAYS = {"week": 7, "month": 31, "year": 366}
+PERIODS = {"week": _("Past week"), "month": _("Past month"), "year": _("Past year")}
+# The filters that the form turns into others, each with its help.
+DERIVED_FILTERS = {
+    "collection": "Only the sites of this collection, by its name or number.",
+    "period": "Only pages dated in the past week, month or year.",
+}
+FILTER_NAMES = (*FILTERS, *DERIVED_FILTERS)
 
 
 class _QueryField(forms.CharField):
@@ -41,13 +51,15 @@ _FiltersForm: Any = type("FiltersForm", (forms.Form,), {name: _filter_field(each
 class SearchForm(_FiltersForm, forms.Form):  # type: ignore[misc]
     """Besides these fields, it has one for each filter."""
 
-    field_order = ["q", "limit", "offset", *FILTERS, "order"]
+    field_order = ["q", "limit", "offset", *FILTER_NAMES, "order"]
 
     q = _QueryField(
         required=False,
         max_length=syntax.MAX_CHARS,
         error_messages={"max_length": _("A query can have %(limit_value)d characters; this one has %(show_value)d.")},
     )
+    collection = forms.CharField(required=False, max_length=300)
+    period = forms.ChoiceField(required=False, choices=PERIODS)
     limit = forms.IntegerField(required=False, min_value=0, max_value=MAX_LIMIT)
     offset = forms.IntegerField(required=False, min_value=0)
     order = forms.ChoiceField(required=False, choices=[("relevance", _("Relevance")), ("date", _("Newest first"))])
@@ -77,7 +89,29 @@ class SearchForm(_FiltersForm, forms.Form):  # type: ignore[misc]
         prefix = asked["prefix"] and not str(self.data.get("q"))[-1:].isspace()
         correct = asked["correct"] is not False
         filters = self.filters(sites)
-        return results.search(asked["q"], sites, limit, offset, filters, by_date, asked["fold"], prefix, correct)
+        within = self.in_collection(sites)
+        found = results.search(asked["q"], within, limit, offset, filters, by_date, asked["fold"], prefix, correct)
+        if tabs := visible_tabs(sites):
+            shown_for = found.suggestion if found.is_corrected else asked["q"]
+            if asked["collection"]:
+                everywhere = results.search(shown_for, sites, 0, 0, filters, by_date, prefix=prefix, correct=False)
+                found.pages_by_site = everywhere.pages_by_site | found.pages_by_site
+            counts = {tab.id: sum(found.pages_by_site.get(site, 0) for site in tab.site_ids) for tab in tabs}
+            found.filters["collection"] = [results.Choice(tab.id, tab.name, counts[tab.id]) for tab in tabs]
+        return found
+
+    def in_collection(self, sites: SiteQuerySet) -> SiteQuerySet:
+        """A collection that is unknown or hidden has no sites."""
+        if not self.cleaned_data["collection"]:
+            return sites
+        tab = self.chosen_tab()
+        return sites.filter(pk__in=tab.site_ids if tab else ())
+
+    def chosen_tab(self) -> Tab | None:
+        name = " ".join(self.cleaned_data["collection"].split()).casefold()
+        tabs = tuning.current().tabs if name else []
+        by_name = {tab.name.casefold(): tab for tab in tabs} | {str(tab.id): tab for tab in tabs}
+        return by_name.get(name)
 
     def filters(self, sites: SiteQuerySet) -> Filters:
         chosen: dict[str, Any] = {}
@@ -86,6 +120,8 @@ class SearchForm(_FiltersForm, forms.Form):  # type: ignore[misc]
             chosen[name] = declaration.normalize(value) if declaration.given_as is str else value
         # A visitor names a site, but the index knows only its id.
         chosen["site"] = _site_id(self.cleaned_data["site"], sites)
+        if days := PERIOD_DAYS.get(self.cleaned_data["period"]):
+            chosen["since"] = max(timezone.localdate() - timedelta(days=days), chosen["since"] or date.min)
         return Filters(**chosen)
 
     def all_rows(self, sites: SiteQuerySet) -> Iterator[dict[str, Any]]:
@@ -96,6 +132,13 @@ class SearchForm(_FiltersForm, forms.Form):  # type: ignore[misc]
             self.cleaned_data["offset"] += MAX_LIMIT
         if found.is_refused:
             raise cost.Refused(found.notice)
+
+
+def visible_tabs(sites: SiteQuerySet) -> list[Tab]:
+    """The collections that have one of these sites."""
+    tabs = tuning.current().tabs
+    site_ids = set(sites.values_list("pk", flat=True)) if tabs else set()
+    return [tab for tab in tabs if tab.site_ids & site_ids]
 
 
 def _site_id(name: str, sites: SiteQuerySet) -> int | None:

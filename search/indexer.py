@@ -15,7 +15,7 @@ from crawls.models import LinkText, Page
 from search.backends import configured
 from search.backends.base import Backend, Busy, Damaged, Elsewhere, Writer
 from search.backends.document import COLUMNS, Document
-from search.models import IndexState
+from search.models import HiddenPage, IndexState
 
 log = logging.getLogger(__name__)
 
@@ -115,7 +115,9 @@ def _commit(
 
 
 def _write(writer: Writer, page_ids: Sequence[int]) -> None:
-    rows = Page.objects.filter(pk__in=page_ids).values(*COLUMNS, link_texts=LinkText.of_each_page())
+    rows = Page.objects.filter(~HiddenPage.has_each_page(), pk__in=page_ids).values(
+        *COLUMNS, link_texts=LinkText.of_each_page()
+    )
     writer.replace(page_ids, [Document(**row) for row in rows])
 
 

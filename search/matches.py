@@ -1,6 +1,6 @@
 """The pages that were found, as the database has them, each with its best passage.
 
-The index may be a moment behind. A page that has since been deleted is left out here.
+The index may be a moment behind. A page that has since been deleted or hidden is left out here.
 """
 
 from collections.abc import Container, Mapping, Sequence
@@ -14,6 +14,7 @@ from django.db.models.functions import Left
 from crawls.models import LinkText, Page
 from crawls.web.types import Section
 from search.backends.base import Group, Hit
+from search.models import HiddenPage
 from search.query import cost
 from search.sections import Best, Finder, Outline
 
@@ -74,7 +75,7 @@ def load(hits: Mapping[int, Hit], sites: Container[int], finder: Finder) -> list
 def _stored(hits: Mapping[int, Hit], text_chars: int) -> Sequence[Match]:
     outside_ids = [pk for pk, hit in hits.items() if hit.group == Group.OUTSIDE_ARTICLE]
     from_all_text = Q(pk__in=outside_ids) | Q(article="")
-    rows = Page.objects.filter(pk__in=hits).values(
+    rows = Page.objects.filter(~HiddenPage.has_each_page(), pk__in=hits).values(
         *_COLUMNS,
         link_texts=LinkText.of_each_page(),
         is_recognised=Case(When(recognised="", then=Value(False)), default=Value(True)),

@@ -40,10 +40,18 @@ _NUMBERS = re.compile(r"[\d\W_]+")
 
 def rerank(matches: Sequence[Match], query: Query, finder: Finder, query_weight: float) -> list[Match]:
     """`matches` are the first WINDOW of a search by relevance."""
-    if not query_weight:
-        return list(matches)
+    pinned = sorted(
+        (each for each in matches if each.hit.group == Group.PINNED), key=lambda each: query.pinned.index(each.pk)
+    )
+    others = [match for match in matches if match.hit.group != Group.PINNED]
+    return pinned + (_by_merit(others, query, finder, query_weight) if query_weight else others)
+
+
+def _by_merit(matches: Sequence[Match], query: Query, finder: Finder, query_weight: float) -> list[Match]:
     years = {int(token) for term in query.terms for token in term.tokens if headings.YEAR.fullmatch(token)}
-    scores = {match.pk: match.hit.score / query_weight + _bonus(match, finder, years) for match in matches}
+    # The back end has weighed its own score by the site.
+    bonuses = {match.pk: _bonus(match, finder, years) * query.site_weights.get(match.site, 1) for match in matches}
+    scores = {match.pk: match.hit.score / query_weight + bonuses[match.pk] for match in matches}
     groups = {match.pk: _group(match, finder) for match in matches}
     ordered = sorted(matches, key=lambda match: (groups[match.pk], -scores[match.pk]))
     if years:

@@ -23,6 +23,7 @@ from search.query.filters import FACETS, Filters
 from search.query.syntax import Query
 
 _MOST_COPIES_NAMED = 5
+_MOST_CHOICES = 30
 
 
 class PageLink(TypedDict):
@@ -57,6 +58,9 @@ class Result:
     download: str | None = None
     # If so, `attached_to` is its archive.
     in_archive: bool = False
+    # The heading of the section that `link` opens.
+    section: str = ""
+    pinned: bool = False
 
 
 class Choice(NamedTuple):
@@ -81,6 +85,8 @@ class Results:
     folded_outside_article: int = 0
     # These are the results of the suggestion.
     is_corrected: bool = False
+    # By a site's id, how many pages it has, whichever site is chosen.
+    pages_by_site: dict[int, int] = field(default_factory=dict)
 
     def as_json(self) -> dict[str, Any]:
         results = [
@@ -155,6 +161,7 @@ def search(
         folded=found.listed.total - hits.total,
         folded_outside_article=found.listed.outside_article,
         is_corrected=found.is_corrected,
+        pages_by_site=dict(hits.facets.get("site", ())),
     )
 
 
@@ -205,6 +212,8 @@ def _present(shown: list[Match], found: retrieving.Retrieved, site_names: dict[i
             recognised=match.is_recognised,
             download=reverse("file", args=[match.pk]) if urls.is_in_folder(match.url) else None,
             in_archive=bool(urls.member_of(match.url)),
+            section=snippets.section(match, place_of[match.pk]),
+            pinned=match.hit.group == Group.PINNED,
         )
         for match in shown
     ]
@@ -234,8 +243,9 @@ def _named_copies(
 
 
 def _choices(hits: Hits, site_names: dict[int, str]) -> dict[str, list[Choice]]:
+    commonest = {facet: hits.facets.get(facet, [])[:_MOST_CHOICES] for facet in FACETS}
     return {
-        facet: [Choice(value, _label(facet, value, site_names), pages) for value, pages in hits.facets.get(facet, ())]
+        facet: [Choice(value, _label(facet, value, site_names), pages) for value, pages in commonest[facet]]
         for facet in FACETS
     }
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from search import result_folding, suggestions
+from search import result_folding, suggestions, tuning
 from search.backends import configured
 from search.backends.base import Elsewhere
 from search.correcting import corrections
@@ -50,13 +50,16 @@ def read_query(typed: str, sites: list[int], prefix: bool = False) -> syntax.Que
             query = syntax.as_words(typed)
     if prefix:
         query = syntax.with_last_word_unfinished(query, typed)
-    return questions.without_framing(query, typed)
+    return tuning.current().applied_to(questions.without_framing(query, typed), typed, sites)
 
 
 def retrieve(typed: str, query: syntax.Query, request: Request, may_correct: bool) -> Retrieved:
     """Raises Elsewhere or Refused."""
     as_typed = _find(typed, query, request)
     if as_typed.listed.whole > _FEW_WHOLE_MATCHES or as_typed.listed.hits.is_incomplete:
+        return as_typed
+    if as_typed.listed.total and (query.synonyms or query.pinned):
+        # Staff know these words, even if no page has them.
         return as_typed
     if as_typed.listed.whole:
         likelier = corrections.likelier(typed, query, request.sites, suggestions.MOST_SECONDS)

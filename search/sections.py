@@ -11,7 +11,7 @@ from crawls.web.types import Section
 from search.query import headings, parts, patterns
 from search.query.folding import Folded, fold
 from search.query.parts import Part
-from search.query.syntax import Query
+from search.query.syntax import Query, Term
 
 # A longer section is judged a passage at a time. A Chinese character counts as three.
 PASSAGE_BYTES = 2000
@@ -67,7 +67,7 @@ class Finder:
         # The word that a pattern is for, if a page may have it with punctuation inside.
         self._words: dict[re.Pattern[str], str] = {}
         for part, weight in weights.items():
-            self._shares[pattern := _word_pattern(part)] += weight / total
+            self._shares[pattern := _part_pattern(part, query)] += weight / total
             self._words[pattern] = patterns.word_that_may_be_joined(part.term)
         wordings = [parts.ranked_terms(query), query.sentence]
         self._wordings = {_plain("".join(term.typed for term in terms)) for terms in wordings if terms}
@@ -179,15 +179,19 @@ def anchor_at(sections: Sequence[Section], place: int) -> str:
     return next((each["anchor"] for each in reversed(sections) if each["start"] <= place and each["anchor"]), "")
 
 
-def _word_pattern(part: Part) -> re.Pattern[str]:
-    term = part.term
+def _part_pattern(part: Part, query: Query) -> re.Pattern[str]:
+    synonyms = map(Term, query.synonyms.get(part.term.tokens, ()))
+    return re.compile("|".join(map(_word_pattern, [part.term, *synonyms])))
+
+
+def _word_pattern(term: Term) -> str:
     pattern = patterns.of(term)
     if term.is_run or term.open_start:
-        return re.compile(pattern)
+        return pattern
     # The edge is tested after the first letters, so that the search can skip ahead to those.
     start = re.match(r"\w*", pattern)
     first = start[0] if start else ""
-    return re.compile(f"{first}(?<![a-z].{{{len(first)}}}){pattern[len(first) :]}(?![a-z])")
+    return f"{first}(?<![a-z].{{{len(first)}}}){pattern[len(first) :]}(?![a-z])"
 
 
 def _edges(page: Outline, longest: int) -> list[int]:

@@ -6,11 +6,15 @@ from contextlib import suppress
 from functools import partial
 from html import escape
 from typing import Any
+from urllib.parse import urlencode
 
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, render
+from django.utils.translation import gettext as _
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_POST
 
 from crawls.changes import applying
 from crawls.models import Change, Page, Site
@@ -21,17 +25,18 @@ from crawls.web.outcomes import NoPage
 from crawls.web.sandbox.pool import Limits
 from search import feeds, results, retrieving, sections, suggestions
 from search.explaining import explain
-from search.forms import COLUMNS, SearchForm
+from search.forms import COLUMNS, FILTER_NAMES, PERIODS, SearchForm
 from search.present import saved_copy
 from search.present.highlight import Highlighter
 from search.query import parts, syntax
 from search.query.filters import FACETS, FILTERS
+from search.query_log import keeping
 
 PER_PAGE = 10
 # In characters. A saved copy of more HTML is shown as plain text, and a longer text in parts of this length.
 LONGEST_COPY = 2_000_000
 # The form beside the results has inputs for these, and passes the other filters on unseen.
-_FILTERS_WITH_INPUTS = ("since", "until")
+_FILTERS_WITH_INPUTS = ("since", "until", "period")
 
 
 def home(request: HttpRequest) -> HttpResponseBase:
@@ -53,7 +58,7 @@ def home(request: HttpRequest) -> HttpResponseBase:
     found = form.search(sites)
     if found.is_refused:
         return render(request, "search/results.html", context | {"problem": found.notice}, status=400)
-    in_use = [name for name in FILTERS if chosen[name] not in (None, "")]
+    in_use = [name for name in FILTER_NAMES if chosen[name] not in (None, "")]
     context |= {
         "found": found,
         "page": Paginator(range(found.total - found.folded), PER_PAGE).get_page(page),
@@ -62,6 +67,9 @@ def home(request: HttpRequest) -> HttpResponseBase:
         "kept": [(name, chosen[name]) for name in ("q", *in_use) if name not in _FILTERS_WITH_INPUTS],
         "is_filtered": bool(in_use),
         "shown_for": found.suggestion if found.is_corrected else context["q"],
+        "tabs": list(_tabs(request, form, found)),
+        "periods": PERIODS,
+        "ticket": keeping.note_search(form, found),
         "first_partial": _first_of_only_partial(found),
     }
     return render(request, "search/results.html", context)
@@ -97,6 +105,26 @@ def _facets(request: HttpRequest, found: results.Results) -> Iterator[dict[str, 
             yield {"title": FILTERS[name].title, "choices": choices}
 
 
+def _tabs(request: HttpRequest, form: SearchForm, found: results.Results) -> Iterator[dict[str, Any]]:
+    """All sites, and then each collection. A site that was chosen may be in none of the others, so it is dropped."""
+    collections = found.filters.get("collection", [])
+    chosen = form.chosen_tab()
+    everything = results.Choice("", _("All"), sum(found.pages_by_site.values()))
+    for choice in [everything, *collections] if collections else ():
+        params = {name: value for name, value in request.GET.items() if name not in ("page", "site", "collection")}
+        link = urlencode(params | ({"collection": choice.value} if choice.value else {}))
+        yield choice._asdict() | {"link": f"?{link}", "is_chosen": choice.value == (chosen.id if chosen else "")}
+
+
+@csrf_exempt
+@require_POST
+def opened(request: HttpRequest) -> HttpResponse:
+    """A results page or a box says that a search was meant or, with `page`, that a result was opened."""
+    page_id = request.POST.get("page", "")[:18]
+    keeping.note_ticket(request.POST.get("ticket", ""), int(page_id) if page_id.isdecimal() else None)
+    return HttpResponse(status=204)
+
+
 @login_required
 def export_pages(request: HttpRequest) -> HttpResponseBase:
     sites = Site.objects.visible_to(request.user).order_by("pk")
@@ -112,8 +140,10 @@ def suggest(request: HttpRequest) -> HttpResponse:
     """In the OpenSearch form, which browsers' address bars read too."""
     typed = request.GET.get("q", "")[:100]
     site = request.GET.get("site", "")
-    visible = Site.objects.visible_to(request.user).values_list("pk", flat=True)
-    site_ids = [pk for pk in visible if site in ("", str(pk))]
+    form = SearchForm({"collection": request.GET.get("collection")})
+    visible = Site.objects.visible_to(request.user)
+    chosen = form.in_collection(visible) if form.is_valid() else visible.none()
+    site_ids = [pk for pk in chosen.values_list("pk", flat=True) if site in ("", str(pk))]
     return JsonResponse([typed, suggestions.for_typing(typed, site_ids)], safe=False)
 
 

@@ -13,9 +13,9 @@ from django.utils.translation import gettext_lazy as _
 from crawls.changes import consumers
 from crawls.models import Page, Site
 from crawls.reports import exports
+from search import forms as search_forms
 from search.forms import SearchForm
 from search.query import syntax
-from search.query.filters import FILTERS
 from watches import channels, steering
 from watches.channels import Channel
 from watches.models import Watch
@@ -24,7 +24,7 @@ from watches.news import collecting
 Condition = Watch.Condition
 
 MOST_WATCHES = 2000
-FILTER_NAMES = tuple(name for name in FILTERS if name != "site")
+FILTER_NAMES = tuple(name for name in search_forms.FILTER_NAMES if name != "site")
 # The channels of so many of a user's latest watches are offered again.
 _WATCHES_WITH_CHANNELS = 50
 

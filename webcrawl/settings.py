@@ -17,6 +17,7 @@ WEBCRAWL_LEASE_SECONDS = environment.number("WEBCRAWL_LEASE_SECONDS", 30, least=
 WEBCRAWL_CRAWLS_PER_WORKER = environment.number("WEBCRAWL_CRAWLS_PER_WORKER", 8, least=2)
 WEBCRAWL_KEEP_DAYS = environment.number("WEBCRAWL_KEEP_DAYS", 30, least=1)
 WEBCRAWL_KEEP_CRAWLS = environment.number("WEBCRAWL_KEEP_CRAWLS", 7, least=1)
+WEBCRAWL_QUERY_LOG_DAYS = environment.number("WEBCRAWL_QUERY_LOG_DAYS", 90, least=0)
 WEBCRAWL_BROWSER = environment.env.str("WEBCRAWL_BROWSER", "")
 WEBCRAWL_SEARCHES_PER_MINUTE = environment.number("WEBCRAWL_SEARCHES_PER_MINUTE", 3000, least=1)
 WEBCRAWL_REQUESTS_PER_MINUTE = environment.number("WEBCRAWL_REQUESTS_PER_MINUTE", 3000, least=1)
@@ -66,6 +67,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "webcrawl.throttle.anonymous_requests",
+    "search.portal.default_language",
     "webcrawl.downloads.limit",
 ]
 TEMPLATES = [
@@ -79,6 +81,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "search.portal.context",
             ],
             "builtins": ["django.templatetags.i18n", "django.templatetags.static", "crawls.templatetags.crawls"],
         },

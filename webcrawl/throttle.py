@@ -21,7 +21,7 @@ _failed_sign_ins = MovingWindowRateLimiter(MemoryStorage())
 _requests = FixedWindowRateLimiter(MemoryStorage())
 _FOR_ONE_NAME = parse("10 per 15 minutes")
 _FOR_ALL_NAMES = parse("200 per 15 minutes")
-_SEARCH_PATHS = ("/explain/", "/api/explain")
+_SEARCH_PATHS = ("/explain/", "/api/explain", "/mcp", "/mcp/")
 # Each monitor asks every few seconds at most.
 LEAST_HEALTH_CHECKS_PER_MINUTE = 600
 
@@ -105,7 +105,7 @@ def refusal(request: HttpRequest, reason: str) -> HttpResponse:
     """A page where the route gives pages, and otherwise the API's error."""
     path = request.path_info
     is_api_endpoint = path.startswith("/api/") and path != "/api/docs"
-    if is_api_endpoint or path in ("/suggest", "/healthz"):
+    if is_api_endpoint or path in ("/suggest", "/healthz", "/mcp", "/mcp/"):
         response: HttpResponse = JsonResponse({"error": reason}, status=429)
     else:
         response = render(request, "429.html", {"reason": reason}, status=429)

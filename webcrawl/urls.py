@@ -6,7 +6,8 @@ from django.views.generic import RedirectView
 from django.views.i18n import set_language
 
 from webcrawl import accounts, health
-from webcrawl.api import routes, watches  # noqa: F401 - importing adds its endpoints
+from webcrawl.agents import over_http
+from webcrawl.api import curation, routes, watches  # noqa: F401 - importing them adds their endpoints
 from webcrawl.api.base import api
 
 admin.site.site_header = admin.site.site_title = "Webcrawl"
@@ -23,6 +24,8 @@ urlpatterns = [
     path("api/docs", routes.docs, name="api-docs"),
     path("api/", api.urls),
     path("api/<path:rest>", csrf_exempt(routes.unknown)),
+    path("mcp", over_http.serve),
+    path("mcp/", over_http.serve),
     path("language/", set_language, name="language"),
     path("healthz", health.healthz),
     path("status/", health.status, name="status"),

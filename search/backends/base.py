@@ -22,6 +22,8 @@ from search.query.syntax import Query, Term
 class Group(IntEnum):
     """Matches come in these groups, in this order."""
 
+    # The query's pinned pages. They count as whole matches, and there are none by date.
+    PINNED = 0
     # Whole matches with some of the query in their articles. Partial ones too, if `questions.is_a_sentence`.
     BEST = 1
     # Such matches that are listings, and lack the query in their headlines.
@@ -48,7 +50,7 @@ class Hits:
     whole: int = 0
     # The ids of the pages in the range that was asked for, in order.
     ids: list[int] = field(default_factory=list)
-    # For each facet, its most common values with their numbers of pages.
+    # For each facet, its values with their numbers of pages, the commonest first.
     facets: dict[str, list[tuple[Any, int]]] = field(default_factory=dict)
     # There is no live index, so pages may be missing.
     is_incomplete: bool = False
@@ -136,6 +138,8 @@ class Backend(ABC):
         Each group has its best page first or, `by_date`, its newest. By date, listings are in the first group, and
         partial matches always in the last. `for_folding`, the matches outside their articles take up no places, or
         one if no article matches wholly. `partial_matches` says which partial matches there are.
+
+        A term matches by its `query.synonyms` too, and a score is multiplied by the `query.site_weights`.
 
         The matches of `meaning` are partial ones, if they keep to the query's phrases, operators and exclusions.
 

@@ -63,6 +63,8 @@ class Highlighter:
                 self._needles.append(_needle(term))
                 if term.is_run and len(term.tokens) > 2 and not term.quoted:
                     self._pairs += [_Needle(re.compile(each), 0.5) for each in _pairs(term)]
+        synonyms = dict.fromkeys(tokens for several in query.synonyms.values() for tokens in several)
+        self._needles += [_needle(syntax.Term(tokens)) for tokens in islice(synonyms, _MOST_NEEDLES)]
         del self._pairs[_MOST_NEEDLES:]
 
     def mark(self, text: str, partial: bool = False, most: int | None = None) -> Marked:

@@ -12,6 +12,7 @@ from search.query import cost
 # When this much CPU time has gone, the remaining snippets come from their pages' first lines.
 MOST_SECONDS = 0.5
 _FIRST_LINES_CHARS = 1000
+_LONGEST_HEADING = 150
 _MOST_CHARS_ELSEWHERE = 100_000
 # If no passage has more of the query's words than this, the one that is closest in meaning is shown.
 _LITTLE_OF_THE_QUERY = 0.125
@@ -53,6 +54,14 @@ def _under_its_heading(match: Match, start: int, end: int) -> str:
 def opens_at(match: Match, snippet: Marked) -> int:
     """A place in the page's text. It is 0 if the page as a whole is the answer."""
     return 0 if match.best.is_whole_page and not match.leaves else snippet.place
+
+
+def section(match: Match, place: int) -> str:
+    """The heading above this place, unless it is the page's own."""
+    heading = (
+        next((each["heading"] for each in reversed(match.sections) if each["start"] <= place), "") if place else ""
+    )
+    return "" if heading == match.headline else heading[:_LONGEST_HEADING]
 
 
 def link(match: Match, place: int) -> str:

@@ -101,6 +101,12 @@ class Query:
     unwanted: list[Term] = field(default_factory=list)
     # For a question, all its terms in their order, with those that only frame it. See `questions`.
     sentence: list[Term] = field(default_factory=list)
+    # By the tokens of a term or of a part of one, other tokens that may stand for them. See `synonyms`.
+    synonyms: dict[tuple[str, ...], list[tuple[str, ...]]] = field(default_factory=dict)
+    # The ids of the pages that come first, in this order, whatever words they have.
+    pinned: list[int] = field(default_factory=list)
+    # By a site's id, what its pages' scores are multiplied by, unless that is 1.
+    site_weights: dict[int, float] = field(default_factory=dict)
 
     @property
     def terms(self) -> list[Term]:
@@ -138,6 +144,12 @@ def as_words(typed: str) -> Query:
     """As `parse`, but nothing in the text is syntax."""
     terms = (_term(piece, "", False) for word in typed.split() for piece in _PIECE.findall(word.strip("*")))
     return Query([[term] for term in terms if term])
+
+
+def plain_form(typed: str) -> str:
+    """The same for texts that differ only in case, width, script, spacing or punctuation around their words."""
+    text = " ".join(token for term in as_words(typed).terms for token in term.tokens) if parse(typed).is_plain else ""
+    return text or " ".join(fold(typed).split())
 
 
 def with_last_word_unfinished(query: Query, typed: str) -> Query:

@@ -8,7 +8,6 @@ from django.conf import settings
 from django.db.models.functions import Left
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from crawls.database import chunks
@@ -18,12 +17,15 @@ from crawls.web import reasons, urls
 from crawls.web.compare.diffs import Piece
 from crawls.wording.reasons import worded
 from search import feeds, retrieving
+from search.models import HiddenPage
 from search.present.highlight import Highlighter
 from watches.models import News, Report, Watch
 
 Kind = News.Kind
 
 _ARTICLE_CHARS = 500_000
+_PAGES_AT_ONCE = 25
+_COLUMNS = ("site", "key", "url", "title", "headline", "published", "parent_key")
 _OPENING_CHARS = 160
 _MOST_PASSAGES = 3
 _MOST_FIELDS = 12
@@ -73,31 +75,31 @@ class Contents:
         self.news = [each for each in self.news if each.pk not in later]
 
     def items(self, news: Sequence[News]) -> Iterator[Item]:
-        for each in news:
-            if each.kind in (Kind.NEW, Kind.CHANGED):
-                yield from self._of_page(each)
-            else:
-                yield self._of_facts(each)
+        for some in chunks(news, _PAGES_AT_ONCE):
+            ids = [self._page_ids[_place(each)] for each in some if each.kind in (Kind.NEW, Kind.CHANGED)]
+            stored = Page.objects.only(*_COLUMNS).annotate(opening=Left("article", _ARTICLE_CHARS)).in_bulk(ids)
+            for each in some:
+                if each.kind not in (Kind.NEW, Kind.CHANGED):
+                    yield self._of_facts(each)
+                elif page := stored.get(self._page_ids[_place(each)]):
+                    yield self._of_page(each, page, page.opening)
 
-    def _of_page(self, news: News) -> Iterator[Item]:
-        stored = Page.objects.filter(pk=self._page_ids[_place(news)]).defer(*Page.BODIES)
-        page = stored.annotate(opening=Left("article", _ARTICLE_CHARS)).first()
-        if page is None:
-            return
+    def _of_page(self, news: News, page: Page, article: str) -> Item:
         day = page.published if page.published and news.kind == Kind.NEW else timezone.localdate(news.at)
         item = Item(news.get_kind_display(), str(page), day, feeds.link_to(page, origin_of(self._watch)))
-        parents = Page.objects.filter(site=page.site_id, key=page.parent_key or 0, listing=False)
-        if parent := parents.only("url", "title", "headline").first():
-            link = feeds.link_to(parent, origin_of(self._watch))
-            item.lines.append(_("Attached to %(headline)s %(url)s") % {"headline": parent, "url": link})
+        if page.parent_key:
+            parents = Page.objects.filter(site=page.site_id, key=page.parent_key, listing=False)
+            for parent in parents.only("url", "title", "headline"):
+                link = feeds.link_to(parent, origin_of(self._watch))
+                item.lines.append(_("Attached to %(headline)s %(url)s") % {"headline": parent, "url": link})
         edits = self._of_each_page[_place(news)][-_MOST_PASSAGES:] if news.kind == Kind.CHANGED else []
         diff = [line for edit in edits for line in _diff(edit, page)]
         if self._highlighter:
-            item.lines.append(self._highlighter.snippet(page.opening, []).text)
+            item.lines.append(self._highlighter.snippet(article, []).text)
         elif not diff:
-            item.lines.append(Truncator(page.opening[: 2 * _OPENING_CHARS]).chars(_OPENING_CHARS))
+            item.lines.append(shortened(article, _OPENING_CHARS))
         item.lines += diff
-        yield item
+        return item
 
     def _of_facts(self, news: News) -> Item:
         facts, label, day = news.facts, news.get_kind_display(), timezone.localdate(news.at)
@@ -114,6 +116,10 @@ class Contents:
         return Item(label, facts["title"] or urls.readable(facts["url"]), day, facts["url"], lines)
 
 
+def shortened(text: str, most_chars: int) -> str:
+    return text if len(text) <= most_chars else text[: most_chars - 1] + "…"
+
+
 def origin_of(watch: Watch) -> str:
     return settings.WEBCRAWL_URL or watch.origin
 
@@ -123,10 +129,14 @@ def _place(news: News) -> tuple[int, int]:
 
 
 def _page_ids(news: Sequence[News]) -> dict[tuple[int, int], int]:
-    """Of the pages that are still there."""
+    """Of the pages that are still there, and not hidden."""
     found: dict[tuple[int, int], int] = {}
     for some in chunks([each for each in news if each.kind in News.OF_PAGES], 400):
-        pages = Page.objects.filter(site__in={each.site_id for each in some}, key__in=[each.subject for each in some])
+        pages = Page.objects.filter(
+            ~HiddenPage.has_each_page(),
+            site__in={each.site_id for each in some},
+            key__in=[each.subject for each in some],
+        )
         found |= {(site_id, key): pk for site_id, key, pk in pages.values_list("site", "key", "pk")}
     return found
 
@@ -136,7 +146,9 @@ def _diff(news: News, page: Page) -> list[str]:
     if "diff" not in news.facts:
         edits = Change.objects.filter(site=page.site_id, key=page.key, state=Change.State.APPLIED, at__gte=news.at)
         change = edits.order_by("pk").first()
-        old, new = change_lists.before_and_after(change, page) if change else (None, None)
+        old, new = (
+            change_lists.before_and_after(change, Page.objects.filter(pk=page.pk).first()) if change else (None, None)
+        )
         passages = change_lists.passages(old, new) if old and new else []
         news.facts["diff"] = [line for pieces in passages[:_MOST_PASSAGES] for line in _diff_lines(pieces)]
         news.facts["diff"] += ["…"] if len(passages) > _MOST_PASSAGES else []
@@ -154,8 +166,6 @@ def _diff_lines(pieces: list[Piece]) -> Iterator[str]:
     for sign, left_out in (("−", "ins"), ("+", "del")):
         middle = "".join(text for kind, text in pieces[first : last + 1] if kind != left_out)
         if middle.strip() or (lead and not middle):
-            tail = (
-                "" if pieces[last][1].endswith("\n") else Truncator(after[: 2 * _CONTEXT_CHARS]).chars(_CONTEXT_CHARS)
-            )
+            tail = "" if pieces[last][1].endswith("\n") else shortened(after, _CONTEXT_CHARS)
             whole = " ".join(f"{lead}{middle[: 2 * _PASSAGE_CHARS]}{tail}".split())
-            yield f"{sign} {Truncator(whole).chars(_PASSAGE_CHARS)}"
+            yield f"{sign} {shortened(whole, _PASSAGE_CHARS)}"

@@ -4,12 +4,11 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from crawls.terminal import plain
-from watches.messages.items import Contents, Item, origin_of
+from watches.messages.items import Contents, Item, origin_of, shortened
 from watches.models import Report
 from watches.notifier.jobs import Service
 
@@ -56,7 +55,7 @@ class Message(NamedTuple):
 def of(report: Report) -> Message | None:
     """None if nothing of it is left that its owner may see."""
     watch = report.watch
-    name = Truncator(plain(watch)).chars(_NAME_CHARS)
+    name = shortened(plain(watch), _NAME_CHARS)
     if report.is_test:
         said = _("This is a test. The watch's messages will arrive here.")
         return Message(_("Webcrawl: a test of “%s”") % name, [said], 0, origin_of(watch) + watch.get_absolute_url())
@@ -72,7 +71,7 @@ def of(report: Report) -> Message | None:
 
 
 def _block(item: Item) -> str:
-    headline = Truncator(item.headline[: 2 * _HEADLINE_CHARS]).chars(_HEADLINE_CHARS)
+    headline = shortened(item.headline, _HEADLINE_CHARS)
     lines = [f"[{item.label}] {headline} ({item.day})", item.url, *(line[:_LINE_CHARS] for line in item.lines)]
     return "\n".join(filter(None, (plain(line).strip() for line in lines)))
 

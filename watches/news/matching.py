@@ -56,6 +56,9 @@ class Matcher:
     def _search_now(self, typed: str, chosen: tuple[tuple[str, str], ...]) -> list[News]:
         form = SearchForm(dict(chosen))
         form.full_clean()
+        tab = form.chosen_tab()
+        if form.cleaned_data["collection"] and not (tab and self._site.pk in tab.site_ids):
+            return []
         filters = form.filters(Site.objects.none())
         query = retrieving.read_query(typed, [self._site.pk])
         keys = {page_id: key for key, page_id in self._article_ids.items()}

@@ -19,8 +19,7 @@ from crawls.models import Change, Site, vault
 from crawls.views.access import site_or_404
 from search import feeds
 from search.feeds import MOST_ENTRIES, Entry
-from search.forms import SearchForm
-from search.query.filters import FILTERS
+from search.forms import FILTER_NAMES, SearchForm
 from watches.models import Feed
 
 MOST_FEEDS = 200
@@ -97,7 +96,7 @@ def own_feeds(request: HttpRequest) -> list[tuple[Feed, str]]:
 def issue(request: HttpRequest) -> HttpResponse:
     """The address has a search's parameters, or only a `site`."""
     assert isinstance(request.user, User)
-    parameters = {name: request.GET[name] for name in ("q", *FILTERS) if request.GET.get(name, "").strip()}
+    parameters = {name: request.GET[name] for name in ("q", *FILTER_NAMES) if request.GET.get(name, "").strip()}
     names = [parameters["q"]] if "q" in parameters else []
     if "site" in parameters or not names:
         site = get_object_or_404(Site.objects.visible_to(request.user).named(parameters.get("site", "")))

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from django.contrib.auth.models import AnonymousUser
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
 from ninja import Query, Status
@@ -12,15 +13,19 @@ from crawls import control
 from crawls.articles import recipes
 from crawls.changes import applying
 from crawls.engine import wake
-from crawls.models import Page, Site
+from crawls.models import Page, Site, SiteQuerySet
 from crawls.reports import change_lists, markdown
 from crawls.sites import removal
 from crawls.views.access import crawl_or_404, site_or_404
 from crawls.web.outcomes import NoPage
 from search import explaining
 from search.forms import SearchForm
+from search.models import Portal
+from search.query_log import keeping
 from webcrawl.api import schemas, site_input
 from webcrawl.api.base import Id, Paged, answers, api, must_crawl
+
+_TICKET = "Webcrawl-Ticket"
 
 
 @api.get("/search", response=answers(schemas.SearchOut))
@@ -29,14 +34,27 @@ def search(request: HttpRequest, asked: Query[schemas.SearchIn]) -> HttpResponse
     form, sites = SearchForm(asked.model_dump()), Site.objects.visible_to(request.user)
     if not form.is_valid():
         raise HttpError(400, form.problem)
-    response = JsonResponse(form.search(sites).as_json(), json_dumps_params={"ensure_ascii": False})
-    origin = request.headers.get("Origin")
-    if origin and asked.site:
-        site = sites.named(asked.site).filter(access=Site.Access.PUBLIC).first()
-        if site and origin in site.saved_options.get("embed_origin", ()):
-            response["Access-Control-Allow-Origin"] = origin
+    origin = request.headers.get("Origin", "")
+    for_box = _open_to(origin, asked.site, request.user) if origin else None
+    found = form.search(sites if for_box is None else for_box)
+    response = JsonResponse(found.as_json(), json_dumps_params={"ensure_ascii": False})
+    response[_TICKET] = keeping.note_search(form, found)
+    if for_box is not None:
+        response["Access-Control-Allow-Origin"] = origin
+        response["Access-Control-Expose-Headers"] = _TICKET
     response["Vary"] = "Origin"
     return response
+
+
+def _open_to(origin: str, site_name: str, user: Any) -> SiteQuerySet | None:
+    """The sites that a box on this website may search. None if no box there may search what was asked for."""
+    if user.is_authenticated and not site_name:
+        return None
+    public = Site.objects.visible_to(AnonymousUser())
+    if origin not in Portal.read().origins:
+        named = public.values_list("pk", "saved_options__embed_origin")
+        public = public.filter(pk__in=[pk for pk, origins in named if origin in (origins or ())])
+    return public if (public.named(site_name) if site_name else public).exists() else None
 
 
 @api.get("/explain", response=answers(schemas.ExplanationOut))

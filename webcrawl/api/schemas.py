@@ -11,7 +11,7 @@ from crawls.models import RecordChange, Site
 from crawls.options import DEFAULTS, SPECS, Options
 from crawls.reports import change_lists
 from crawls.sites import audiences
-from search.forms import DEFAULT_LIMIT, MAX_LIMIT
+from search.forms import DEFAULT_LIMIT, DERIVED_FILTERS, MAX_LIMIT
 from search.query.filters import FILTERS
 
 _TYPES = get_type_hints(Options) | {"depth": int | Literal["all"] | None}
@@ -178,6 +178,7 @@ class _QueryIn(Schema):
 
 
 _FILTERS: dict[str, Any] = {name: (str, Field("", description=each.help)) for name, each in FILTERS.items()}
+_FILTERS |= {name: (str, Field("", description=help_text)) for name, help_text in DERIVED_FILTERS.items()}
 _FilteredQueryIn = create_model("FilteredQueryIn", __base__=_QueryIn, **_FILTERS)
 
 
@@ -215,6 +216,8 @@ class ResultOut(Schema):
     recognised: bool = Field(description="Whether some of its text was recognised from pictures.")
     download: str | None = Field(description="For a file in a folder or on FTP, the path on this server that gives it.")
     in_archive: bool = Field(description="Whether it is a file inside an archive, which attached_to then names.")
+    section: str = Field(description="The heading of the section that the link opens. It is empty for a whole page.")
+    pinned: bool = Field(description="Whether staff have put it first for this query.")
 
 
 class SearchOut(Schema):

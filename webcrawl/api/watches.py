@@ -28,7 +28,7 @@ class WatchPatch(Schema):
     model_config = ConfigDict(extra="forbid")
 
     query: str = Field("", description="A search. For records, words that they must have.")
-    filters: dict[str, str] = Field({}, description="The search's language, type, since and until.")
+    filters: dict[str, str] = Field({}, description="The search's filters but the site, by their names.")
     notify: list[str] = Field([], description="Apprise URLs or email addresses. They replace the present ones.")
     name: str = ""
     frequency: Literal["crawl", "daily", "weekly"] = "crawl"

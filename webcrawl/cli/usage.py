@@ -19,6 +19,7 @@ EXAMPLES = {
     "import": Example("Read a WARC file, an export or a webdata table", "site.warc.gz"),
     "reindex": Example("Rebuild the search index"),
     "embed": Example("Make the vectors for search by meaning"),
+    "mcp": Example("Let an AI agent search, on standard input and output"),
     "worker": Example("Crawl for a server elsewhere"),
     "login": Example("Print a one-time sign-in link"),
     "token": Example("Print a new API token"),

@@ -35,8 +35,9 @@ class TantivyBackend(Backend):
         meaning: Meaning | None = None,
     ) -> Hits:
         def find(searcher: tantivy.Searcher) -> Hits:
+            asked = replace(query, pinned=[]) if by_date else query
             may_mix = questions.is_a_sentence(query)
-            return Search(searcher, query, sites, meaning).find(filters, by_date, start, end, for_folding, may_mix)
+            return Search(searcher, asked, sites, meaning).find(filters, by_date, start, end, for_folding, may_mix)
 
         hits, is_live = index.ask(find, nothing=Hits())
         return replace(hits, is_incomplete=not is_live)

@@ -11,7 +11,7 @@ from search.backends.tantivy.matching import all_of, has_value, on_sites
 from search.query import cost
 from search.query.filters import FACETS, FILTERS, Comparison, Filter, Filters
 
-_MOST_FACET_VALUES = 30
+_MOST_FACET_VALUES = 5000
 _LARGEST_INTEGER = 2**63 - 1
 
 Facets = dict[str, list[tuple[Any, int]]]
@@ -56,7 +56,7 @@ def facets(searcher: Searcher, found: Query, chosen: dict[str, Query], find: Cal
 
 def _count_values(searcher: Searcher, matches: Query, fields: list[str]) -> Facets:
     cost.check_time()
-    wanted = {field: {"terms": {"field": field, "size": _MOST_FACET_VALUES, "segment_size": 1000}} for field in fields}
+    wanted = {field: {"terms": {"field": field, "size": _MOST_FACET_VALUES}} for field in fields}
     return {
         field: [(bucket["key"], bucket["doc_count"]) for bucket in answer["buckets"]]
         for field, answer in searcher.aggregate(matches, wanted).items()

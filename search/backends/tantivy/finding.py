@@ -25,7 +25,8 @@ class Search:
         self._meaning = meaning or Meaning()
         self._matcher = Matcher(searcher, query, sites)
         self._ranking = Ranking(self._matcher, self._meaning.closeness)
-        self._whole = self._matcher.whole()
+        self._pinned = with_ids(query.pinned) if query.pinned else None
+        self._whole = any_of([self._matcher.whole(), self._pinned]) if self._pinned else self._matcher.whole()
 
     def best(self, most: int) -> list[int]:
         within = all_of(filtering.limits(self._sites, Filters()).values())
@@ -48,6 +49,9 @@ class Search:
         hits.weights = self._matcher.weights
         groups = _Groups(self._searcher, None if by_date else self._ranking, hits.total, start, end)
         is_mixed = may_mix and not by_date and bool(partial_ids)
+        if self._pinned:
+            groups.add(Group.PINNED, all_of([self._pinned, within]))
+            whole = all_of([whole], without=[self._pinned])
         in_article = self._matcher.in_article()
         own = all_of([whole, in_article]) if in_article else whole
         # A listing comes after the articles that it quotes, unless it is what was asked for.

@@ -79,6 +79,8 @@ class Matcher:
         # -U.S. must not leave out the pages that say "us".
         if term not in self.query.unwanted and (joined := analysis.joined_form(term.tokens)):
             others.append((joined,))
+        for *start, end in self.query.synonyms.get(term.tokens, ()) if term not in self.query.unwanted else ():
+            others += [(*start, word) for word in (end, *analysis.inflections(end))]
         return [term.tokens, *(form for form in others if self._is_on_some_page(form[-1]))]
 
     def _is_on_some_page(self, word: str) -> bool:
@@ -193,7 +195,13 @@ class Matcher:
             # It may be a part of a word, as "element" is of getElementById, or lack punctuation, as "wifi" does.
             fields = (*fields, *extras)
         begun = [self._wildcard(replace(term, open_end=True), fields)] if _can_go_on(term) else []
-        return any_of([*begun, *(phrase(field, form) for form in self.forms(term) for field in fields)])
+        phrases = (phrase(field, form) for field in fields for form in fitting(self.forms(term), field))
+        return any_of([*begun, *phrases])
+
+
+def fitting(forms: Sequence[tuple[str, ...]], field: str) -> list[tuple[str, ...]]:
+    """The extras have no positions, so they cannot be asked for a synonym of several words."""
+    return [form for form in forms if len(form) == 1 or field not in _EXTRAS]
 
 
 def _can_go_on(term: Term) -> bool:

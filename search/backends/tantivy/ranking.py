@@ -6,7 +6,7 @@ from itertools import pairwise
 from tantivy import Occur, Query
 
 from search.backends.tantivy.documents import LINE_END, LINE_START
-from search.backends.tantivy.matching import Matcher, any_of, has_value, phrase
+from search.backends.tantivy.matching import Matcher, all_of, any_of, fitting, has_value, on_sites, phrase
 from search.query import parts, syntax
 from search.query.parts import MOST_TOKENS, Kind
 from search.query.syntax import Term
@@ -73,6 +73,17 @@ class Ranking:
         self._scores = [(Occur.Should, Query.boost_query(query, weight)) for query, weight in scores]
 
     def of(self, matches: Query) -> Query:
+        weights = self._matcher.query.site_weights
+        if not weights:
+            return self._scored(matches)
+        usual = self._scored(all_of([matches], without=[on_sites(list(weights))]))
+        weighted = []
+        for weight in set(weights.values()):
+            sites = on_sites([site for site in weights if weights[site] == weight])
+            weighted.append(Query.boost_query(self._scored(all_of([matches, sites])), weight))
+        return any_of([usual, *weighted])
+
+    def _scored(self, matches: Query) -> Query:
         return Query.boolean_query([(Occur.Must, Query.const_score_query(matches, 0)), *self._scores])
 
     def _parts(self) -> Scores:
@@ -84,9 +95,9 @@ class Ranking:
                 weight = WEIGHTS[field] * KINDS[part.kind] * rarity
                 if field == "title":
                     weight += RARE_IN_TITLES * parts.SHARES[part.kind] * self._own_rarity(field, tokens) / len(tokens)
-                yield self._best_form(forms, field), weight
+                yield self._best_form(fitting(forms, field), field), weight
             yield _flat(self._matcher.named_or_in_article(term)), HAS * self._matcher.weights[part]
-            if not term.is_run:
+            if not term.is_run or term.tokens in self._matcher.query.synonyms:
                 yield _flat(phrase("content", tokens)), HAS_AS_TYPED * self._matcher.weights[part]
 
     def _headings(self) -> Scores:

@@ -11,7 +11,7 @@ from crawls.terminal import json_line, plain
 from crawls.web import urls
 from search import indexer
 from search.backends.base import DiskFull, Elsewhere
-from search.forms import COLUMNS, DEFAULT_LIMIT, MAX_LIMIT, SearchForm
+from search.forms import COLUMNS, DEFAULT_LIMIT, DERIVED_FILTERS, MAX_LIMIT, SearchForm
 from search.present.highlight import Marked
 from search.query import cost
 from search.query.filters import FILTERS
@@ -41,6 +41,8 @@ class Command(BaseCommand):
         add("--offset", metavar="N", help="How many results to skip.")
         for name, declaration in FILTERS.items():
             add(f"--{name.replace('_', '-')}", metavar=declaration.metavar, help=declaration.help)
+        for name, help_text in DERIVED_FILTERS.items():
+            add(f"--{name}", metavar=name.upper(), help=help_text)
         add("--order", choices=["relevance", "date"], type=str.lower)
         add("--format", choices=tables.TYPES, type=str.lower, help="Write every result as a table.")
         add("--fold", action="store_true", help="Fold near-copies, and pages that match only outside their articles.")
@@ -96,7 +98,10 @@ class Command(BaseCommand):
             yield f"Not listed, as they match only outside their articles: {found.folded_outside_article:,}"
         for name, choices in found.filters.items():
             if len(choices) > 1:
-                counts = (f"{each.label if name == 'site' else each.value} ({each.pages:,})" for each in choices[:8])
+                counts = (
+                    f"{each.label if name in ('site', 'collection') else each.value} ({each.pages:,})"
+                    for each in choices[:8]
+                )
                 yield plain(f"--{name}: {', '.join(counts)}")
         if found.suggestion and not found.is_corrected:
             yield plain(f"Did you mean: {found.suggestion}")

@@ -5,6 +5,7 @@ import subprocess
 
 import schemathesis
 from django.contrib.auth.models import User
+from django.core.handlers.wsgi import WSGIHandler
 from hypothesis import HealthCheck, given, settings
 
 from crawls.sites import saving
@@ -13,7 +14,6 @@ from tests.support.product import ROOT
 from tests.support.server import page
 from tests.support.waiting import eventually
 from webcrawl.models import Token
-from webcrawl.wsgi import application
 
 
 def bearer(user):
@@ -107,7 +107,7 @@ def test_no_generated_request_is_a_server_error(serve, admin, monkeypatch):
     crawl(serve({"/": page("tea")}).url)
     update_index()
     monkeypatch.setattr(saving, "private_servers", lambda *args: [])
-    schema, headers, sent = schemathesis.openapi.from_wsgi("/api/openapi.json", application), bearer(admin), []
+    schema, headers, sent = schemathesis.openapi.from_wsgi("/api/openapi.json", WSGIHandler()), bearer(admin), []
     operations = [each.ok() for each in schema.get_all_operations()]
     for operation in sorted(operations, key=lambda each: each.method == "delete"):
         for mode in schemathesis.GenerationMode:

@@ -64,6 +64,11 @@ list.addEventListener("mousedown", (event) => {
 });
 
 document.addEventListener("keydown", (event) => {
+  if (event.key === "k" && (event.ctrlKey || event.metaKey)) {
+    event.preventDefault();
+    box.focus();
+    box.select();
+  }
   if (event.target.closest("input, select, textarea") || event.ctrlKey || event.metaKey || event.altKey) return;
   const links = [...document.querySelectorAll(".result h2 a")], step = { j: 1, k: -1 }[event.key];
   if (step) links[links.indexOf(document.activeElement) + step]?.focus();
@@ -73,3 +78,13 @@ document.addEventListener("keydown", (event) => {
     box.select();
   }
 });
+
+// For the log of queries. A link stays a plain link, so it works if this fails.
+const results = document.querySelector(".results");
+for (const kind of ["click", "auxclick"]) {
+  results?.addEventListener(kind, (event) => {
+    const page = event.target.closest("h2 a, a[href^='/pages/']")?.closest(".result")?.dataset.page;
+    const { ticket, opened } = results.dataset;
+    if (page && ticket && event.button < 2) navigator.sendBeacon(opened, new URLSearchParams({ ticket, page }));
+  });
+}
