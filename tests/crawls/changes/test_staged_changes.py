@@ -49,7 +49,7 @@ def site_page(client):
     return client.get(Site.objects.get().get_absolute_url())
 
 
-def test_removals_that_were_left_at_ctrl_c_do_not_outlast_the_pages_return(serve, monkeypatch, monkeypatch):
+def test_removals_that_were_left_at_ctrl_c_do_not_outlast_the_pages_return(serve, monkeypatch):
     monkeypatch.setattr(applying, "_PAGES_AT_ONCE", 50)
     paths = [f"/{number}" for number in range(240)]
     site = serve({"/": page("home", *paths), "*": lambda request: page(f"Page {request.path[1:]}")})
