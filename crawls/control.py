@@ -94,6 +94,9 @@ def fetch_now(site: Site, url: str) -> Crawl:
     if url not in Scope(options.scope, [*site.start_urls, *moved]):
         raise ValueError(_("This address is outside the site's scope."))
     crawl = site.crawls.select_for_update().filter(state__in=Crawl.OPEN).first()
+    if crawl and crawl.checks_links_of and crawl.saved_options != site.saved_options:
+        cancel(crawl, Why.REPLACED())
+        crawl = None
     crawl = crawl or site.crawls.create(
         site_key=site.key, saved_options=site.saved_options, is_partial=True, moved_to=moved
     )
@@ -114,12 +117,21 @@ def fetch_now(site: Site, url: str) -> Crawl:
     return crawl
 
 
+def can_retry(crawl: Crawl) -> bool:
+    return _is_latest(crawl) and crawl.site_key == crawl.site.key
+
+
+def _is_latest(crawl: Crawl) -> bool:
+    in_the_way = Q(pk__gt=crawl.pk, is_partial=False) | Q(state__in=Crawl.OPEN)
+    return not crawl.pruning and not Crawl.objects.filter(in_the_way, site=crawl.site_id).exists()
+
+
 @transaction.atomic
 def retry_failures(crawl: Crawl) -> None:
     """Open the site's latest crawl again, for its failed visits and what they lead to. Raises ValueError."""
     site = Site.objects.select_for_update().get(pk=crawl.site_id)
     crawl = Crawl.objects.select_for_update().get(pk=crawl.pk)
-    if crawl.pruning or site.crawls.filter(Q(pk__gt=crawl.pk, is_partial=False) | Q(state__in=Crawl.OPEN)).exists():
+    if not _is_latest(crawl):
         raise ValueError(_("Only the site's latest crawl can be tried again, and only while none is open."))
     if crawl.site_key != site.key:
         raise ValueError(_("The site has other start URLs now. Crawl it again instead."))

@@ -96,18 +96,18 @@ class PageAdmin(CrawlAgainAdmin):
 
     @admin.display(description=_("Article"))
     def own_text(self, page: Page) -> str:
-        return format_html(
-            '<textarea readonly rows="20" class="vLargeTextField" aria-label="article">{}</textarea>', page.article
-        )
+        return _text_box(_("Article"), page.article)
 
     @admin.display(description=_("Text"))
     def text(self, page: Page) -> str:
-        return format_html(
-            '<textarea readonly rows="20" class="vLargeTextField" aria-label="puredata">{}</textarea>', page.puredata
-        )
+        return _text_box(_("Text"), page.puredata)
 
     @admin.display(description=_("HTML source"))
     def source(self, page: Page) -> str:
-        return format_html(
-            '<textarea readonly rows="20" class="vLargeTextField" aria-label="html">{}</textarea>', page.html
-        )
+        return _text_box(_("HTML source"), page.html)
+
+
+def _text_box(label: Any, text: str) -> str:
+    return format_html(
+        '<textarea readonly rows="20" class="vLargeTextField" aria-label="{}">{}</textarea>', label, text
+    )

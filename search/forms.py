@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
 
 from crawls.models import SiteQuerySet
 from search import results, tuning
@@ -26,8 +27,17 @@ PERIOD_DAYS = {"week": 7, "month": 31, "year": 366}
 PERIODS = {"week": _("Past week"), "month": _("Past month"), "year": _("Past year")}
 # The filters that the form turns into others, each with its help.
 DERIVED_FILTERS = {
-    "collection": "Only the sites of this collection, by its name or number.",
-    "period": "Only pages dated in the past week, month or year.",
+    "collection": gettext_noop("Only the sites of this collection, by its name or number."),
+    "period": gettext_noop("Only pages dated in the past week, month or year."),
+}
+FILTER_LABELS = {
+    "site": _("Site"),
+    "collection": _("Collection"),
+    "language": _("Language"),
+    "type": _("Type"),
+    "since": _("Earliest date"),
+    "until": _("Latest date"),
+    "period": _("Date"),
 }
 FILTER_NAMES = (*FILTERS, *DERIVED_FILTERS)
 
@@ -80,7 +90,7 @@ class SearchForm(_FiltersForm, forms.Form):  # type: ignore[misc]
     def problem(self) -> str:
         return " ".join(f"{name}: {errors[0]}".removeprefix("q: ") for name, errors in self.errors.items())
 
-    def search(self, sites: SiteQuerySet) -> results.Results:
+    def search(self, sites: SiteQuerySet, counts_tabs: bool = True) -> results.Results:
         asked = self.cleaned_data
         limit = DEFAULT_LIMIT if asked["limit"] is None else asked["limit"]
         offset = asked["offset"] or 0
@@ -91,13 +101,15 @@ class SearchForm(_FiltersForm, forms.Form):  # type: ignore[misc]
         filters = self.filters(sites)
         within = self.in_collection(sites)
         found = results.search(asked["q"], within, limit, offset, filters, by_date, asked["fold"], prefix, correct)
-        if tabs := visible_tabs(sites):
+        if counts_tabs and (tabs := visible_tabs(sites)):
             shown_for = found.suggestion if found.is_corrected else asked["q"]
-            if asked["collection"]:
+            if asked["collection"] and not prefix:
                 everywhere = results.search(shown_for, sites, 0, 0, filters, by_date, prefix=prefix, correct=False)
                 found.pages_by_site = everywhere.pages_by_site | found.pages_by_site
             counts = {tab.id: sum(found.pages_by_site.get(site, 0) for site in tab.site_ids) for tab in tabs}
             found.filters["collection"] = [results.Choice(tab.id, tab.name, counts[tab.id]) for tab in tabs]
+        if asked["collection"] and self.chosen_tab() not in visible_tabs(sites):
+            found.notice = str(_("No collection has this name."))
         return found
 
     def in_collection(self, sites: SiteQuerySet) -> SiteQuerySet:
@@ -127,11 +139,18 @@ class SearchForm(_FiltersForm, forms.Form):  # type: ignore[misc]
     def all_rows(self, sites: SiteQuerySet) -> Iterator[dict[str, Any]]:
         """Every result, for an export, which could not say that it is of a correction. Raises Refused, to lose none."""
         self.cleaned_data |= {"offset": 0, "limit": MAX_LIMIT, "fold": False, "correct": False}
-        while (found := self.search(sites)).items:
+        while (found := self.search(sites, counts_tabs=False)).items:
             yield from ({name: row[name] for name in COLUMNS} for row in found.as_json()["results"])
             self.cleaned_data["offset"] += MAX_LIMIT
         if found.is_refused:
             raise cost.Refused(found.notice)
+
+
+def filter_in_words(name: str, value: str) -> str:
+    """For any filter but the site."""
+    tabs = {str(tab.id): tab.name for tab in tuning.current().tabs} if name == "collection" else {}
+    shown = PERIODS.get(value) if name == "period" else tabs.get(value) or results.label_of(name, value, {})
+    return f"{FILTER_LABELS[name]}: {shown or value}"
 
 
 def visible_tabs(sites: SiteQuerySet) -> list[Tab]:

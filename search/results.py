@@ -16,6 +16,7 @@ from search import matches, reranking, retrieving, sections
 from search.backends.base import Elsewhere, Group, Hits
 from search.backends.document import type_of
 from search.matches import Match
+from search.models import HiddenPage
 from search.present import snippets
 from search.present.highlight import Highlighter, Marked
 from search.query import cost
@@ -224,7 +225,7 @@ def _parents(shown: list[Match]) -> dict[int, PageLink]:
     documents = [match for match in shown if match.parent_key]
     pages = Page.objects.filter(
         site__in={each.site for each in documents}, key__in={each.parent_key for each in documents}
-    )
+    ).exclude(HiddenPage.has_each_page())
     by_place = {(page.site_id, page.key): page for page in pages.only("site", "key", "url", "title", "headline")}
     found = {each.pk: by_place.get((each.site, each.parent_key or 0)) for each in documents}
     return {pk: PageLink(url=page.url, title=str(page)) for pk, page in found.items() if page}
@@ -245,17 +246,17 @@ def _named_copies(
 def _choices(hits: Hits, site_names: dict[int, str]) -> dict[str, list[Choice]]:
     commonest = {facet: hits.facets.get(facet, [])[:_MOST_CHOICES] for facet in FACETS}
     return {
-        facet: [Choice(value, _label(facet, value, site_names), pages) for value, pages in commonest[facet]]
+        facet: [Choice(value, label_of(facet, value, site_names), pages) for value, pages in commonest[facet]]
         for facet in FACETS
     }
 
 
-def _label(facet: str, value: Any, site_names: dict[int, str]) -> str:
+def label_of(facet: str, value: Any, site_names: dict[int, str]) -> str:
     if facet == "site":
         return site_names[value]
     if facet == "language":
         # Django knows only zh-hans and zh-hant by name.
-        return "中文" if value == "zh" else str(LANG_INFO.get(value, {}).get("name_local", value))
+        return _("Chinese") if value == "zh" else _(str(LANG_INFO.get(value, {}).get("name", value)))
     if facet == "type":
         return {"html": _("Web page"), "text": _("Plain text"), "md": "Markdown"}.get(value, str(value).upper())
     return str(value)

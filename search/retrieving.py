@@ -58,7 +58,7 @@ def retrieve(typed: str, query: syntax.Query, request: Request, may_correct: boo
     as_typed = _find(typed, query, request)
     if as_typed.listed.whole > _FEW_WHOLE_MATCHES or as_typed.listed.hits.is_incomplete:
         return as_typed
-    if as_typed.listed.total and (query.synonyms or query.pinned):
+    if as_typed.listed.total and (query.pinned or (query.synonyms and as_typed.listed.whole)):
         # Staff know these words, even if no page has them.
         return as_typed
     if as_typed.listed.whole:
@@ -68,6 +68,9 @@ def retrieve(typed: str, query: syntax.Query, request: Request, may_correct: boo
     correction = corrections.of(typed, query, request.sites, suggestions.MOST_SECONDS, near_pages)
     if as_typed.meant.meaning.matches and correction.trust < Trust.IF_WHOLE:
         # The model knows the words, so they are spelt well.
+        return as_typed
+    if query.synonyms and not query.synonyms.keys() <= read_query(correction.text, request.sites).synonyms.keys():
+        # It would change a word that staff know.
         return as_typed
     offered = as_typed._replace(suggestion=correction.text)
     has_matches = bool(as_typed.listed.total)

@@ -1,5 +1,6 @@
 """What staff have tuned, as searches need it. Each process keeps it until the next edit."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,6 +13,9 @@ from search.models import Collection, Pin, Portal, SiteWeight, Synonyms
 from search.query import syntax
 from search.query.synonyms import Thesaurus
 from search.query.syntax import Query
+
+# Else each search that comes after an edit would load its own copy.
+_loading = threading.Lock()
 
 
 class Tab(NamedTuple):
@@ -40,11 +44,19 @@ class Tuning(NamedTuple):
         if not keys:
             return []
         ids = dict(Page.objects.filter(site__in=sites, key__in=keys).order_by("-site").values_list("key", "pk"))
-        return [ids[key] for key in keys if key in ids]
+        return [ids[key] for key in dict.fromkeys(keys) if key in ids]
 
 
 def current() -> Tuning:
-    return _load(Portal.objects.filter(pk=1).values_list("edition", flat=True).first())
+    edition = Portal.objects.filter(pk=1).values_list("edition", flat=True).first()
+    with _loading:
+        return _load(edition)
+
+
+@lru_cache(maxsize=1)
+def _thesaurus(groups: tuple[tuple[str, ...], ...]) -> Thesaurus:
+    """It is slow to build, and most edits leave it as it is."""
+    return Thesaurus(groups)
 
 
 @lru_cache(maxsize=1)
@@ -57,7 +69,7 @@ def _load(edition: UUID | None) -> Tuning:
         members[collection_id].add(site_id)
     names = Collection.objects.order_by("position", "pk").values_list("pk", "name")
     return Tuning(
-        thesaurus=Thesaurus(Synonyms.objects.values_list("words", flat=True)),
+        thesaurus=_thesaurus(tuple(map(tuple, Synonyms.objects.order_by("pk").values_list("words", flat=True)))),
         pins=dict(pins),
         site_weights=dict(SiteWeight.objects.exclude(weight=1).values_list("site", "weight")),
         tabs=[Tab(pk, name, frozenset(members[pk])) for pk, name in names],

@@ -10,20 +10,22 @@ from urllib.parse import urlencode
 
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
-from django.shortcuts import get_object_or_404, render
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
 from crawls.changes import applying
+from crawls.engine import wake
 from crawls.models import Change, Page, Site
 from crawls.reports import exports, markdown, tables
+from crawls.sites import mends
 from crawls.views.access import for_crawlers
 from crawls.web import urls
 from crawls.web.outcomes import NoPage
 from crawls.web.sandbox.pool import Limits
-from search import feeds, results, retrieving, sections, suggestions
+from search import explaining, feeds, portal, results, retrieving, sections, suggestions
 from search.explaining import explain
 from search.forms import COLUMNS, FILTER_NAMES, PERIODS, SearchForm
 from search.present import saved_copy
@@ -36,7 +38,7 @@ PER_PAGE = 10
 # In characters. A saved copy of more HTML is shown as plain text, and a longer text in parts of this length.
 LONGEST_COPY = 2_000_000
 # The form beside the results has inputs for these, and passes the other filters on unseen.
-_FILTERS_WITH_INPUTS = ("since", "until", "period")
+_FILTERS_WITH_INPUTS = ("since", "until")
 
 
 def home(request: HttpRequest) -> HttpResponseBase:
@@ -69,7 +71,7 @@ def home(request: HttpRequest) -> HttpResponseBase:
         "shown_for": found.suggestion if found.is_corrected else context["q"],
         "tabs": list(_tabs(request, form, found)),
         "periods": PERIODS,
-        "ticket": keeping.note_search(form, found),
+        "ticket": keeping.note_search(form, found, request),
         "first_partial": _first_of_only_partial(found),
     }
     return render(request, "search/results.html", context)
@@ -153,10 +155,22 @@ def opensearch(request: HttpRequest) -> HttpResponse:
 
 
 def why_missing(request: HttpRequest) -> HttpResponse:
-    context: dict[str, Any] = {}
+    """A POST carries out one of the mends that the same address offers."""
+    if portal.context(request)["is_visitor"]:
+        raise Http404
+    asked = request.GET
+    context: dict[str, Any] = {"kept": [(name, asked[name]) for name in explaining.PARAMETERS if asked.get(name)]}
+    typed = asked.get("url", "")[:10_000].strip()
     try:
-        if typed := request.GET.get("url", "")[:10_000].strip():
-            context["found"] = explain(typed, Site.objects.visible_to(request.user), request.GET.get("q", ""))
+        found = explain(typed, Site.objects.visible_to(request.user), asked.get("q", ""), asked) if typed else None
+        if found and found.site:
+            context["mends"] = [each for each in found.mends if each.is_open_to(request.user, found.site)]
+            for mend in context["mends"]:
+                if mend.name == request.POST.get("mend"):
+                    crawl = mends.apply(mend, found.site, found.url, request.user)
+                    wake.crawl(crawl.pk)
+                    return redirect(crawl)
+        context["found"] = found
     except ValueError as error:
         context["problem"] = str(error)
     return render(request, "search/explain.html", context)

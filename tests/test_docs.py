@@ -224,3 +224,15 @@ def test_requirements_pin_exactly_what_the_package_depends_on():
     ranges = map(Requirement, project["dependencies"] + project["optional-dependencies"]["mysql"])
     pins = dict(re.findall(r"^([\w-]+)==(\S+)", (ROOT / "requirements.txt").read_text(), re.M))
     assert {each.name: pins.get(each.name, "0") in each.specifier for each in ranges} == dict.fromkeys(pins, True)
+
+
+def test_the_chinese_walkthrough_names_real_buttons_and_its_commands_print_what_it_shows(product, serve):
+    website = serve(files_in(ROOT / "webcrawl/demo"))
+    text = (ROOT / "docs/walkthrough.zh-CN.md").read_text().replace(WEBSITE, website.origin)
+    catalogue = (ROOT / "webcrawl/locale/zh_Hans/LC_MESSAGES/django.po").read_text()
+    assert [label for label in re.findall(r"\*\*(.+?)\*\*", text) if f'msgstr "{label}"' not in catalogue] == []
+    steps = re.findall(r"```sh\n\./run (.*)\n```\n(?:\n```text\n(.*)\n```)?", text)
+    for words, shown in steps:
+        done = product.run(*shlex.split(words), LANGUAGE="zh_CN")
+        assert_shows(done.stderr + done.stdout, shown)
+    assert len(steps) == 4

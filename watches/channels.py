@@ -17,6 +17,7 @@ from django.core.mail import EmailMessage
 from django.core.mail.backends.smtp import EmailBackend
 from django.core.validators import validate_email
 from django.utils.crypto import salted_hmac
+from django.utils.encoding import force_str
 from django.utils.translation import gettext as _
 
 from crawls.models import vault
@@ -147,9 +148,17 @@ def send(channel: Channel, is_trusted: bool, title: str, body: str) -> Failure |
         EmailMessage(
             title, body, settings.WEBCRAWL_MAIL["sender"], [channel.address], connection=server, headers=headers
         ).send()
+    except smtplib.SMTPRecipientsRefused as error:
+        return _refusal(*next(iter(error.recipients.values())))
+    except smtplib.SMTPResponseException as error:
+        return _refusal(error.smtp_code, error.smtp_error)
     except (OSError, ValueError, smtplib.SMTPException) as error:
         return Failure(jobs.REFUSED, str(error)[:300])
     return None
+
+
+def _refusal(code: int, said: bytes | str) -> Failure:
+    return Failure(jobs.REFUSED, f"{code} {force_str(said, errors='replace')}"[:300])
 
 
 def _in_child(job: Callable[..., T], address: str, is_trusted: bool, *more: str) -> T | Failure:

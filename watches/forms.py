@@ -19,7 +19,7 @@ from search.query import syntax
 from watches import channels, steering
 from watches.channels import Channel
 from watches.models import Watch
-from watches.news import collecting
+from watches.news import collecting, rounds
 
 Condition = Watch.Condition
 
@@ -165,5 +165,7 @@ class WatchForm(forms.ModelForm):  # type: ignore[type-arg]
         watch.save()
         if "frequency" in self.changed_data:
             watch.reports.filter(attempts=0, is_test=False).update(due_at=watch.next_message_at())
+        if {"query", "site", "field", "condition", "number"} & set(self.changed_data):
+            rounds.match_again(watch)
         steering.try_again_now(watch)
         return watch

@@ -3,6 +3,7 @@
 import secrets
 from datetime import datetime
 from hashlib import sha256
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import models
@@ -131,6 +132,13 @@ class News(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind}: {self.subject}"
+
+    @staticmethod
+    def as_fact(value: Any, most_chars: int = 300) -> str | None:
+        """A record's value as text, because MySQL's JSON may round a number."""
+        if value is None:
+            return None
+        return ("; ".join(map(str, value)) if isinstance(value, list) else str(value))[:most_chars]
 
 
 class Report(models.Model):

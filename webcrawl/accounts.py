@@ -41,8 +41,12 @@ def address() -> str:
 
 
 def link_for(user: User) -> str:
+    return address() + path_for(user)
+
+
+def path_for(user: User) -> str:
     # The token covers the time of the last sign-in, so using it ends it.
-    return address() + reverse("login-link", args=[user.pk, default_token_generator.make_token(user)])
+    return reverse("login-link", args=[user.pk, default_token_generator.make_token(user)])
 
 
 def use_link(request: HttpRequest, pk: int, token: str) -> HttpResponse:

@@ -16,6 +16,8 @@ import environ
 import platformdirs
 import tzlocal
 
+from webcrawl.startup.language import gettext as _
+
 env = environ.Env()
 
 _ROOT = Path(__file__).resolve().parents[1]
@@ -28,7 +30,8 @@ def data_dir() -> Path:
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
-        sys.exit(f"The data folder {folder} cannot be made: {error.strerror}. Set WEBCRAWL_DATA_DIR to another.")
+        said = _("The data folder %(path)s cannot be made: %(why)s. Set WEBCRAWL_DATA_DIR to another.")
+        sys.exit(said % {"path": folder, "why": _(error.strerror or "")})
     return folder
 
 
@@ -44,7 +47,8 @@ def secret_key(folder: Path) -> str:
                 os.link(draft.name, path)
         return path.read_text().strip()
     except OSError as error:
-        sys.exit(f"{path} cannot be used: {error.strerror}. Set WEBCRAWL_DATA_DIR to a folder of your own.")
+        said = _("%(path)s cannot be used: %(why)s. Set WEBCRAWL_DATA_DIR to a folder of your own.")
+        sys.exit(said % {"path": path, "why": _(error.strerror or "")})
 
 
 def database(folder: Path) -> dict[str, Any]:
@@ -68,7 +72,9 @@ def mysql(url: str, name: str) -> dict[str, Any]:
         with contextlib.suppress(ValueError):
             config = env.db_url_config("mysql://" + url[scheme.end() :])
     if not config.get("NAME"):
-        sys.exit(f"{name} must look like mysql://user:password@host:3306/name, with any # / ? in it %-escaped.")
+        sys.exit(
+            name + _(" must look like mysql://user:password@host:3306/name, with any # / ? in it percent-escaped.")
+        )
     if importlib.util.find_spec("MySQLdb") is None:
         sys.exit(
             "MySQL needs mysqlclient. Install a compiler, pkg-config and the client headers (Debian: apt install "
@@ -84,14 +90,14 @@ def mysql(url: str, name: str) -> dict[str, Any]:
 def broker_url() -> str:
     url = os.environ.get("CELERY_BROKER_URL", "").strip()
     if url and not re.match(r"(rediss?|redis\+socket|sentinel|amqps?|pyamqp)://", url):
-        sys.exit("CELERY_BROKER_URL must look like redis://host:6379/0 or amqp://user:password@host//")
+        sys.exit(_("CELERY_BROKER_URL must look like redis://host:6379/0 or amqp://user:password@host//"))
     return url
 
 
 def public_url() -> str:
     url = env.str("WEBCRAWL_URL", "").strip().rstrip("/").lower()
     if url and not re.fullmatch(r"https?://[^/@?#\s]+", url):
-        sys.exit("WEBCRAWL_URL must look like https://search.example.com, with no path.")
+        sys.exit(_("WEBCRAWL_URL must look like https://search.example.com, with no path."))
     return str(url)
 
 
@@ -100,13 +106,13 @@ def allowed_networks() -> tuple[IPv4Network | IPv6Network, ...]:
         written = re.findall(r"[^\s,;]+", env.str("WEBCRAWL_ALLOWED_NETWORKS", ""))
         return tuple(ip_network(each, strict=False) for each in written)
     except ValueError as error:
-        sys.exit(f"WEBCRAWL_ALLOWED_NETWORKS: {error}. Write ranges as 10.0.0.0/8,192.168.1.0/24.")
+        sys.exit(_("WEBCRAWL_ALLOWED_NETWORKS: %s. Write ranges as 10.0.0.0/8,192.168.1.0/24.") % error)
 
 
 def number(name: str, default: int, least: int) -> int:
     written = env.str(name, "").strip() or str(default)
     if not written.isdecimal() or int(written) < least:
-        sys.exit(f"{name} must be a whole number, {least} or more.")
+        sys.exit(_("%(name)s must be a whole number, %(least)d or more.") % {"name": name, "least": least})
     return int(written)
 
 
@@ -115,7 +121,7 @@ def time_zone() -> str:
     try:
         return ZoneInfo(name).key
     except (KeyError, ValueError, OSError):
-        sys.exit(f"“{name}” is not a time zone. Set WEBCRAWL_TIME_ZONE to one such as Asia/Shanghai.")
+        sys.exit(_("“%s” is not a time zone. Set WEBCRAWL_TIME_ZONE to one such as Asia/Shanghai.") % name)
 
 
 def mail() -> dict[str, Any]:
@@ -128,11 +134,16 @@ def mail() -> dict[str, Any]:
         with contextlib.suppress(ValueError):
             config = env.email_url_config(url)
     if not config.get("EMAIL_HOST"):
-        sys.exit("WEBCRAWL_MAIL_URL must look like smtp+ssl://user:password@host:465, with any # / ? in it %-escaped.")
+        sys.exit(
+            _(
+                "WEBCRAWL_MAIL_URL must look like smtp+ssl://user:password@host:465, "
+                "with any # / ? in it percent-escaped."
+            )
+        )
     use_tls, use_ssl = config.get("EMAIL_USE_TLS", False), config.get("EMAIL_USE_SSL", False)
     sender = os.environ.get("WEBCRAWL_MAIL_FROM", "").strip() or config["EMAIL_HOST_USER"] or ""
     if "@" not in sender:
-        sys.exit("Set WEBCRAWL_MAIL_FROM to the address that mail is sent from.")
+        sys.exit(_("Set WEBCRAWL_MAIL_FROM to the address that mail is sent from."))
     server = {
         "host": config["EMAIL_HOST"],
         "port": config["EMAIL_PORT"] or (465 if use_ssl else 587 if use_tls else 25),

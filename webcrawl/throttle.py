@@ -107,6 +107,8 @@ def refusal(request: HttpRequest, reason: str) -> HttpResponse:
     is_api_endpoint = path.startswith("/api/") and path != "/api/docs"
     if is_api_endpoint or path in ("/suggest", "/healthz", "/mcp", "/mcp/"):
         response: HttpResponse = JsonResponse({"error": reason}, status=429)
+        # So that a search box on another website can show it.
+        response["Access-Control-Allow-Origin"] = "*"
     else:
         response = render(request, "429.html", {"reason": reason}, status=429)
     response["Retry-After"] = "60"

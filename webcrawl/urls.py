@@ -5,7 +5,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.generic import RedirectView
 from django.views.i18n import set_language
 
-from webcrawl import accounts, health
+from webcrawl import accounts, health, people
 from webcrawl.agents import over_http
 from webcrawl.api import curation, routes, watches  # noqa: F401 - importing them adds their endpoints
 from webcrawl.api.base import api
@@ -21,6 +21,7 @@ urlpatterns = [
     path("logout/", LogoutView.as_view(), name="logout"),
     path("password/", accounts.password, name="password"),
     path("account/", accounts.account, name="account"),
+    path("people/", people.people, name="people"),
     path("api/docs", routes.docs, name="api-docs"),
     path("api/", api.urls),
     path("api/<path:rest>", csrf_exempt(routes.unknown)),

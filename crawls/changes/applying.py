@@ -62,7 +62,7 @@ def decide(crawl: Crawl, is_complete: bool, is_cancelled: bool = False) -> None:
     holding.Judge(crawl).decide(is_complete, is_cancelled)
     crawl.decided_seq = crawl.last_seq
     # An import can run beside other work on the site, and so may have read its pages under an earlier template.
-    if not crawl.is_new_only or Outcome.STORED in crawl.counts:
+    if not (crawl.is_new_only or crawl.checks_links_of) or Outcome.STORED in crawl.counts:
         Template.objects.mark_due(crawl.site_id, checks_all=not crawl.is_open)
     apply_some(crawl.site_id)
     consumers.decided.send(Crawl, site_id=crawl.site_id, crawl_id=crawl.pk, is_accepted=False)

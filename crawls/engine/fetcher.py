@@ -130,6 +130,9 @@ class PageFetcher:
 
     def request(self, target: Target, on_sent: Callable[[], None] = lambda: None) -> Response:
         """The server's own answer, after signing in if that is needed."""
+        if target.trail.kind == Kind.CHECK:
+            # Many servers answer HEAD wrongly, so it asks for the body and hangs up.
+            return self.network.send(Request(target.url), max_bytes=1, cut=True, on_sent=on_sent)
         send = partial(
             self.network.send,
             self._hooks.keeping("request", _request_for(target)),
@@ -148,7 +151,7 @@ class PageFetcher:
     def complete(self, target: Target, response: Response, host: HostRules = _NO_RULES) -> Fetched:
         """The answer as the hooks, and then the browser, leave it."""
         fetched = Fetched(target, response)
-        if fetched.is_unchanged:
+        if fetched.is_unchanged or target.trail.kind == Kind.CHECK:
             return fetched
         fetched = Fetched(target, self._hooks.keeping("response", response))
         if self._renderer and _can_be_rendered(target, fetched.response):

@@ -49,12 +49,12 @@ _LINKS_VERSION = "links 4"
 
 def limits_for(source: Source, options: Options) -> Limits:
     if extract.is_document(source):
-        return Limits(options.document_seconds, options.document_memory)
+        return Limits(options.document_seconds, options.document_memory, are_for_documents=True)
     return Limits(options.extract_seconds, options.extract_memory)
 
 
 def archive_limits(options: Options) -> ArchiveLimits:
-    for_reading = Limits(options.document_seconds, options.document_memory)
+    for_reading = Limits(options.document_seconds, options.document_memory, are_for_documents=True)
     return ArchiveLimits(options.max_archive_files, options.max_archive_size, options.max_document_size, for_reading)
 
 
@@ -74,6 +74,8 @@ class PageReader:
 
     def read(self, fetched: Fetched) -> Reading:
         target, response = fetched.target, fetched.response
+        if target.trail.kind == Kind.CHECK:
+            return _checked(response)
         if target.memo and fetched.is_unchanged:
             return self._hooks.amend(self._unchanged(target.memo, response), target.url, self.judge)
         if target.trail.walk:
@@ -165,6 +167,15 @@ class PageReader:
         )
 
 
+def _checked(response: Response) -> Reading:
+    if location := response.location:
+        reason = Why.REDIRECTS(status=response.status, url=location)
+        return Reading(Outcome.REDIRECTED, reason, redirect=links.to_check(location))
+    if response.status >= 300:
+        raise NoPage(Outcome.HTTP_ERROR, answers.as_reason(response), answers.is_transient(response.status))
+    return Reading(Outcome.CHECKED)
+
+
 def link_policy(options: Options) -> LinkPolicy:
     return LinkPolicy(
         allow=options.allow,
@@ -179,6 +190,7 @@ def link_policy(options: Options) -> LinkPolicy:
         # Rules choose the links themselves.
         reads_scripts=not options.rules,
         avoids_sign_out=options.has_session,
+        notes_pictures=options.check_links,
         scanned_pages=options.max_ocr_pages if options.ocr else 0,
     )
 
@@ -188,6 +200,8 @@ def _settings_as_text(options: Options, policy: LinkPolicy) -> str:
     parts: list[object] = [policy.allow, policy.deny, sorted(options.ignored_params), settings.WEBCRAWL_HOOKS]
     parts.append(_LINKS_VERSION)
     parts += [json.dumps(getattr(options, name), sort_keys=True) for name in _OPTIONS_THAT_SHAPE_A_READING]
+    if options.check_links:
+        parts.append("pictures")
     if options.rules:
         parts.append(_RECORDS_VERSION)
     return repr(parts)

@@ -5,6 +5,8 @@ from dataclasses import replace
 from typing import Any
 from uuid import NAMESPACE_URL, UUID, uuid5
 
+from django.utils.translation import gettext as _
+
 from crawls.importing.exported import ExportedSite
 from crawls.models import Site, vault
 from crawls.options import SPECS, Options, as_written
@@ -39,13 +41,19 @@ class Destinations:
             site = self._make(exported_site, uuid, start_urls, audience)
             if exported_site.audience is None and audience == audiences.SUPERUSERS and not known:
                 self._tell(
-                    f"The file does not say who may search “{site.name}”, so only superusers may. "
-                    "Choose others in the site's options, or import with --public."
+                    _(
+                        "The file does not say who may search “%s”, so only superusers may. "
+                        "Choose others in the site's options, or import with --public."
+                    )
+                    % site.name
                 )
         if known and known != site:
             self._tell(
-                f"More people may search “{known.name}” than could see these pages, so they go to “{site.name}” "
-                f"({audiences.of(site)}). With --public they would go to “{known.name}”, for everyone."
+                _(
+                    "More people may search “%(known)s” than could see these pages, so they go to “%(site)s” "
+                    "(%(access)s). With --public they would go to “%(known)s”, for everyone."
+                )
+                % {"known": known.name, "site": site.name, "access": audiences.of(site)}
             )
         if self._public:
             return saving.apply(site, Edit(audience=audiences.EVERYONE), None).site
@@ -75,7 +83,7 @@ class Destinations:
                 edit = Edit(options=self._checked(opened, site.name), permit=())
                 site.secrets = saving.apply(site, edit, None).site.secrets
             else:
-                self._tell(f"--secret-key does not open the credentials of “{site.name}”.")
+                self._tell(_("--secret-key does not open the credentials of “%s”.") % site.name)
 
     def _make(self, exported_site: ExportedSite, uuid: UUID, start_urls: list[str], audience: Audience) -> Site:
         edit = Edit(name=exported_site.name, start_urls=start_urls, audience=audience, uuid=uuid)
@@ -92,16 +100,22 @@ class Destinations:
             if opened is None:
                 edit = replace(edit, sealed=sealed)
                 self._tell(
-                    f"The credentials of “{exported_site.name}” are sealed with another secret key, "
-                    "so its crawls will pause. Enter them again, or import again with --secret-key."
+                    _(
+                        "The credentials of “%s” are sealed with another secret key, "
+                        "so its crawls will pause. Enter them again, or import again with --secret-key."
+                    )
+                    % exported_site.name
                 )
             values |= opened or {}
         if any(map(urls.is_local, edit.start_urls or ())) and not self._public:
             # The file's author would else choose what this machine hands out, and to whom.
             edit = replace(edit, audience=audiences.SUPERUSERS)
             self._tell(
-                "A site in the file offers this machine's own files for download, so only superusers may search it. "
-                "Choose others in the site's options, or import with --public."
+                _(
+                    "A site in the file offers this machine's own files for download, so only superusers "
+                    "may search it. "
+                    "Choose others in the site's options, or import with --public."
+                )
             )
         options = self._checked(values, exported_site.name)
         # Only what was permitted where the site came from.
@@ -125,7 +139,8 @@ class Destinations:
         """An option that cannot be used here, such as rendering without a browser, is no reason to lose the pages."""
         values = {name: value for name, value in as_written(values).items() if name in SPECS}
         for name, errors in OptionsForm(values).errors.items():
-            self._tell(f"“{site_name}” is imported without its option {name}: {errors[0]}")
+            said = _("“%(site)s” is imported without its option %(name)s: %(why)s")
+            self._tell(said % {"site": site_name, "name": name, "why": errors[0]})
             del values[name]
         form = OptionsForm(values)
         form.full_clean()

@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import Any, BinaryIO
 
 import urllib3
+from django.utils.translation import gettext as _
 
 from crawls.importing import exported
 from crawls.importing.exported import ExportedSite
@@ -70,7 +71,7 @@ class _Unpacked:
         try:
             return self._file.read1(size)
         except EOFError:
-            raise ValueError("the file ends in the middle of a record.") from None
+            raise ValueError(_("the file ends in the middle of a record.")) from None
 
 
 def _of_warc(file: Any) -> Iterator[Entry | str]:
@@ -82,7 +83,7 @@ def _of_warc(file: Any) -> Iterator[Entry | str]:
             if entry := _warc_entry(archived):
                 yield entry
     except Exception as error:  # warcio passes on whatever zlib and its own parsers raise.
-        yield f"The rest of the archive cannot be read: {error!s:.200}"
+        yield _("The rest of the archive cannot be read: %s") % str(error)[:200]
 
 
 def _warc_entry(archived: Any) -> Entry | str | None:
@@ -158,11 +159,12 @@ def _of_jsonl(file: io.BufferedReader) -> Iterator[Entry | RecordsEntry | str]:
                 _check_storable(row)
                 yield from _entries(row)
         except UnicodeError:
-            yield f"Line {number}: it is not UTF-8. Save the file as UTF-8."
+            yield _("Line %d: it is not UTF-8. Save the file as UTF-8.") % number
         except _Unstorable as error:
-            yield f"Line {number}: {error}"
+            yield _("Line %(number)d: %(problem)s") % {"number": number, "problem": error}
         except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as error:
-            yield f"Line {number}: it is not a JSON object with a url, and html or puredata ({error!s:.100})."
+            said = _("Line %(number)d: it is not a JSON object with a url, and html or puredata (%(problem)s).")
+            yield said % {"number": number, "problem": str(error)[:100]}
     lines.detach()
 
 
@@ -175,9 +177,9 @@ def _check_storable(row: Any) -> None:
     try:
         json.dumps(row, ensure_ascii=False, allow_nan=False).encode()
     except UnicodeError:
-        raise _Unstorable("it has half of a surrogate pair, such as \\ud83d alone.") from None
+        raise _Unstorable(_("it has half of a surrogate pair, such as \\ud83d alone.")) from None
     except ValueError:
-        raise _Unstorable("it has a number that is infinite, or is no number.") from None
+        raise _Unstorable(_("it has a number that is infinite, or is no number.")) from None
 
 
 def _entries(row: dict[str, Any]) -> list[Entry | RecordsEntry]:
@@ -194,7 +196,7 @@ def _page_entry(row: dict[str, Any]) -> Entry:
     url = urls.start_url(row["url"])
     html = row.get("html") or ""
     if not html and not row.get("puredata"):
-        raise ValueError("both are empty")
+        raise ValueError(_("both are empty"))
     media_type = row.get("media_type") or "text/html"
     site = str(row.get("site") or "")[:200]
     depth = min(max(int(row.get("depth") or 0), 0), 10**6)
@@ -237,4 +239,4 @@ def of_webdata(config: dict[str, Any]) -> Iterator[Entry | str]:
             try:
                 yield _page_entry({"url": url or "", "html": html, "puredata": puredata})
             except ValueError as error:
-                yield f"Row {number}: {error}"
+                yield _("Row %(number)d: %(problem)s") % {"number": number, "problem": error}

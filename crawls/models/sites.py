@@ -144,6 +144,8 @@ class Crawl(models.Model):
     # It does not see the whole site. Unless it looks for new pages, it fetches single ones and follows no link.
     is_partial = models.BooleanField(default=False, editable=False)
     is_new_only = models.BooleanField(default=False, db_default=False, editable=False)
+    # If it only checks the links that another crawl did not follow, that crawl's id.
+    checks_links_of = models.BigIntegerField(null=True, editable=False)
     # It looked for new pages, and found nothing.
     is_idle = models.BooleanField(default=False, db_default=False, editable=False)
     # A schedule started it, so nobody is looking on.

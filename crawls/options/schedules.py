@@ -6,6 +6,7 @@ from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo, available_timezones
 
 from django.utils import timezone
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 _DAYS = "mon tue wed thu fri sat sun".split()
@@ -49,6 +50,21 @@ def in_minutes(written: str) -> str:
         return normal(written)
     except ValueError:
         raise ValueError(_("Write it as “every 10 minutes”.")) from None
+
+
+def worded(schedule: str) -> str:
+    """As the reader would write it, so that `normal` takes it again."""
+    if not (get_language() or "").startswith("zh"):
+        return schedule
+    days = {day: name for name, day in reversed(_CHINESE_DAYS.items())}
+    match schedule.split():
+        case ["every", number, unit]:
+            return f"每{number}{'小时' if unit == 'hours' else '分钟'}"
+        case ["daily", clock, zone]:
+            return f"每天 {clock} {zone}"
+        case ["weekly", day, clock, zone]:
+            return f"每周{days[day]} {clock} {zone}"
+    return schedule
 
 
 def _zone_called(name: str) -> str | None:

@@ -106,6 +106,10 @@ class Options:
         False, WHAT, forms.BooleanField(), _("Follow lists to their end"),
         _("A link to a list's next page adds no depth."))
 
+    check_links: bool = option(
+        False, WHAT, forms.BooleanField(), _("Check all links"),
+        _("After each crawl, also try pictures, downloads, and links that are too deep or lead to other hosts."))
+
     render_when_needed: bool = option(
         False, WHAT, forms.BooleanField(validators=[check_browser]), _("Use a browser when needed"),
         _("Only for the pages that turn out to be built or paged by script."))

@@ -17,6 +17,14 @@ from crawls.web.why import Why
 from crawls.wording import labels, reasons
 
 MOST_DEPTHS = 30
+_LEFT_OUT = (
+    Outcome.OUT_OF_SCOPE,
+    Outcome.EXCLUDED,
+    Outcome.TOO_DEEP,
+    Outcome.TRAP,
+    Outcome.NOT_A_PAGE,
+    Outcome.PAGE_LIMIT,
+)
 
 
 class Count(NamedTuple):
@@ -32,6 +40,16 @@ def outcomes(crawl: Crawl) -> list[Count]:
         for outcome, label in labels.OUTCOMES.items()
         if outcome and outcome in crawl.counts
     ]
+
+
+def charts(crawl: Crawl) -> dict[str, list[Count]]:
+    """Links that were left out have a chart of their own, or they would dwarf the pages and the failures."""
+    every = outcomes(crawl)
+    return {
+        "outcomes": [each for each in every if each.value not in _LEFT_OUT],
+        "left_out": [each for each in every if each.value in _LEFT_OUT],
+        "depths": depths(crawl),
+    }
 
 
 def depths(crawl: Crawl) -> list[Count]:
@@ -53,6 +71,8 @@ def notes(crawl: Crawl) -> list[str]:
         _("The start URL redirects to %(url)s, so the crawl goes on there.") % {"url": urls.readable(url)}
         for url in crawl.moved_to[:5]
     ]
+    if crawl.checks_links_of:
+        said.append(_("This crawl only checks links. The site's report lists those that are broken."))
     if crawl.is_new_only:
         said.append(_("This crawl looks only for new pages, and removes nothing."))
     if crawl.saved_options.get("ignore_robots"):
@@ -97,6 +117,13 @@ def mends(crawl: Crawl) -> list[Mend]:
         offered.append(Mend("render_when_needed", _("Crawl again, with a browser when needed")))
     if Why.LISTS_NEED_DEPTH.code in codes:
         offered.append(Mend("whole_lists", _("Crawl again, and follow lists to their end")))
+    if codes & {
+        Why.ROBOTS_FORBID.code,
+        Why.LINKS_FORBIDDEN.code,
+        Why.ASKS_TO_KEEP_OUT.code,
+        Why.START_PAGE_SAYS_NOFOLLOW.code,
+    }:
+        offered.append(Mend("ignore_robots", _("I run this site: crawl it again, and ignore robots.txt")))
     if Why.SCANS_NOT_READ.code in codes and extras.is_at_hand("rapidocr"):
         offered.append(Mend("ocr", _("Crawl again, and read the scans")))
     return offered

@@ -1,16 +1,16 @@
-"""The tables of a site's report, from its latest whole crawl."""
+"""The tables of a site's report, from its last whole crawl."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext_lazy as _
 
 from crawls.database import by_key
-from crawls.models import Crawl, Links, Visit
+from crawls.models import Crawl, Site, Visit
+from crawls.reports.broken_links import BrokenLinks
 from crawls.reports.tables import Row
-from crawls.web.outcomes import FAILURES, Outcome
-from crawls.wording import labels, reasons
+from crawls.web.outcomes import Outcome
+from crawls.wording import reasons
 
 _MOST_RANKED = 500
 
@@ -19,22 +19,13 @@ class Table(NamedTuple):
     title: Any
     columns: dict[str, Any]
     rows: Callable[[Crawl], Iterator[Row]]
+    total: Callable[[Crawl], int] = lambda crawl: 0
 
 
-def _broken(crawl: Crawl) -> Iterator[Row]:
-    """One row for each page that holds a broken link."""
-    failed = {visit.key: visit for visit in crawl.visits.filter(outcome__in=FAILURES).order_by("pk")}
-    if not failed:
-        return
-    holders = defaultdict(list)
-    for row in by_key(Links.objects.filter(visit__crawl=crawl), "visit__url", "deeper", "level", step=1000):
-        linked = Links.unpack(row["deeper"]) + Links.unpack(row["level"])
-        for key in failed.keys() & linked:
-            holders[key].append(row["visit__url"])
-    for key, visit in failed.items():
-        problem = visit.reason or str(labels.OUTCOMES[visit.outcome])
-        for holder in holders[key] or [visit.referrer]:
-            yield {"url": visit.url, "problem": problem, "linked_from": holder}
+def crawl_of(site: Site) -> Crawl | None:
+    """The last whole one that finished. If none has, the last one says why."""
+    whole = site.crawls.filter(is_partial=False, deleting=False).order_by("pk")
+    return whole.filter(state=Crawl.State.FINISHED, site_key=site.key, pruning="").last() or whole.last()
 
 
 def _with_targets(outcome: Outcome) -> Callable[[Crawl], Iterator[Row]]:
@@ -59,11 +50,34 @@ def _largest(crawl: Crawl) -> Iterator[Row]:
 
 _URL = {"url": _("URL")}
 TABLES = {
-    "broken": Table(_("Broken links"), _URL | {"problem": _("Problem"), "linked_from": _("Linked from")}, _broken),
-    "redirects": Table(
-        _("Redirects"), _URL | {"status": _("Status"), "target": _("Leads to")}, _with_targets(Outcome.REDIRECTED)
+    "broken": Table(
+        _("Broken links"),
+        _URL | {"problem": _("Problem"), "linked_from": _("Linked from"), "link_text": _("The link's text")},
+        lambda crawl: BrokenLinks(crawl).rows(),
+        lambda crawl: BrokenLinks(crawl).count(),
     ),
-    "duplicates": Table(_("Duplicates"), _URL | {"target": _("Same as")}, _with_targets(Outcome.DUPLICATE)),
-    "slowest": Table(_("Slowest pages"), _URL | {"milliseconds": _("Milliseconds")}, _slowest),
-    "largest": Table(_("Largest pages"), _URL | {"size": _("Bytes of HTML and text")}, _largest),
+    "redirects": Table(
+        _("Redirects"),
+        _URL | {"status": _("Status"), "target": _("Leads to")},
+        _with_targets(Outcome.REDIRECTED),
+        lambda crawl: crawl.counts.get(Outcome.REDIRECTED, 0),
+    ),
+    "duplicates": Table(
+        _("Duplicates"),
+        _URL | {"target": _("Same as")},
+        _with_targets(Outcome.DUPLICATE),
+        lambda crawl: crawl.counts.get(Outcome.DUPLICATE, 0),
+    ),
+    "slowest": Table(
+        _("Slowest pages"),
+        _URL | {"milliseconds": _("Milliseconds")},
+        _slowest,
+        lambda crawl: crawl.visits.filter(milliseconds__gt=0)[:_MOST_RANKED].count(),
+    ),
+    "largest": Table(
+        _("Largest pages"),
+        _URL | {"size": _("Bytes of HTML and text")},
+        _largest,
+        lambda crawl: crawl.site.pages.all()[:_MOST_RANKED].count(),
+    ),
 }

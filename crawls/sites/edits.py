@@ -66,6 +66,11 @@ def is_trusted(user: Any) -> bool:
     return user is None or bool(user.is_superuser)
 
 
+def may_edit(site: Site, user: Any) -> bool:
+    """For someone who may crawl. A folder on this machine is for superusers."""
+    return is_trusted(user) or not any(map(urls.is_local, site.start_urls))
+
+
 def keyholder_id(user: Any) -> int | None:
     """How `Site.keyholders` lists someone who gave the site credentials."""
     return Site.COMMAND_LINE if user is None else user.pk

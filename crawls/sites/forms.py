@@ -3,22 +3,37 @@
 import copy
 import json
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
 from django import forms
 from django.conf import settings
 from django.contrib.auth.models import Group
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from crawls.models import Site
-from crawls.options import DEFAULTS, SPECS, Options, as_written
+from crawls.models import Site, vault
+from crawls.options import DEFAULTS, SPECS, Options, as_written, defaults_for, schedules
 from crawls.sites import audiences, credentials, edits, saving, url_lists
 from crawls.sites.audiences import Audience
 from crawls.sites.edits import Edit, Refused
 from crawls.web import urls as web_urls
 from crawls.web.browser import chromium
 from crawls.web.reasons import joined
+
+_SCHEDULES = ("schedule", "new_only_schedule")
+
+
+@dataclass
+class Section:
+    title: Any
+    fields: list[forms.BoundField]
+
+    @property
+    def changed(self) -> int:
+        """How many of its options the site has saved with another value than the default."""
+        return sum(bool(getattr(each.field, "saved_note", "")) for each in self.fields)
 
 
 class OptionsForm(forms.Form):
@@ -84,6 +99,7 @@ class CrawlForm(OptionsForm):
         if site:
             first_url, *other_urls = site.start_urls
             initial |= as_written(site.saved_options)
+            initial |= {name: schedules.worded(initial[name]) for name in _SCHEDULES if name in initial}
             initial |= {
                 "name": site.name,
                 "url": first_url,
@@ -107,6 +123,40 @@ class CrawlForm(OptionsForm):
             self.fields["access"].initial = Site.Access.USERS
         if not (site and site.secrets):
             del self.fields["forget_secrets"]
+        if site:
+            del self.fields["url"].widget.attrs["autofocus"]
+            self._note_what_is_saved(site)
+
+    def _note_what_is_saved(self, site: Site) -> None:
+        usual = defaults_for(site.start_urls)
+        saved = Options.load(site.saved_options)
+        try:
+            secrets = vault.unseal(site.secrets) or {}
+        except vault.WrongKey:
+            secrets = {}
+        for name, spec in SPECS.items():
+            default = getattr(usual, name)
+            if name in secrets:
+                note = gettext("Saved, and never shown. Leave it empty to keep it.")
+            elif spec.secret or getattr(saved, name) == default:
+                continue
+            elif isinstance(default, bool) or not default:
+                note = gettext("Changed")
+            else:
+                note = gettext("Changed from %s") % dict(getattr(spec.field, "choices", ())).get(default, default)
+            self.fields[name].saved_note = note  # type: ignore[attr-defined]
+
+    def focus_first_error(self) -> None:
+        if first := next((each for each in self._in_order() if each.errors), None):
+            self.fields["url"].widget.attrs.pop("autofocus", None)
+            first.field.widget.attrs["autofocus"] = True
+
+    def _in_order(self) -> list[forms.BoundField]:
+        return [self["url"], self["depth"], *(each for section in self.sections() for each in section.fields)]
+
+    @property
+    def fields_with_errors(self) -> list[forms.BoundField]:
+        return [each for each in self._in_order() if each.errors]
 
     def clean(self) -> None:
         data = self.cleaned_data
@@ -177,13 +227,13 @@ class CrawlForm(OptionsForm):
         """Raises Refused if the site has changed since the form was checked."""
         return saving.apply(self.existing, self.edit, self.user).site
 
-    def sections(self) -> Iterator[tuple[Any, list[forms.BoundField]]]:
+    def sections(self) -> Iterator[Section]:
         """The fields under "More options"."""
         own = ("name", "urls", "access", "groups", "forget_secrets")
-        yield _("Site"), [self[name] for name in own if name in self.fields]
+        yield Section(_("Site"), [self[name] for name in own if name in self.fields])
         for group, names in groupby(SPECS, lambda name: SPECS[name].group):
             if group:
-                yield group, [self[name] for name in names]
+                yield Section(group, [self[name] for name in names])
 
     @property
     def has_hidden_errors(self) -> bool:

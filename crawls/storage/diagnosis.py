@@ -47,8 +47,10 @@ def likely_cause(crawl: Crawl, options: Options) -> str:
         return Why.SESSION_ENDED() if options.has_given_cookies else Why.SEEMS_TO_WANT_SIGN_IN()
     if crawl.counts.keys() == {Outcome.NOINDEX}:
         return Why.ASKS_TO_KEEP_OUT()
-    is_forbidden = any(visit.outcome == Outcome.ROBOTS for visit in visits)
-    if statuses & {403, 412, 429} or is_forbidden or _BLOCKED.search(text[:1000]):
+    if any(visit.outcome == Outcome.ROBOTS for visit in visits):
+        # With no page at all, the visit's own reason says so.
+        return Why.LINKS_FORBIDDEN() if page else ""
+    if statuses & {403, 412, 429} or _BLOCKED.search(text[:1000]):
         return Why.SEEMS_BLOCKED()
     if page is None or options.depth == 0 or Why.NOFOLLOW.code in codes:
         return ""

@@ -10,7 +10,7 @@ from crawls.changes import applying, staging
 from crawls.database import chunks
 from crawls.models import Crawl, Page, Record, Site
 from crawls.options import Options
-from crawls.storage import archives, diagnosis, records, unreached, walks
+from crawls.storage import archives, diagnosis, link_checks, records, unreached, walks
 from crawls.storage.frontier import Frontier
 from crawls.web import urls
 from crawls.web.outcomes import FAILURES, GONE_STATUSES, Outcome
@@ -37,7 +37,9 @@ def save(frontier: Frontier, options: Options) -> None:
     crawl.lanes.all().delete()
     stopped_at_limit = Outcome.PAGE_LIMIT in crawl.counts
     outage = walks.problem(crawl.walks)
-    if outage and not stopped_at_limit:
+    if crawl.checks_links_of:
+        close(crawl, Crawl.State.FINISHED, "")
+    elif outage and not stopped_at_limit:
         failure = crawl.visits.filter(outcome__in=FAILURES | {Outcome.ROBOTS}).order_by("pk").last()
         close(crawl, Crawl.State.FAILED, joined(outage, failure.reason if failure else ""))
     elif Outcome.SIGN_IN_FAILED in crawl.counts:
@@ -148,6 +150,8 @@ def close(crawl: Crawl, state: Crawl.State, message: str) -> None:
         # A retry of the first crawl's failures is still the first crawl.
         is_first = Q(first_crawled_at=None) | Q(first_crawled_at__gte=crawl.created_at)
         Site.objects.filter(is_first, pk=crawl.site_id).update(first_crawled_at=crawl.finished_at)
+        if crawl.saved_options.get("check_links"):
+            link_checks.start(crawl)
     _mark_old_crawls_for_pruning(crawl)
     if crawl.is_new_only:
         _drop_idle_looks(crawl)
@@ -156,7 +160,10 @@ def close(crawl: Crawl, state: Crawl.State, message: str) -> None:
 def _mark_old_crawls_for_pruning(crawl: Crawl) -> None:
     whole = crawl.site.crawls.filter(is_partial=False).order_by("-pk").values_list("pk", flat=True)
     if newest_old := whole[settings.WEBCRAWL_KEEP_CRAWLS :].first():
-        crawl.site.crawls.filter(pk__lte=newest_old, pruning="").update(pruning=Crawl.PRUNING_DUE)
+        old = crawl.site.crawls.filter(pk__lte=newest_old, pruning="")
+        # The site's report is of this one, however many have failed since.
+        reported = whole.filter(state=Crawl.State.FINISHED).first()
+        old.exclude(pk=reported or 0).update(pruning=Crawl.PRUNING_DUE)
 
 
 def _has_brought_any(crawl: Crawl) -> bool:

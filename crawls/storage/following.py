@@ -174,8 +174,8 @@ class Follower:
         if trail.sitemap:
             # Sitemaps often live on another host, and end in .gz.
             return (link.outcome, link.reason) if link.outcome == Outcome.TOO_LARGE else (QUEUED, "")
-        if trail.kind == Kind.PICTURE:
-            # So do pictures.
+        if trail.kind in (Kind.PICTURE, Kind.CHECK):
+            # So do pictures, and the links that are only checked.
             return link.outcome, link.reason
         if link.outcome and link.outcome != Outcome.NOT_A_PAGE:
             return link.outcome, link.reason

@@ -54,7 +54,9 @@ class Sieve:
         self._crawl = crawl
         self._options = options
         self._scope = Scope(options.scope, [*start_urls, *crawl.moved_to])
-        earlier = crawl.site.crawls.filter(pk__lt=crawl.pk, site_key=crawl.site_key).order_by("-pk")
+        earlier = crawl.site.crawls.filter(pk__lt=crawl.pk, site_key=crawl.site_key, checks_links_of=None).order_by(
+            "-pk"
+        )
         self._earlier_ids = list(earlier.values_list("pk", flat=True)[:_CRAWLS_REMEMBERED])
         whole = last_whole_crawl(crawl.site)
         self._whole_id = whole.pk if whole else 0

@@ -1,14 +1,17 @@
+from typing import Any
+
 from django import template
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
 
 from crawls.reports.crawl_report import Count
-from crawls.sites import audiences
+from crawls.sites import audiences, edits
 from crawls.web import urls
 from crawls.wording import reasons, uncoded
 
 register = template.Library()
 register.filter("audience", audiences.of)
+register.filter("is_editable_by", edits.may_edit)
 register.filter("readable", urls.readable)
 register.filter("is_in_folder", urls.is_in_folder)
 register.filter("worded", reasons.worded)
@@ -49,3 +52,14 @@ def largest(counts: list[Count]) -> int:
 def items(mapping: dict[str, object]) -> list[tuple[str, object]]:
     """For a mapping that may itself have the key "items"."""
     return list(mapping.items())
+
+
+@register.filter
+def can_use_admin(user: Any) -> bool:
+    """To staff with no other permission than to crawl, it would show nothing."""
+    return bool(user.is_staff and user.get_all_permissions() - {"crawls.add_crawl"})
+
+
+@register.filter
+def is_address(cell: object) -> bool:
+    return isinstance(cell, str) and cell.startswith(("http://", "https://")) and " " not in cell

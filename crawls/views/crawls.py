@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Max
+from django.db.models import Count, prefetch_related_objects
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -13,9 +13,9 @@ from django.views.decorators.http import require_POST
 from crawls import control
 from crawls.engine import wake
 from crawls.models import Crawl, Page, Site
-from crawls.reports import crawl_report
+from crawls.reports import attention, crawl_report, outlook
 from crawls.scans import progress
-from crawls.sites import saving
+from crawls.sites import edits, saving
 from crawls.sites.edits import Edit, Refused
 from crawls.sites.forms import CrawlForm
 from crawls.sites.preview import Probe
@@ -30,7 +30,10 @@ from crawls.wording.reasons import worded
 def new_crawl(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     site = site_or_404(request, pk) if pk else None
     form = CrawlForm(request.POST if request.method == "POST" else None, request.user, site, request.FILES or None)
+    if not site:
+        form.initial["url"] = request.GET.get("url", "")
     if not form.is_valid():
+        form.focus_first_error()
         return render(request, "crawls/sites/new.html", {"form": form, "site": site})
     if "preview" in request.POST:
         with Probe(*form.draft()) as probe:
@@ -44,6 +47,7 @@ def new_crawl(request: HttpRequest, pk: int | None = None) -> HttpResponse:
         saved = saving.apply(site, form.edit, request.user)
     except Refused as refusal:
         form.refuse(refusal)
+        form.focus_first_error()
         return render(request, "crawls/sites/new.html", {"form": form, "site": site})
     for problem in form.skipped[:20]:
         messages.warning(request, worded(problem))
@@ -99,7 +103,7 @@ def steer(request: HttpRequest, pk: int, action: str) -> HttpResponse:
                 messages.error(request, worded(str(error)))
         case "again":
             return start_and_watch(request, crawl.site)
-        case "follow-traps" | "render-when-needed" | "whole-lists" | "ocr":
+        case "follow-traps" | "render-when-needed" | "whole-lists" | "ocr" | "ignore-robots" | "check-links":
             try:
                 saving.apply(crawl.site, Edit(options={action.replace("-", "_"): True}), request.user)
             except Refused as refusal:
@@ -120,10 +124,13 @@ def crawl_page(request: HttpRequest, pk: int) -> HttpResponse:
         "changes": crawl_report.changes(crawl),
         "notes": crawl_report.notes(crawl),
         "scans": progress.of(crawl.site_id) if crawl.saved_options.get("ocr") else None,
+        "may_edit": edits.may_edit(crawl.site, request.user),
+        "may_retry": crawl.failed and control.can_retry(crawl),
+        "time_left": outlook.time_left(crawl),
+        "waiting_for": outlook.waiting_for(crawl),
         "mends": crawl_report.mends(crawl),
         "unattended": crawl_report.is_unattended(crawl),
-        "outcomes": crawl_report.outcomes(crawl),
-        "depths": crawl_report.depths(crawl),
+        **crawl_report.charts(crawl),
         "latest": crawl.visits.filter(seq__gt=crawl.last_seq - 2000, attempts__gt=0).order_by("-seq")[:12],
     }
     return render(request, "crawls/live.html" if "HX-Request" in request.headers else "crawls/crawl.html", context)
@@ -171,15 +178,17 @@ def crawl_list(request: HttpRequest, pk: int | None = None) -> HttpResponse:
 
 @for_crawlers
 def site_list(request: HttpRequest) -> HttpResponse:
-    visible = Site.objects.visible_to(request.user).order_by("name").prefetch_related("groups")
-    page = Paginator(visible, PER_PAGE).get_page(request.GET.get("page"))
-    newest = (
-        Crawl.objects.filter(site__in=list(page), deleting=False, is_partial=False)
-        .values("site")
-        .annotate(last=Max("pk"))
-    )
-    last = {crawl.site_id: crawl for crawl in Crawl.objects.filter(pk__in=[row["last"] for row in newest])}
+    """Those that need attention come first."""
+    wanted = request.GET.get("find", "").strip().casefold()
+    standings = attention.standings(Site.objects.visible_to(request.user).order_by("name"))
+    needy = [each for each in standings if each.problem]
+    listed = needy if "attention" in request.GET else sorted(standings, key=lambda each: not each.problem)
+    found = [each for each in listed if wanted in f"{each.site.name} {each.site.start_urls[:1]}".casefold()]
+    page = Paginator(found, PER_PAGE).get_page(request.GET.get("page"))
+    sites = [each.site for each in page]
+    prefetch_related_objects(sites, "groups")
     # Not the last crawl's count: one that met an outage stored little, but removed nothing.
-    page_counts = dict(Page.objects.filter(site__in=list(page)).values_list("site").annotate(Count("pk")))
-    rows = [(site, last.get(site.pk), page_counts.get(site.pk, 0)) for site in page]
-    return render(request, "crawls/sites/sites.html", {"page": page, "rows": rows})
+    page_counts = dict(Page.objects.filter(site__in=sites).values_list("site").annotate(Count("pk")))
+    rows = [(each, page_counts.get(each.site.pk, 0)) for each in page]
+    context = {"page": page, "rows": rows, "total": len(standings), "needy": len(needy)}
+    return render(request, "crawls/sites/sites.html", context)

@@ -35,6 +35,8 @@ class LinkPolicy:
     avoids_sign_out: bool = False
     # How many of a file's scanned pages are recognised. With 0, no pictures are fetched either.
     scanned_pages: int = 0
+    # Whether a page's pictures are recorded as links, so that they can be checked.
+    notes_pictures: bool = False
 
 
 class Via(NamedTuple):
@@ -129,6 +131,16 @@ def to_picture(url: str, policy: LinkPolicy, first_url: str = "") -> Link:
     return link._replace(key=picture_key(url), kind=Kind.PICTURE, base=first_url or url)
 
 
+def to_check(url: str) -> Link:
+    """It has a key of its own, so that its answer is never taken for that of a stored page."""
+    return Link(urls.request_key(url, method="CHECK"), url, kind=Kind.CHECK)
+
+
+def to_shown_picture(url: str) -> Link:
+    """It has a key of its own, because a link to the same address may lead to a page."""
+    return Link(urls.request_key(url, method="SHOWN"), url, Outcome.NOT_A_PAGE, Why.IS_A_PICTURE())
+
+
 def picture_key(url: str) -> int:
     return urls.request_key(url, method="PICTURE")
 
@@ -141,6 +153,13 @@ def _skipped_extension(url: str) -> str:
     # The extension is not sure in a wiki's "File:Map.png" or in "view?name=map.png".
     is_sure = "?" not in url and not re.search(":|%3A", name, re.I)
     return extension if is_sure else ""
+
+
+def letting_in(url: str, allow: tuple[str, ...], deny: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The same patterns, with the least change that lets the URL in."""
+    is_allowed = not exclusion(url, allow, ())
+    kept = tuple(pattern for pattern in deny if not exclusion(url, (), (pattern,)))
+    return allow if is_allowed else (*allow, f"^{re.escape(url)}$"), kept
 
 
 def exclusion(url: str, allow: tuple[str, ...], deny: tuple[str, ...]) -> str:

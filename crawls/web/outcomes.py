@@ -15,6 +15,7 @@ class Outcome(StrEnum):
     SCRIPT = "script"
     FOLDER = "folder"
     PICTURE = "picture"
+    CHECKED = "checked"
     GONE = "gone"
     WRONG_GUESS = "wrong_guess"
     NO_SUCH_ID = "no_such_id"

@@ -25,6 +25,8 @@ class Kind(StrEnum):
     SCRIPT = "script"
     # A picture that stands in for a page's text.
     PICTURE = "picture"
+    # It is only tried, to see whether the link works.
+    CHECK = "check"
 
 
 # If there is nothing at such an address, no link is broken.

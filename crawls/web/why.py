@@ -51,6 +51,7 @@ class Why(Templates):
     TRY_COOKIE = _("It may want a sign-in (--cookie) or refuse crawlers.")
     TRY_LONGER_DELAY = _("A longer --delay may help.")
     REDIRECTS = _("{status} to {url}")
+    LEADS_TO = _("It redirects to {url} —")
     REFRESHES = _("It refreshes to {url}")
     REDIRECTS_NOWHERE = _("It answers {status} but names no http or https address.")
     REDIRECT_LOOP = _("It redirects in a loop, through {url}")
@@ -116,6 +117,8 @@ class Why(Templates):
     READING_KILLED = _("The process that was reading it was killed.")
     OVER_TIME_LIMIT = _("Reading it took too much CPU time. --extract-seconds allows more.")
     OVER_MEMORY_LIMIT = _("Reading it needed over {megabytes} MB of memory. --extract-memory allows more.")
+    DOCUMENT_OVER_TIME_LIMIT = _("Reading it took too much CPU time. --document-seconds allows more.")
+    DOCUMENT_OVER_MEMORY_LIMIT = _("Reading it needed over {megabytes} MB of memory. --document-memory allows more.")
     ARCHIVE = _("It is an archive.")
     # Only rows from version 1 have this and the one above.
     OLD_OFFICE_FORMAT = _("It is in an old Office format. Only DOCX, XLSX and PPTX are read.")
@@ -172,6 +175,7 @@ class Why(Templates):
     TOO_MANY_LINKS = _("It has more than {limit:,} links. --max-links allows more.")
     URL_TOO_LONG = _("The URL has {length:,} characters. --max-url-length allows more than {limit:,}.")
     EXTENSION_NOT_DOWNLOADED = _("A .{extension} file is not downloaded.")
+    IS_A_PICTURE = _("It is a picture on a page.")
     DENIED = _("It matches --deny {pattern}")
     NOT_ALLOWED = _("It matches no --allow pattern.")
     PATTERN_TOO_SLOW = _("An --allow or --deny pattern took over {seconds} s on this URL. Simplify the pattern.")
@@ -251,6 +255,7 @@ class Why(Templates):
     SEEMS_TO_WANT_SIGN_IN = _("The site seems to want a sign-in. Give it one with --login-url, --auth or --cookie.")
     ASKS_TO_KEEP_OUT = _("The site asks crawlers to keep out. If you run it, --ignore-robots overrides that.")
     SEEMS_BLOCKED = _("The crawler seems to be blocked. Ask the site's owner to let it in, or try a longer --delay.")
+    LINKS_FORBIDDEN = _("The site's robots.txt forbids the links. If you run the site, --ignore-robots overrides that.")
     SEEMS_BUILT_BY_SCRIPT = _(
         "The page seems to be built by script, so its links are not in its HTML. Crawl it with --render."
     )

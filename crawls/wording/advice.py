@@ -19,6 +19,7 @@ ADVICE: dict[Any, Any] = {
     Outcome.SCRIPT: _("Its links are followed, but it is not a page itself."),
     Outcome.FOLDER: _("Its files are read, but it is not a page itself."),
     Outcome.PICTURE: _("Its text belongs to the page that shows it."),
+    Outcome.CHECKED: _("It was only tried, to see whether the link works."),
     Outcome.GONE: _("If it has moved, look for its new address."),
     Outcome.WRONG_GUESS: _("Only a script suggested this address, so no link is broken."),
     Outcome.NO_SUCH_ID: _("If the id exists, check --miss-text."),

@@ -20,6 +20,7 @@ OUTCOMES = {
     Outcome.SCRIPT.value: _("Script, read for links"),
     Outcome.FOLDER.value: _("Folder"),
     Outcome.PICTURE.value: _("Picture, fetched for its text"),
+    Outcome.CHECKED.value: _("Link works"),
     Outcome.GONE.value: _("No longer there"),
     Outcome.WRONG_GUESS.value: _("Guessed, and not there"),
     Outcome.NO_SUCH_ID.value: _("No such id"),

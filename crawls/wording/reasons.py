@@ -1,27 +1,41 @@
 """Wording a reason in the reader's language. A worker cannot do that, because it does not know who will read it."""
 
+import re
 from typing import Any
 
-from django.utils.translation import gettext
-
+from crawls.options import SPECS
 from crawls.web.reasons import JOINED, UNCODED, Reason
 from crawls.web.why import Why
-from crawls.wording import uncoded
+from crawls.wording import details, uncoded
 
 _TEMPLATES = {member.code: member.value for member in Why}
+_FLAG = re.compile(r"(?<![A-Za-z0-9/_=-])--([a-z]+(?:-[a-z]+)*)")
 
 
 def worded(reason: Any) -> Any:
-    """Whatever is no `Reason`, such as a URL or a number, stays as it is."""
+    """For a screen, where an option is a field with a label. What is no `Reason`, such as a URL, stays as it is."""
+    return with_labels(with_flags(reason)) if isinstance(reason, Reason) else reason
+
+
+def with_labels(text: str) -> str:
+    def label_of(flag: re.Match[str]) -> str:
+        spec = SPECS.get(flag[1].replace("-", "_"))
+        return f"“{spec.field.label}”" if spec else flag[0]
+
+    return _FLAG.sub(label_of, text)
+
+
+def with_flags(reason: Any) -> Any:
+    """For a terminal, where an option is a flag."""
     if not isinstance(reason, Reason):
         return reason
     if reason.code == UNCODED:
         return uncoded.translated(reason)
     if reason.code == JOINED:
-        return " ".join(worded(part) for part in reason.args["parts"])
-    args = {name: worded(value) for name, value in reason.args.items()}
+        return " ".join(str(with_flags(part)) for part in reason.args["parts"])
+    args = {name: details.worded(name, with_flags(value)) for name, value in reason.args.items()}
     try:
-        return gettext(_TEMPLATES[reason.code]).format(**args)
+        return details.template(_TEMPLATES[reason.code]).format(**args)
     except KeyError:
         # A worker with a newer release has stored a code or arguments that this one does not know.
         return reason
@@ -35,7 +49,11 @@ def url_in(reason: str) -> str:
 
 
 def codes_in(reason: str) -> set[str]:
-    """Its own code or, if it is joined from several reasons, theirs."""
+    return {part.code for part in parts_of(reason)}
+
+
+def parts_of(reason: str) -> list[Reason]:
+    """Itself or, if it is joined from several reasons, those."""
     if not isinstance(reason, Reason):
-        return set()
-    return set().union(*map(codes_in, reason.args["parts"])) if reason.code == JOINED else {reason.code}
+        return []
+    return [each for part in reason.args["parts"] for each in parts_of(part)] if reason.code == JOINED else [reason]

@@ -7,9 +7,10 @@ import re
 from functools import cache, partial
 from string import Formatter
 
-from django.utils.translation import get_language, gettext
+from django.utils.translation import get_language
 
 from crawls.web.why import Why
+from crawls.wording import details
 
 SENTENCES = [member.value for member in Why]
 
@@ -31,7 +32,7 @@ def last_word(reason: str) -> str:
 
 def _translate(sentence: str, match: re.Match[str]) -> str:
     # Not `format`, since the numbers in the text are formatted already.
-    return _PLACEHOLDER.sub(lambda placeholder: match[placeholder[1]], gettext(sentence))
+    return _PLACEHOLDER.sub(lambda placeholder: match[placeholder[1]], details.template(sentence))
 
 
 @cache

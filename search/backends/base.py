@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+from django.utils.translation import gettext as _
 from filelock import Timeout
 
 from search.backends.document import Document
@@ -85,14 +86,16 @@ class Damaged(Exception):
 
 class DiskFull(Exception):
     def __init__(self, place: object = "the index") -> None:
-        super().__init__(f"The disk of {place} is full. Indexing is paused, and goes on once there is room.")
+        super().__init__(_("The disk of %s is full. Indexing is paused, and goes on once there is room.") % place)
 
 
 class Elsewhere(Exception):
     def __init__(self) -> None:
         super().__init__(
-            "This database's index is in another data folder. Use the WEBCRAWL_DATA_DIR that holds it, "
-            "or run `reindex` or `serve` to build it here."
+            _(
+                "This database's index is in another data folder. Use the WEBCRAWL_DATA_DIR that holds it, "
+                "or run `reindex` or `serve` to build it here."
+            )
         )
 
 
@@ -170,6 +173,10 @@ class Backend(ABC):
     @abstractmethod
     def lacking(self, query: Query, page_id: int) -> list[str] | None:
         """The parts of the query, as typed, that the page fails. None if the index does not have the page."""
+
+    @abstractmethod
+    def failed_filters(self, filters: Filters, page_id: int) -> list[str]:
+        """The names of those that the page does not pass."""
 
     @abstractmethod
     def count_pages(self, terms: Sequence[Term], sites: Sequence[int]) -> list[int]:

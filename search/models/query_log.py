@@ -4,7 +4,7 @@ from django.db import models
 
 
 class LoggedQuery(models.Model):
-    # A random number, so that not even the order of the rows ties two searches together.
+    # A random number, which a search has before its row is written.
     id = models.BigIntegerField(primary_key=True)
     day = models.DateField()
     text = models.CharField(max_length=200)

@@ -11,6 +11,7 @@ from typing import Any
 
 from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
 
 from crawls.web import file_types
 
@@ -54,22 +55,37 @@ class Filters:
     """What one search has chosen. Add a new filter at the end, because callers may give these by position."""
 
     site: int | None = _declare(
-        None, Filter("site", "Only this site, by its name or number.", "SITE", most_chars=300, title=_("Site"))
+        None,
+        Filter("site", gettext_noop("Only this site, by its name or number."), "SITE", most_chars=300, title=_("Site")),
     )
     language: str = _declare(
         "",
         Filter(
-            "language", "Only this language, such as zh or en.", "CODE", normalize=language_code, title=_("Language")
+            "language",
+            gettext_noop("Only this language, such as zh or en."),
+            "CODE",
+            normalize=language_code,
+            title=_("Language"),
         ),
     )
     type: str = _declare(
-        "", Filter("type", "Only this type, such as html or pdf.", "TYPE", normalize=file_types.named, title=_("Type"))
+        "",
+        Filter(
+            "type",
+            gettext_noop("Only this type, such as html or pdf."),
+            "TYPE",
+            normalize=file_types.named,
+            title=_("Type"),
+        ),
     )
     since: date | None = _declare(
-        None, Filter("day", "Only pages dated on or after it, as 2024-01-31.", "DATE", Comparison.AT_LEAST, date)
+        None,
+        Filter(
+            "day", gettext_noop("Only pages dated on or after it, as 2024-01-31."), "DATE", Comparison.AT_LEAST, date
+        ),
     )
     until: date | None = _declare(
-        None, Filter("day", "Only pages dated on or before it.", "DATE", Comparison.AT_MOST, date)
+        None, Filter("day", gettext_noop("Only pages dated on or before it."), "DATE", Comparison.AT_MOST, date)
     )
 
     def chosen(self) -> dict[str, Any]:

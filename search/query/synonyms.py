@@ -12,7 +12,7 @@ Tokens = tuple[str, ...]
 # In tokens. Each Chinese character is one.
 LONGEST_WORD = 12
 # For a run of Chinese with several words that have synonyms, and for all of a query.
-_MOST_WORDINGS = 16
+_MOST_WORDINGS = 32
 _MOST_IN_A_QUERY = 300
 
 
@@ -23,15 +23,23 @@ def tokens_of(word: str) -> Tokens:
 
 class Thesaurus:
     def __init__(self, groups: Iterable[Sequence[str]]) -> None:
-        self._others: dict[Tokens, list[Tokens]] = defaultdict(list)
+        # By a word as it is typed, its groups. Each has its words as they are on a page.
+        self._groups: dict[Tokens, list[dict[Tokens, Tokens]]] = defaultdict(list)
         for words in groups:
             as_on_a_page = {tokens_of(word): analysis.tokens(word) for word in words}
             for typed in as_on_a_page:
-                self._others[typed] += [tokens for other, tokens in as_on_a_page.items() if other != typed]
+                self._groups[typed].append(as_on_a_page)
+                if len(typed) > 1 and "".join(typed).isascii():
+                    self._groups["".join(typed),].append(as_on_a_page)
+
+    def _others(self, typed: Tokens) -> list[Tokens]:
+        """The word Wi-Fi has those of wifi too, and the other way round."""
+        groups = self._groups.get(typed) or self._groups.get(("".join(typed),), [])
+        return [tokens for group in groups for other, tokens in group.items() if other != typed]
 
     def synonyms_in(self, query: Query) -> dict[Tokens, list[Tokens]]:
         """A phrase in quotes, a wildcard and an excluded word have none."""
-        if not self._others:
+        if not self._groups:
             return {}
         terms = [term for term in query.terms if term.operator.inflects and not (term.quoted or term.is_wildcard)]
         pairs = [*self._of_whole_terms(terms), *(pair for term in terms if term.is_run for pair in self._in_run(term))]
@@ -47,7 +55,7 @@ class Thesaurus:
                 covered = terms[first : last + 1]
                 *head, end = (token for term in covered for token in term.tokens)
                 for ending in (end, *analysis.inflections(end)):
-                    others = self._others.get((*head, ending), ())
+                    others = self._others((*head, ending))
                     yield from ((term.tokens, other) for other in others for term in covered)
 
     def _in_run(self, term: Term) -> Iterator[tuple[Tokens, Tokens]]:
@@ -55,11 +63,18 @@ class Thesaurus:
         wordings: list[list[Tokens]] = []
         rest = term.tokens
         while rest:
-            word = next((rest[:size] for size in range(LONGEST_WORD, 1, -1) if rest[:size] in self._others), rest[:1])
-            others = self._others.get(word, []) if len(word) > 1 else []
+            word = next((rest[:size] for size in range(LONGEST_WORD, 1, -1) if rest[:size] in self._groups), rest[:1])
+            others = self._others(word) if len(word) > 1 else []
             pieces = [*pairwise(word), *((char,) for char in word)]
             yield from ((piece, other) for other in others for piece in pieces)
             wordings.append([word, *(other for other in others if analysis.RUN.fullmatch("".join(other)))])
             rest = rest[len(word) :]
-        for wording in islice(product(*wordings), 1, _MOST_WORDINGS):
+        as_typed = [each[0] for each in wordings]
+        with_one_replaced = (
+            (*as_typed[:place], other, *as_typed[place + 1 :])
+            for place, each in enumerate(wordings)
+            for other in each[1:]
+        )
+        combinations = islice(product(*wordings), 1, _MOST_WORDINGS)
+        for wording in list(dict.fromkeys([*with_one_replaced, *combinations]))[:_MOST_WORDINGS]:
             yield term.tokens, tuple(token for word in wording for token in word)

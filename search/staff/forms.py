@@ -7,16 +7,14 @@ from django.db import transaction
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from crawls.changes import consumers
-from crawls.engine import wake
-from crawls.models import Page, Site, SiteQuerySet
+from crawls.models import Site, SiteQuerySet
 from crawls.web import file_types
 from crawls.web.markup import decoding
 from crawls.wording.reasons import worded
 from search import explaining
 from search.models import Collection, HiddenPage, Pin, Portal, SiteWeight, Synonyms
 from search.query import syntax
-from search.staff import synonym_lists
+from search.staff import hiding, synonym_lists
 
 MOST_GROUPS = 10_000
 MOST_PINS_OF_A_QUERY = 10
@@ -132,9 +130,8 @@ class PinForm(_PageForm):
         if HiddenPage.objects.filter(site=self.instance.site_id, page_key=self.instance.page_key).exists():
             raise forms.ValidationError({"url": gettext("This page is hidden. Show it again first.")})
         plain_form = syntax.plain_form(typed)
-        others = [
-            each for each in Pin.objects.exclude(pk=self.instance.pk) if syntax.plain_form(each.query) == plain_form
-        ]
+        visible = Pin.objects.filter(site__in=self.sites).exclude(pk=self.instance.pk)
+        others = [each for each in visible if syntax.plain_form(each.query) == plain_form]
         if same := next((each for each in others if each.page_key == self.instance.page_key), None):
             if self.instance.pk:
                 raise forms.ValidationError(gettext("This page is pinned for this query already."))
@@ -152,24 +149,9 @@ class HiddenPageForm(_PageForm):
     @transaction.atomic
     def save(self, commit: bool = True) -> Any:
         """It is hidden in each of the sites that have it."""
-        for before in HiddenPage.objects.filter(pk=self.instance.pk):
-            show_again(before)
-        key, url = self.instance.page_key, self.instance.url
-        having = Page.objects.filter(site__in=self.sites, key=key).values_list("site", flat=True)
-        for site_id in {self.instance.site_id, *having}:
-            _announce(HiddenPage.objects.get_or_create(site_id=site_id, page_key=key, defaults={"url": url})[0])
-        return HiddenPage.objects.get(site=self.instance.site_id, page_key=key)
-
-
-@transaction.atomic
-def show_again(hidden: HiddenPage) -> None:
-    hidden.delete()
-    _announce(hidden)
-
-
-def _announce(hidden: HiddenPage) -> None:
-    consumers.announce(Page.objects.filter(site=hidden.site_id, key=hidden.page_key).values_list("pk", flat=True))
-    transaction.on_commit(wake.indexer)
+        for before in HiddenPage.objects.filter(pk=self.instance.pk).exclude(page_key=self.instance.page_key):
+            hiding.show_again(before, self.sites)
+        return hiding.hide(self.instance.site_id, self.instance.page_key, self.instance.url, self.sites)
 
 
 class SiteWeightForm(CuratingForm):

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from crawls.models import SiteQuerySet
 from search.models import Collection, HiddenPage, Pin, SiteWeight, Synonyms
-from search.staff import forms
+from search.staff import forms, hiding
 
 
 class Kind(NamedTuple):
@@ -17,7 +17,7 @@ class Kind(NamedTuple):
     form: type[forms.CuratingForm]
     # Those that someone who may search these sites may see and edit, in their order.
     rows: Callable[[SiteQuerySet], QuerySet[Any]]
-    delete: Callable[[Any], object] = Model.delete
+    delete: Callable[[Any, SiteQuerySet], object] = lambda row, sites: row.delete()
 
 
 def _collections(sites: SiteQuerySet) -> QuerySet[Collection]:
@@ -42,7 +42,7 @@ KINDS = {
         _("No search finds a hidden page. It stays stored, and its saved copy can still be opened."),
         forms.HiddenPageForm,
         lambda sites: HiddenPage.objects.filter(site__in=sites).order_by("-pk"),
-        forms.show_again,
+        hiding.show_again,
     ),
     "weights": Kind(
         _("Weights"),

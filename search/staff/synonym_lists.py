@@ -3,18 +3,22 @@
 import csv
 import re
 import unicodedata
+from itertools import pairwise
 from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
 from crawls.terminal import plain
-from search.query import analysis, synonyms
+from search.query import synonyms
 
 MOST_WORDS = 30
 
-_BETWEEN_WORDS = re.compile(r"=>|<=>|[\t;、|=]")
+_BETWEEN_WORDS = re.compile(r"=>|<=>|(?<!\d):|[\t;、|=]")
+_LIST_MARK = re.compile(r"^\s*(?:\(?\d+[.)](?!\d)|[-*•]\s)")
+_SPACE_BY_CHINESE = re.compile(r"(?<=[\u3400-\u9fff])\s+|\s+(?=[\u3400-\u9fff])")
 _COLUMN_NAME = re.compile(
-    r"(?:words?|terms?|synonyms?|keywords?|alias(?:es)?|[原主]?词语?|[同近]义词|关键词|别名)\s*\d*", re.I
+    r"(?:id|no\.?|序号|编号|words?|terms?|synonyms?|keywords?|alias(?:es)?|[原主]?词语?|[同近]义词|关键词|别名)\s*\d*",
+    re.I,
 )
 
 
@@ -26,10 +30,13 @@ class Listed(NamedTuple):
 
 def parse(text: str) -> Listed:
     listed = Listed([], [])
-    for number, line in enumerate(text.lstrip("\ufeff").splitlines(), 1):
-        words = [] if line.lstrip().startswith("#") else words_in(line)
-        if all(map(_COLUMN_NAME.fullmatch, words)):
-            continue
+    lines = enumerate(text.lstrip("\ufeff").splitlines(), 1)
+    rows = {number: words_in(line) for number, line in lines if not line.lstrip().startswith("#")}
+    rows = {number: words for number, words in rows.items() if not all(map(_COLUMN_NAME.fullmatch, words))}
+    is_numbered = _are_numbered([words for words in rows.values() if len(words) > 1])
+    for number, words in rows.items():
+        if is_numbered and len(words) > 1:
+            words = words[1:]
         try:
             listed.groups.append(checked(words))
         except ValueError as error:
@@ -37,13 +44,21 @@ def parse(text: str) -> Listed:
     return listed
 
 
+def _are_numbered(rows: list[list[str]]) -> bool:
+    """A number can be a synonym too, as 110 is of the police. Those that count the rows are not."""
+    firsts = [words[0] for words in rows]
+    if not firsts or not all(first.isdecimal() and len(first) < 7 for first in firsts):
+        return False
+    return firsts == ["1"] or (len(firsts) > 1 and all(int(a) + 1 == int(b) for a, b in pairwise(firsts)))
+
+
 def words_in(line: str) -> list[str]:
-    narrow = unicodedata.normalize("NFKC", line[:10_000])
+    narrow = _LIST_MARK.sub("", unicodedata.normalize("NFKC", line[:10_000]))
     cells = next(csv.reader([plain(_BETWEEN_WORDS.sub(",", narrow))], skipinitialspace=True), [])
-    words = [cell.strip() for cell in cells if cell.strip()]
+    # A spreadsheet can have all of a word's synonyms in one cell.
+    words = [word.strip() for cell in cells for word in cell.split(",") if word.strip()]
     # Spaces part Chinese words. Between English ones, they may as well be inside a name.
-    is_spaced = len(cells) == 1 and all(map(analysis.RUN.fullmatch, cells[0].split()))
-    return cells[0].split() if is_spaced else words
+    return [word.strip() for word in _SPACE_BY_CHINESE.split(words[0])] if len(cells) == 1 == len(words) else words
 
 
 def checked(typed: list[str]) -> list[str]:

@@ -76,7 +76,7 @@ def rows(request: HttpRequest, kind: str, pk: int | None = None) -> HttpResponse
     sites = Site.objects.visible_to(request.user)
     edited = get_object_or_404(chosen.rows(sites), pk=pk) if pk else None
     if edited and "delete" in request.POST:
-        chosen.delete(edited)
+        chosen.delete(edited, sites)
         messages.success(request, _("It is deleted."))
         return redirect("curated", kind)
     is_list = kind == "synonyms" and "add-list" in request.POST

@@ -290,3 +290,61 @@ def test_a_digest_has_a_page_once_with_each_of_its_edits(tenders, api, mail):
     let_time_pass()
     assert ("+ 本项目暂停" in mail.bodies[0], "+ 改为四月" in mail.bodies[0]) == (True, True)
     assert told(mail) == [["/notice/2.html"]]
+
+
+def test_a_notice_that_is_mostly_links_is_reported(tenders, api, mail):
+    api.watch(query="电梯")
+    path = tenders.publish("电梯")
+    lots = "".join(f'<p><a href="/notice/{lot}.html">第{lot}包的招标文件和技术要求详情</a></p>' for lot in range(1, 9))
+    tenders.server.routes[path] = (
+        f"<title>公告</title><h1>电梯年检分包公告</h1><div>发布时间：2026-03-05</div><p>共八包：</p>{lots}"
+    )
+    crawl_again()
+    assert told(mail) == [[path]]
+
+
+def test_a_lists_new_last_page_with_one_row_is_no_article(db, serve, api, mail):
+    site = Tenders(total=30)
+    api.watch(site=crawl(serve({"*": site}).url, depth=None).site_id)
+    work_off()
+    path = site.publish("电梯")
+    crawl_again()
+    assert ("/list/4.html" in stored(), told(mail)) == (True, [[path]])
+
+
+def test_each_of_several_edits_in_neighbouring_paragraphs_is_shown(tenders, api, mail):
+    filler = "and all qualified suppliers of the region are welcome to take part in it, as they were last year"
+    text = (
+        "The council {}invites bids, "
+        + filler
+        + ".</p><p>The budget, "
+        + filler
+        + ", is {}.</p><p>Bids close on {} May."
+    )
+    tenders.edit(3, text.format("", 5200, 5))
+    crawl_again()
+    api.watch(site=tenders.id)
+    tenders.edit(3, text.format("now ", 9100, 2))
+    crawl_again()
+    assert [part for part in ("now invites", "is 5200", "is 9100", "on 2 May") if part not in mail.bodies[0]] == []
+
+
+def test_a_digest_gives_the_present_price_too(shop, api, mail):
+    api.watch(
+        site=Site.objects.get().pk, records="item", condition="below", field="price", number=100, frequency="daily"
+    )
+    for price in (90, 160):
+        shop["/"]["tea"] = price
+        crawl_again()
+    let_time_pass()
+    assert "price: 120 → 90 (now 160)" in mail.bodies[0]
+
+
+def test_a_waiting_digest_keeps_what_the_edited_query_matches(tenders, api, mail):
+    watch = api.watch(query="采购", frequency="daily")
+    tenders.publish("锅炉")
+    wanted = tenders.publish("电梯")
+    crawl_again()
+    api("patch", f"/{watch.pk}", query="电梯")
+    let_time_pass()
+    assert told(mail) == [[wanted]]

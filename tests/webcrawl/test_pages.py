@@ -9,7 +9,7 @@ from tests.support.shop import SITE_FILE, shop
 PATHS = """/ /?q=book /?q=nothing /explain/?url=ORIGIN/about /pages/1/?q=shop /crawls/new/ /crawls/ /crawls/2/
 /crawls/2/visits/ /crawls/2/changes/ /sites/ /sites/1/ /sites/1/options/ /sites/1/rules/ /sites/1/records/
 /sites/1/report/ /records/1/ /status/ /account/ /password/ /login/ /api/docs /watches/ /watches/new/?site=1
-/watches/new/?site=1&records=book""".split()
+/watches/new/?site=1&records=book /people/ /explain/?url=ORIGIN/nowhere""".split()
 
 
 @pytest.fixture

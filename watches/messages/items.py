@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from typing import Any
 
 from django.conf import settings
 from django.db.models.functions import Left
@@ -11,7 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from crawls.database import chunks
-from crawls.models import Change, Page
+from crawls.models import Change, Page, Record
 from crawls.reports import change_lists
 from crawls.web import reasons, urls
 from crawls.web.compare.diffs import Piece
@@ -28,6 +29,7 @@ _PAGES_AT_ONCE = 25
 _COLUMNS = ("site", "key", "url", "title", "headline", "published", "parent_key")
 _OPENING_CHARS = 160
 _MOST_PASSAGES = 3
+_MOST_SPOTS = 8
 _MOST_FIELDS = 12
 _CONTEXT_CHARS = 25
 _PASSAGE_CHARS = 120
@@ -78,9 +80,11 @@ class Contents:
         for some in chunks(news, _PAGES_AT_ONCE):
             ids = [self._page_ids[_place(each)] for each in some if each.kind in (Kind.NEW, Kind.CHANGED)]
             stored = Page.objects.only(*_COLUMNS).annotate(opening=Left("article", _ARTICLE_CHARS)).in_bulk(ids)
+            edited = [each.subject for each in some if each.kind == Kind.CHANGED_RECORD]
+            present = dict(Record.objects.filter(pk__in=edited).values_list("pk", "values"))
             for each in some:
                 if each.kind not in (Kind.NEW, Kind.CHANGED):
-                    yield self._of_facts(each)
+                    yield self._of_facts(each, present.get(each.subject, {}))
                 elif page := stored.get(self._page_ids[_place(each)]):
                     yield self._of_page(each, page, page.opening)
 
@@ -89,7 +93,7 @@ class Contents:
         item = Item(news.get_kind_display(), str(page), day, feeds.link_to(page, origin_of(self._watch)))
         if page.parent_key:
             parents = Page.objects.filter(site=page.site_id, key=page.parent_key, listing=False)
-            for parent in parents.only("url", "title", "headline"):
+            for parent in parents.exclude(HiddenPage.has_each_page()).only("url", "title", "headline"):
                 link = feeds.link_to(parent, origin_of(self._watch))
                 item.lines.append(_("Attached to %(headline)s %(url)s") % {"headline": parent, "url": link})
         edits = self._of_each_page[_place(news)][-_MOST_PASSAGES:] if news.kind == Kind.CHANGED else []
@@ -101,7 +105,8 @@ class Contents:
         item.lines += diff
         return item
 
-    def _of_facts(self, news: News) -> Item:
+    def _of_facts(self, news: News, present: dict[str, Any]) -> Item:
+        """`present` has a changed record's values as they are now, which may be days later."""
         facts, label, day = news.facts, news.get_kind_display(), timezone.localdate(news.at)
         lines = [worded(reasons.load(facts["reason"]))] if facts.get("reason") else []
         if news.kind in News.PROBLEMS:
@@ -110,7 +115,9 @@ class Contents:
         fields = sorted(facts.get("fields", ()), key=lambda each: each[0] != self._watch.field)
         for name, old, new in fields[:_MOST_FIELDS]:
             if news.kind == Kind.CHANGED_RECORD:
-                lines.append(f"{name}: {old or '—'} → {new or '—'}")
+                now = News.as_fact(present.get(name)) if present else new
+                since = _(" (now %s)") % shortened(now or "—", _PASSAGE_CHARS) if now != new else ""
+                lines.append(f"{name}: {old or '—'} → {new or '—'}{since}")
             elif (new or old) != facts["title"]:
                 lines.append(f"{name}: {new or old}")
         return Item(label, facts["title"] or urls.readable(facts["url"]), day, facts["url"], lines)
@@ -150,10 +157,21 @@ def _diff(news: News, page: Page) -> list[str]:
             change_lists.before_and_after(change, Page.objects.filter(pk=page.pk).first()) if change else (None, None)
         )
         passages = change_lists.passages(old, new) if old and new else []
-        news.facts["diff"] = [line for pieces in passages[:_MOST_PASSAGES] for line in _diff_lines(pieces)]
-        news.facts["diff"] += ["…"] if len(passages) > _MOST_PASSAGES else []
+        spots = [spot for pieces in passages for spot in _spots(pieces)]
+        news.facts["diff"] = [line for pieces in spots[:_MOST_SPOTS] for line in _diff_lines(pieces)]
+        news.facts["diff"] += [f"… +{len(spots) - _MOST_SPOTS}"] if len(spots) > _MOST_SPOTS else []
         News.objects.filter(pk=news.pk).update(facts=news.facts)
     return list(news.facts["diff"])
+
+
+def _spots(pieces: list[Piece]) -> Iterator[list[Piece]]:
+    """Edits that lie apart, each with what is around it. On one line, all but the first would be cut off."""
+    start = 0
+    for number, (kind, text) in enumerate(pieces):
+        if kind == "same" and start < number < len(pieces) - 1 and (len(text) > _CONTEXT_CHARS or "\n" in text):
+            yield pieces[start : number + 1]
+            start = number
+    yield pieces[start:]
 
 
 def _diff_lines(pieces: list[Piece]) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """A crawl's news that no page announces: of records, of removals, and of its own problems."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
@@ -18,6 +19,7 @@ Kind = News.Kind
 
 _VALUE_CHARS = 300
 _TEXT_CHARS = 2000
+_NAMING_FIELD = re.compile("name|title|名|标题", re.I)
 # A look for new pages that fails every few minutes says so no more often.
 _BETWEEN_PROBLEMS_OF_LOOKS = timedelta(hours=6)
 
@@ -120,21 +122,16 @@ def _edit(record: Record, at: datetime, old: dict[str, Any], new: dict[str, Any]
 
 def _news(kind: str, record: Record, at: datetime, old: dict[str, Any], new: dict[str, Any]) -> News:
     values = new or old
-    texts = [value for value in values.values() if isinstance(value, str)]
+    by_fitness = sorted(values, key=lambda name: not _NAMING_FIELD.search(name))
+    texts = [values[name] for name in by_fitness if isinstance(values[name], str)]
     facts = {
         "kind": record.kind,
         "url": record.url,
         "title": (texts[0] if texts else record.kind)[:_VALUE_CHARS],
-        "text": "\n".join(map(_as_text, values.values()))[:_TEXT_CHARS],
-        "fields": [[name, _cut(before), _cut(after)] for name, before, after in change_lists.differences(old, new)],
+        "text": "\n".join(News.as_fact(value, _TEXT_CHARS) or "" for value in values.values())[:_TEXT_CHARS],
+        "fields": [
+            [name, News.as_fact(before), News.as_fact(after)]
+            for name, before, after in change_lists.differences(old, new)
+        ],
     }
     return News(site_id=record.site_id, kind=kind, subject=record.pk, at=at, facts=facts)
-
-
-def _as_text(value: Any) -> str:
-    return "; ".join(map(str, value)) if isinstance(value, list) else str(value)
-
-
-def _cut(value: Any) -> str | None:
-    """As text, because MySQL's JSON may round a number."""
-    return None if value is None else _as_text(value)[:_VALUE_CHARS]

@@ -135,3 +135,24 @@ def _add_to_reports(site: Site, wanted: dict[Watch, list[int]]) -> None:
             report.unlisted[str(site.pk)] = report.unlisted.get(str(site.pk), 0) + beyond
         report.size += len(ids)
         report.save()
+
+
+def match_again(watch: Watch) -> None:
+    """After an edit, a message that is still gathering keeps only what the watch wants now."""
+    for report in watch.reports.filter(attempts=0, is_test=False):
+        gathered = [news for ids in chunks(report.news_ids) for news in News.objects.filter(pk__in=ids)]
+        kept = []
+        for site in Site.objects.filter(pk__in={news.site_id for news in gathered}):
+            of_site = [news for news in gathered if news.site_id == site.pk]
+            pages = site.pages.filter(key__in=[news.subject for news in of_site if news.kind in News.OF_PAGES])
+            matcher = Matcher(site, of_site, dict(pages.values_list("key", "pk")))
+            try:
+                kept += matcher.wanted_by(watch) if watch.site_id in (None, site.pk) else []
+            except (NoIndex, Elsewhere, cost.Refused):
+                kept += of_site
+        # Unless it has just got more news, or is on its way.
+        same = Report.objects.filter(pk=report.pk, attempts=0, is_being_sent=False, size=report.size)
+        if not kept:
+            same.delete()
+        elif len(kept) < len(gathered):
+            same.update(news_ids=sorted(news.pk for news in kept), unlisted={}, size=len(kept))

@@ -1,5 +1,6 @@
 """Which announced pages are news at all, judged when their crawl has ended and their articles are final."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -51,6 +52,7 @@ def sift(site: Site, noted: Sequence[News]) -> Sifted:
             (of_pages if news.kind in (News.Kind.NEW, News.Kind.CHANGED) else sifted.news).append(news)
     applied = site.changes.filter(state=Change.State.APPLIED)
     digest_of = cache(_article_digest_of)
+    listings = _likenesses_of_listings(site) if of_pages else set()
     for chunk in chunks(of_pages, _PAGES_AT_ONCE):
         keys = [news.subject for news in chunk]
         pages = {page.key: page for page in site.pages.filter(key__in=keys).only(*_COLUMNS)}
@@ -70,9 +72,18 @@ def sift(site: Site, noted: Sequence[News]) -> Sifted:
             elif news.kind == News.Kind.NEW or _is_edited(page, versions.get(page.key)):
                 sifted.news.append(news)
                 has_only_moved = news.kind == News.Kind.NEW and page.article_digest in known
-                if not page.listing and not has_only_moved:
+                if not (page.listing or has_only_moved or _likeness(page) in listings):
                     sifted.article_ids[page.key] = page.pk
     return sifted
+
+
+def _likenesses_of_listings(site: Site) -> set[tuple[str, str]]:
+    """A list's new last page may have one row, and then looks like an article. Its other pages give it away."""
+    return set(map(_likeness, site.pages.filter(listing=True).only("site", "url", "title", "headline")))
+
+
+def _likeness(page: Page) -> tuple[str, str]:
+    return str(page), re.sub(r"\d+", "", page.url)
 
 
 def _removed_articles(applied: QuerySet[Change], arrivals: list[Page], digest_of: Callable[[int], int]) -> set[int]:

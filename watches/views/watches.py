@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST
 
 from crawls.models import Page, Site, Worker
 from crawls.views.access import PER_PAGE
+from search.forms import filter_in_words
 from watches import channels, forms, steering
 from watches.messages.items import Contents
 from watches.models import Report, Watch
@@ -80,14 +81,16 @@ def _edit(request: HttpRequest, watch: Watch) -> HttpResponse:
         watch.filters.pop(name, None)
     form = forms.WatchForm(watch, request.POST if request.method == "POST" else None)
     if not form.is_valid():
-        return render(request, "watches/edit.html", {"form": form, "watch": watch, "site": _site_if_visible(watch)})
+        return render(request, "watches/edit.html", {"form": form} | _about(watch))
     form.save()
     messages.success(request, _("The watch is saved."))
     return redirect(watch)
 
 
-def _site_if_visible(watch: Watch) -> Site | None:
-    return watch.visible_sites().first() if watch.site_id else None
+def _about(watch: Watch) -> dict[str, Any]:
+    site = watch.visible_sites().first() if watch.site_id else None
+    filters = [(name, filter_in_words(name, value)) for name, value in watch.filters.items()]
+    return {"watch": watch, "site": site, "filters": filters}
 
 
 @login_required
@@ -96,8 +99,7 @@ def watch_page(request: HttpRequest, pk: int) -> HttpResponse:
     page = Paginator(watch.reports.defer("news_ids").order_by("-pk"), PER_PAGE).get_page(request.GET.get("page"))
     sites = watch.visible_sites()
     context: dict[str, Any] = {
-        "watch": watch,
-        "site": _site_if_visible(watch),
+        **_about(watch),
         "channels": channels.of(watch),
         "page": page,
         "reports": [(report, failures_of(report)) for report in page],

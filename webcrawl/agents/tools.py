@@ -12,9 +12,11 @@ from django.db.models.functions import Substr
 from crawls.articles import recipes
 from crawls.models import Page, SiteQuerySet
 from crawls.reports import markdown
+from crawls.web import urls
 from crawls.web.outcomes import NoPage
 from search import explaining, forms, results
 from search.forms import SearchForm
+from search.models import HiddenPage
 
 PASSAGE_CHARS = 1200
 PART_CHARS = 20_000
@@ -116,12 +118,14 @@ def _letters(text: str) -> str:
 
 
 def list_sites(sites: SiteQuerySet) -> dict[str, Any]:
-    pages = dict(Page.objects.filter(site__in=sites).values_list("site").annotate(Count("pk")))
+    shown = Page.objects.filter(site__in=sites).exclude(HiddenPage.has_each_page())
+    pages = dict(shown.values_list("site").annotate(Count("pk")))
     tabs = forms.visible_tabs(sites)
     listed = [
         {
             "name": site.name,
-            "url": next((url for url in site.start_urls if url.startswith("http")), ""),
+            # The rest of a start URL can hold a key.
+            "url": next((urls.origin_of(url) + "/" for url in site.start_urls if url.startswith("http")), ""),
             "pages": pages.get(site.pk, 0),
             "collections": [tab.name for tab in tabs if site.pk in tab.site_ids],
         }

@@ -87,7 +87,7 @@ def _add_endpoints(path: str, kind: Kind, name: str, keys: dict[str, Any]) -> No
 
     @api.delete(f"/{path}/{{id}}", response=answers(None, 204), **about("delete", f"Delete one of the {things}."))
     def delete_row(request: HttpRequest, id: Id) -> Any:
-        kind.delete(get_object_or_404(rows(request), pk=id))
+        kind.delete(get_object_or_404(rows(request), pk=id), _sites_of_staff(request))
         return Status(204, None)
 
 

@@ -32,13 +32,15 @@ _TICKET = "Webcrawl-Ticket"
 def search(request: HttpRequest, asked: Query[schemas.SearchIn]) -> HttpResponse:
     """Search the sites that you may see. A result that lacks some of the query is marked as partial."""
     form, sites = SearchForm(asked.model_dump()), Site.objects.visible_to(request.user)
-    if not form.is_valid():
-        raise HttpError(400, form.problem)
     origin = request.headers.get("Origin", "")
     for_box = _open_to(origin, asked.site, request.user) if origin else None
-    found = form.search(sites if for_box is None else for_box)
-    response = JsonResponse(found.as_json(), json_dumps_params={"ensure_ascii": False})
-    response[_TICKET] = keeping.note_search(form, found)
+    if form.is_valid():
+        found = form.search(sites if for_box is None else for_box)
+        response = JsonResponse(found.as_json(), json_dumps_params={"ensure_ascii": False})
+        response[_TICKET] = keeping.note_search(form, found, request)
+    else:
+        # Not raised, because a box can read only an answer that has the headers below.
+        response = JsonResponse({"error": form.problem}, status=400)
     if for_box is not None:
         response["Access-Control-Allow-Origin"] = origin
         response["Access-Control-Expose-Headers"] = _TICKET
@@ -58,12 +60,14 @@ def _open_to(origin: str, site_name: str, user: Any) -> SiteQuerySet | None:
 
 
 @api.get("/explain", response=answers(schemas.ExplanationOut))
-def explain(request: HttpRequest, url: str, q: str = "") -> Any:
-    """Say why a page is missing, or which of the words in q it lacks."""
+def explain(request: HttpRequest, url: str, q: str = "", asked: Query[schemas.ExplainIn] = None) -> Any:  # type: ignore[assignment]
+    """Say why a page is missing. With q and a search's filters, say why that search lacks it or ranks it low."""
     try:
-        return explaining.explain(url, Site.objects.visible_to(request.user), q).as_json()
+        found = explaining.explain(url, Site.objects.visible_to(request.user), q, asked and asked.model_dump())
     except ValueError as error:
         raise HttpError(400, f"url: {error}") from None
+    found.mends = [each for each in found.mends if found.site and each.is_open_to(request.user, found.site)]
+    return found.as_json()
 
 
 @api.get("/sites", response=answers(list[schemas.SiteOut]))

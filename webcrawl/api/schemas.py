@@ -72,6 +72,7 @@ class CrawlOut(Schema):
     state: str
     message: str
     held: str
+    checks_links_of: int | None = Field(description="For a crawl that only checks links, the crawl that found them.")
     new_only: bool = Field(validation_alias="is_new_only")
     stored: int
     queued: int
@@ -169,6 +170,10 @@ class ExplanationOut(Schema):
     searchable: bool
     path: list[str]
     lacks: list[str]
+    excluded: list[str] = Field(description="The words that the query excludes, and the page has.")
+    filtered_by: list[str] = Field(description="The filters that hide it.")
+    rank: int | None = Field(description="Its place among the results, from 1.")
+    mends: list[dict[str, str]] = Field(description="What would bring it in: each has a label and a command.")
 
 
 class _QueryIn(Schema):
@@ -180,6 +185,13 @@ class _QueryIn(Schema):
 _FILTERS: dict[str, Any] = {name: (str, Field("", description=each.help)) for name, each in FILTERS.items()}
 _FILTERS |= {name: (str, Field("", description=help_text)) for name, help_text in DERIVED_FILTERS.items()}
 _FilteredQueryIn = create_model("FilteredQueryIn", __base__=_QueryIn, **_FILTERS)
+
+
+_FiltersIn = create_model("FiltersIn", __base__=Schema, **_FILTERS)
+
+
+class ExplainIn(_FiltersIn):  # type: ignore[valid-type,misc]
+    order: Literal["relevance", "date"] = "relevance"
 
 
 class SearchIn(_FilteredQueryIn):  # type: ignore[valid-type,misc]

@@ -1,15 +1,20 @@
-"""The `crawl` command's log file. It is read from the visits, so it is whole whichever worker fetched them."""
+"""The `crawl` command's log file. It is read from the visits, so it is whole whichever worker fetched them.
+
+Programs read it, so it is in English whatever the locale.
+"""
 
 import time
 from contextlib import suppress
 from datetime import datetime
 
 from django.core.management import CommandError
+from django.utils.translation import gettext as _
 
+from crawls.command import spoken
 from crawls.models import Crawl
 from crawls.terminal import plain
 from crawls.web.outcomes import FAILURES
-from crawls.wording import labels
+from crawls.wording import details, labels
 
 LEVELS = ("simple", "normal", "all")
 PROGRESS_SECONDS = 2
@@ -28,7 +33,8 @@ class CrawlLog:
         try:
             self._file = open(path, "ab", buffering=0)  # noqa: SIM115 - closed by __exit__
         except OSError as error:
-            raise CommandError(plain(f"--log: {path} cannot be written: {error.strerror}.")) from None
+            facts = {"path": path, "why": details.worded("detail", error.strerror)}
+            raise CommandError(spoken(_("--log: %(path)s cannot be written: %(why)s.") % facts)) from None
 
     def __enter__(self) -> "CrawlLog":
         return self
@@ -57,7 +63,7 @@ class CrawlLog:
         if self._seq is None:
             self._seq = crawl.last_seq if crawl.started_at else 0
             self.progress(f"Crawl {crawl.pk} of {crawl.site}")
-        labelled = {outcome: str(label) for outcome, label in labels.OUTCOMES.items()}
+        labelled = {outcome: labels.in_english(outcome) for outcome in labels.OUTCOMES}
         while self._seq < crawl.last_seq:
             start = self._seq
             self._seq = min(start + _VISITS_AT_ONCE, crawl.last_seq)

@@ -8,11 +8,13 @@ import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, execute_from_command_line
 from django.db import DatabaseError, InterfaceError, OperationalError, connection
+from django.utils import translation
 
 from crawls.terminal import plain
 from webcrawl import __version__
 from webcrawl.cli import usage
-from webcrawl.startup import migrating
+from webcrawl.startup import language, migrating
+from webcrawl.startup.language import gettext as _
 
 _MYSQL_UNKNOWN_DATABASE = 1049
 _NEED_NO_TABLES = frozenset(
@@ -53,6 +55,9 @@ def main() -> None:
         if command not in _NEED_NO_TABLES and not wants_help:
             django.setup()
             migrating.ensure()
+        if command in usage.EXAMPLES and language.of_terminal() != "en":
+            django.setup()
+            translation.activate(language.of_terminal())
         execute_from_command_line()
         sys.stdout.flush()
         # The interpreter's last collections would take a tenth of a second.
@@ -76,8 +81,12 @@ def _explain(error: Exception) -> str:
     name = connection.settings_dict["NAME"]
     reason = str(error.args[-1]).rstrip(".")
     if connection.vendor != "mysql":
-        return f"The database {name} cannot be used: {reason}. Check WEBCRAWL_DATA_DIR."
+        return _("The database %(name)s cannot be used: %(why)s. Check WEBCRAWL_DATA_DIR.") % {
+            "name": name,
+            "why": reason,
+        }
     host = connection.settings_dict["HOST"] or "localhost"
     is_missing = error.args[0] == _MYSQL_UNKNOWN_DATABASE
-    advice = f"Make it with CREATE DATABASE `{name}`." if is_missing else "Check DATABASE_URL."
-    return f"The database {name} on {host} cannot be used: {reason}. {advice}"
+    advice = _("Make it with CREATE DATABASE `%s`.") % name if is_missing else _("Check DATABASE_URL.")
+    said = _("The database %(name)s on %(host)s cannot be used: %(why)s.") % {"name": name, "host": host, "why": reason}
+    return f"{said} {advice}"

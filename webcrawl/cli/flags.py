@@ -5,11 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandError
+from django.utils.translation import gettext as _
 
+from crawls.command import spoken
 from crawls.options import DEFAULTS, SPECS, Options, flag
 from crawls.sites import site_file
 from crawls.sites.forms import OptionsForm
 from crawls.terminal import plain
+from crawls.wording import details
 
 MAX_FILE_BYTES = 10 * 1024 * 1024
 # The options that are saved as the text of a file, each with what tells such a text from a path.
@@ -36,9 +39,9 @@ def _argument_settings(name: str) -> dict[str, Any]:
     if isinstance(default, bool):
         return {"help": help_text, "action": "store_true", "default": None}
     if isinstance(default, tuple):
-        return {"help": f"{help_text} Repeatable.", "metavar": spec.value_name, "action": "append"}
+        return {"help": _("%s Repeatable.") % help_text, "metavar": spec.value_name, "action": "append"}
     if default:
-        help_text += f" Default: {default}."
+        help_text += " " + _("Default: %s.") % default
     return {"help": help_text, "metavar": spec.value_name, "type": str.lower if name == "scope" else None}
 
 
@@ -46,7 +49,7 @@ def read_site_file(path: Path) -> site_file.SiteFile:
     try:
         file = site_file.parse(read_text(path, "--config"))
     except ValueError as error:
-        raise CommandError(plain(f"{path}: {error}")) from None
+        raise CommandError(f"{plain(path)}: {spoken(error)}") from None
     for name, sign_of_content in _FILE_OPTIONS.items():
         # It is the file's own text, or a path from the site file's folder.
         written = str(file.values.get(name, ""))
@@ -78,8 +81,8 @@ def given_options(given: dict[str, Any], under: dict[str, Any]) -> dict[str, Any
             place = given["config"]
         else:
             place = f"{given['config']}: {name}"
-        problems.append(f"{place}: {errors[0]}")
-    raise CommandError(plain(" ".join(problems)))
+        problems.append(f"{place}: {spoken(errors[0])}")
+    raise CommandError(spoken(" ".join(problems)))
 
 
 def read_text(path: Path, name: str) -> str:
@@ -91,10 +94,16 @@ def read_text(path: Path, name: str) -> str:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
-        raise CommandError(plain(f"{name}: {path} cannot be read: {error.strerror}.")) from None
+        raise CommandError(f"{name}: {cannot_be_read(path, error)}") from None
     if len(data) > MAX_FILE_BYTES:
-        raise CommandError(f"{name}: the file is over {MAX_FILE_BYTES >> 20} MB.")
+        raise CommandError(f"{name}: " + _("the file is over %d MB.") % (MAX_FILE_BYTES >> 20))
     if data.startswith((_ZIP_START, _OLD_OFFICE_START)):
-        raise CommandError(f"{name}: this is a workbook or an archive. Save it as CSV or plain text.")
+        raise CommandError(f"{name}: " + _("this is a workbook or an archive. Save it as CSV or plain text."))
     _encoding, text = html_to_unicode(None, data)
     return text
+
+
+def cannot_be_read(path: Path, error: OSError) -> str:
+    return plain(
+        _("%(path)s cannot be read: %(why)s.") % {"path": path, "why": details.worded("detail", error.strerror)}
+    )

@@ -8,24 +8,33 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import cache, partial
+from itertools import islice
 
 from django.core.management import CommandError
 from django.db import connection
 from django.db.models import Count
+from django.utils import translation
+from django.utils.translation import gettext as _
 
 from crawls.articles import refreshing
 from crawls.changes import applying, consumers
+from crawls.command import spoken
 from crawls.database import patiently
 from crawls.engine.slice import run_slice
 from crawls.models import Crawl, Worker
 from crawls.reports import crawl_report
+from crawls.reports.broken_links import BrokenLinks
 from crawls.scans import progress, recognising
 from crawls.sites import removal
-from crawls.terminal import plain, progress_bar
+from crawls.storage import link_checks
+from crawls.terminal import progress_bar
+from crawls.web.reasons import joined
 from search import indexer
 from search.backends.base import DiskFull, Elsewhere
 from webcrawl.cli.crawl_log import CrawlLog
 from webcrawl.runtime.supervisor import stop_on_signals
+
+_BROKEN_LINKS_SHOWN = 20
 
 
 def run(crawl: Crawl, log: CrawlLog, write: Callable[[str], None], accept_changes: bool) -> None:
@@ -36,40 +45,43 @@ def run(crawl: Crawl, log: CrawlLog, write: Callable[[str], None], accept_change
     with ThreadPoolExecutor() as pool, progress_bar() as show:
         crawling = pool.submit(_crawl, crawl, stop, accept_changes)
         crawling.add_done_callback(lambda future: crawled.set())
-        indexing = pool.submit(index, stop, crawled)
+        indexing = pool.submit(translation.override(translation.get_language())(index), stop, crawled)
         try:
             for crawl in _watch(crawl, crawling, stop):  # noqa: B020 - the same crawl, read again
                 log.follow(crawl)
                 if not crawl.is_open and crawl.saved_options.get("ocr"):
                     scans = patiently(partial(progress.of, crawl.site_id), stop)
-                    show("scanned pages recognised", scans.done, scans.total)
+                    show(_("scanned pages recognised"), scans.done, scans.total)
                     log.follow_scans(scans.done, scans.total)
                     continue
-                text = f"{crawl.stored:,} stored, {crawl.failed:,} failed, {crawl.rate:.0f} pages/s"
+                figures = {"stored": f"{crawl.stored:,}", "failed": f"{crawl.failed:,}", "rate": crawl.rate}
+                text = _("%(stored)s stored, %(failed)s failed, %(rate).0f pages/s") % figures
                 done = crawl.stored + crawl.failed
                 show(text, done, done + crawl.queued)
             index_problem = indexing.result()
             interrupted = stop.is_set()
         finally:
             stop.set()
-    for line in _summary(crawl, time.monotonic() - log.began):
-        write(plain(line))
-        log.progress(line)
+    seconds = time.monotonic() - log.began
+    for line in _summary(crawl, seconds):
+        write(spoken(line))
+    with translation.override("en"):
+        for line in _summary(crawl, seconds):
+            log.progress(line)
     if index_problem:
         print(index_problem, file=sys.stderr)
     was_recognising = interrupted and recognising.waiting(crawl.site_id).exists()
     if crawl.state in Crawl.ACTIVE or was_recognising:
         raise CommandError(_after_interruption(crawl), returncode=130)
     if crawl.state != Crawl.State.FINISHED:
-        problem = crawl.message or f"The crawl was {crawl.state}."
-        log.write("ERROR", problem)
-        raise CommandError(plain(problem))
+        log.write("ERROR", crawl.message or f"The crawl was {crawl.state}.")
+        raise CommandError(spoken(crawl.message or _("The crawl was %s.") % str(crawl.get_state_display()).lower()))
 
 
 def _after_interruption(crawl: Crawl) -> str:
     if Worker.objects.alive().filter(crawls=True).exists():
-        return f"Interrupted here, but the running server carries on. Stop it at {crawl.get_absolute_url()}"
-    return "Interrupted. The same command carries on from here."
+        return _("Interrupted here, but the running server carries on. Stop it at %s") % crawl.get_absolute_url()
+    return _("Interrupted. The same command carries on from here.")
 
 
 def _watch(crawl: Crawl, crawling: "Future[None]", stop: threading.Event) -> Iterator[Crawl]:
@@ -79,19 +91,13 @@ def _watch(crawl: Crawl, crawling: "Future[None]", stop: threading.Event) -> Ite
         try:
             yield patiently(partial(Crawl.objects.get, pk=crawl.pk), stop)
         except Crawl.DoesNotExist:
-            raise CommandError("The crawl was deleted.") from None
+            raise CommandError(_("The crawl was deleted.")) from None
     crawling.result()
 
 
 def _crawl(crawl: Crawl, stop: threading.Event, accept_changes: bool) -> None:
-    def work() -> bool:
-        if not run_slice(crawl.pk, stop, on_pages=lambda: None, shared=False):
-            stop.wait(0.2)
-        return Crawl.objects.filter(pk=crawl.pk, state__in=Crawl.ACTIVE).exists()
-
     try:
-        while patiently(work, stop) and not stop.is_set():
-            pass
+        _work_until_it_ends(crawl, stop)
         if accept_changes and not stop.is_set():
             # Only this crawl's. It may hold none, while an import beside it holds some.
             with suppress(applying.Stale):
@@ -101,9 +107,21 @@ def _crawl(crawl: Crawl, stop: threading.Event, accept_changes: bool) -> None:
             pass
         while not stop.is_set() and patiently(partial(refreshing.refresh_some, crawl.site_id), stop):
             pass
+        if check := patiently(partial(link_checks.of, crawl), stop):
+            _work_until_it_ends(check, stop)
         _recognise(crawl, stop)
     finally:
         connection.close()
+
+
+def _work_until_it_ends(crawl: Crawl, stop: threading.Event) -> None:
+    def work() -> bool:
+        if not run_slice(crawl.pk, stop, on_pages=lambda: None, shared=False):
+            stop.wait(0.2)
+        return Crawl.objects.filter(pk=crawl.pk, state__in=Crawl.ACTIVE).exists()
+
+    while patiently(work, stop) and not stop.is_set():
+        pass
 
 
 def _recognise(crawl: Crawl, stop: threading.Event) -> None:
@@ -153,27 +171,44 @@ def index(stop: threading.Event, crawled: threading.Event) -> str:
         while not patiently(work, stop) and not stop.wait(0.1):
             pass
     except Elsewhere as error:
-        return f"The pages are stored, but not yet searchable. {error}"
+        return _("The pages are stored, but not yet searchable. %s") % error
     finally:
         connection.close()
     return ""
 
 
 def _summary(crawl: Crawl, seconds: float) -> Iterator[str]:
-    state = "Stopped" if crawl.state in Crawl.ACTIVE else crawl.get_state_display()
-    rate = f" ({crawl.stored / seconds:.1f} pages/s)" if crawl.state == Crawl.State.FINISHED else ""
-    yield f"{state}: {crawl.stored:,} pages in {seconds:.1f} s{rate}, {crawl.failed:,} failed"
+    is_finished = crawl.state == Crawl.State.FINISHED
+    yield _("%(state)s: %(pages)s pages in %(seconds).1f s%(rate)s, %(failed)s failed") % {
+        "state": _("Stopped") if crawl.state in Crawl.ACTIVE else crawl.get_state_display(),
+        "pages": f"{crawl.stored:,}",
+        "seconds": seconds,
+        "rate": _(" (%.1f pages/s)") % (crawl.stored / seconds) if is_finished else "",
+        "failed": f"{crawl.failed:,}",
+    }
     yield from (f"{count.number:>9,}  {count.label}" for count in crawl_report.outcomes(crawl))
     if crawl.site.crawls.filter(pk__lt=crawl.pk).exists():
-        yield "{new:,} new, {changed:,} changed, {removed:,} removed".format(**crawl_report.changes(crawl))
+        changes = {name: f"{count:,}" for name, count in crawl_report.changes(crawl).items()}
+        yield _("%(new)s new, %(changed)s changed, %(removed)s removed") % changes
     if crawl.held:
-        yield f"Changes are held, and the old pages stay searchable. {crawl.held}"
-        yield "Accept or discard them on the site's page, or crawl again with --accept-changes."
+        yield joined(_("Changes are held, and the old pages stay searchable."), crawl.held)
+        yield _("Accept or discard them on the site's page, or crawl again with --accept-changes.")
     for kind, number in crawl.site.records.order_by("kind").values_list("kind").annotate(Count("pk")):
-        yield f"{number:>9,}  records of kind “{kind}”; `export --records` writes them"
+        yield f"{number:>9,}  " + _("records of kind “%s”; `export --records` writes them") % kind
     yield from crawl_report.notes(crawl)
     if crawl.saved_options.get("ocr") and (scans := progress.of(crawl.site_id)).total:
-        yield f"Scanned pages and pictures recognised: {scans.done:,} of {scans.total:,}"
+        figures = {"done": f"{scans.done:,}", "total": f"{scans.total:,}"}
+        yield _("Scanned pages and pictures recognised: %(done)s of %(total)s") % figures
         yield from scans.problems
-    if crawl.state == Crawl.State.FINISHED and crawl.message:
+    if is_finished and crawl.saved_options.get("check_links") and not crawl.is_partial:
+        yield from _broken_links(crawl)
+    if is_finished and crawl.message:
         yield crawl.message
+
+
+def _broken_links(crawl: Crawl) -> Iterator[str]:
+    broken = BrokenLinks(crawl)
+    said = _("Broken links: %(count)s. The site's report has them all: %(path)s")
+    yield said % {"count": f"{broken.count():,}", "path": f"{crawl.site.get_absolute_url()}report/"}
+    for row in islice(broken.rows(), _BROKEN_LINKS_SHOWN):
+        yield joined(" ", row["linked_from"], "→", row["url"], "—", row["problem"])

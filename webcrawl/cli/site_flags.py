@@ -5,14 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 from django.core.management import CommandError
+from django.utils.translation import gettext as _
 
+from crawls.command import spoken
 from crawls.models import Site
 from crawls.options import SPECS, Options, defaults_for, flag
 from crawls.sites import audiences, credentials, saving
 from crawls.sites.audiences import Audience
 from crawls.sites.edits import Edit, Refused
 from crawls.sites.site_file import SiteFile
-from crawls.terminal import plain
 from webcrawl.cli import flags
 
 # What a site keeps when it is crawled again by its address, with flags alone.
@@ -33,8 +34,9 @@ def save(given: dict[str, Any], typed_urls: list[str], say: Callable[[str], None
     if file:
         flags_give_access = given["public"] or given["group"]
         if site and file.widens(site) and not flags_give_access:
-            say(f"{given['config']} would let more people search the site, so its access stays: {audiences.of(site)}.")
-            say("Widen it with --public or --group, or in the site's options.")
+            said = _("%(file)s would let more people search the site, so its access stays: %(access)s.")
+            say(said % {"file": given["config"], "access": audiences.of(site)})
+            say(_("Widen it with --public or --group, or in the site's options."))
             file = file.without_access()
         edit = replace(file.edit(options), start_urls=file.start_urls or None)
     elif given["site"] or (site and given.get("new_only")):
@@ -52,9 +54,9 @@ def save(given: dict[str, Any], typed_urls: list[str], say: Callable[[str], None
         saved = saving.apply(site, edit, None)
     except Refused as refusal:
         prefix = _REFUSAL_PREFIXES.get(refusal.key, f"{flag(refusal.key)}: ")
-        raise CommandError(plain(prefix + str(refusal))) from None
+        raise CommandError(prefix + spoken(refusal)) from None
     for difference in saved.differences:
-        say(f"Changed in “{saved.site.name}”: {difference}")
+        say(_("Changed in “%(site)s”: %(difference)s") % {"site": saved.site.name, "difference": difference})
     return saved.site
 
 
@@ -66,21 +68,23 @@ def _find_site(
     if name is not None:
         if site := live.named(name).first():
             return site
-        raise CommandError(plain(f"--site: no site is called “{name}”. The `sites` command lists them."))
+        raise CommandError(spoken(_("--site: no site is called “%s”. The `sites` command lists them.") % name))
     start_urls = file.start_urls if file else typed_urls
     if not start_urls:
-        raise CommandError("Give a start URL, as in: crawl example.com, or a saved site with --site.")
+        raise CommandError(_("Give a start URL, as in: crawl example.com, or a saved site with --site."))
     site = live.filter(uuid=file.uuid).first() if file and file.uuid else None
     if site:
         if site.key == Site.key_of(start_urls):
             return site
         # It may be a copy that was edited for another site, which must not get this one's password.
-        problem = f"--config: this is the file of the site “{site.name}”, but with other start URLs."
-        advice = f"Add --site {site.pk} to give them to that site, or remove the file's id and name to make another."
-        raise CommandError(plain(f"{problem} {advice}"))
+        problem = _("--config: this is the file of the site “%s”, but with other start URLs.") % site.name
+        advice = (
+            _("Add --site %d to give them to that site, or remove the file's id and name to make another.") % site.pk
+        )
+        raise CommandError(spoken(f"{problem} {advice}"))
     found = list(live.at(start_urls)[:2])
     if len(found) > 1:
-        say(f"Several sites have this address. This is the oldest, “{found[0].name}”; --site chooses another.")
+        say(_("Several sites have this address. This is the oldest, “%s”; --site chooses another.") % found[0].name)
     return found[0] if found else None
 
 
@@ -90,14 +94,14 @@ def _unset_options(typed_names: list[str], usual: Options) -> dict[str, Any]:
     for typed in typed_names:
         name = typed.lstrip("-").lower().replace("-", "_")
         if name not in SPECS:
-            raise CommandError(plain(f"--unset: “{typed}” is not an option. Name one as in: --unset max-pages"))
+            raise CommandError(spoken(_("--unset: “%s” is not an option. Name one as in: --unset max-pages") % typed))
         defaults[name] = getattr(usual, name)
     return defaults
 
 
 def _audience(given: dict[str, Any]) -> Audience | None:
     if given["public"] and given["group"]:
-        raise CommandError("Give either --public or --group, not both.")
+        raise CommandError(_("Give either --public or --group, not both."))
     if given["group"]:
         return Audience(Site.Access.GROUPS.value, frozenset(given["group"]))
     return audiences.EVERYONE if given["public"] else None

@@ -100,6 +100,16 @@ def is_labelled_dateline(line: Line) -> bool:
     return not line.linked > 0.5 and is_dateline(line) and bool(ANY_LABEL.search(line.text))
 
 
+def has_one_byline(lines: Sequence[Line], headline: int, text: Sequence[int]) -> bool:
+    """Then it is a notice, even if it is mostly links. A listing has no day of publication, or one for each row."""
+    if lines[headline].links:
+        return False
+    below = [number for number in sorted({headline + 1, *text}) if headline < number < len(lines)]
+    if not below or lines[below[0]].links or not PUBLISHING_LABEL.search(lines[below[0]].text):
+        return False
+    return [number for number in below if is_dateline(lines[number], may_link=True)] == below[:1]
+
+
 def in_time_tag(box: Box) -> date | None:
     """From the first `time` in the box that is not in a sidebar or among the comments."""
     for node in box.node.css("time[datetime]")[:10]:

@@ -104,6 +104,8 @@ def _guess(page: Outline, head: Head, shared: TemplateLines, keeps_lists: bool =
     written = text.one_line("\n".join(page.lines[each].text for each in headline_lines))
     # Sphinx and others end a heading with a sign that links to it.
     written = written.rstrip("¶#🔗 ") if headline_lines and page.lines[headline_lines[-1]].links else written
+    if body.is_listing and headline_lines and dates.has_one_byline(page.lines, headline_lines[-1], body.lines):
+        body = body._replace(is_listing=False)
     published = head.published
     if not body.is_listing:
         text_end = body.lines[-1] + 1 if body.lines else 0

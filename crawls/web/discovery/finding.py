@@ -63,6 +63,9 @@ def in_page(
     found: dict[int, Link] = {}
     for link in chain(list_pages, plain, guessed, scripts):
         found.setdefault(link.key, link)
+    if place.policy.notes_pictures:
+        shown = (link for link in place.resolve(page_links.picture_sources(tree)) if link.outcome != Outcome.EXCLUDED)
+        found |= {picture.key: picture for picture in (links.to_shown_picture(link.url) for link in shown)}
     if place.policy.avoids_sign_out:
         for link in place.resolve(page_links.sign_out_hrefs(tree)):
             found[link.key] = link._replace(outcome=Outcome.EXCLUDED, reason=Why.SIGNS_OUT())

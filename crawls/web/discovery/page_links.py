@@ -58,6 +58,10 @@ def hrefs(tree: LexborHTMLParser) -> Iterator[str]:
         yield from script_links.handler_targets(attrs.sget("onclick"))
 
 
+def picture_sources(tree: LexborHTMLParser) -> Iterator[str]:
+    return (picture.attrs.sget("data-src") or picture.attrs.sget("src") for picture in tree.tags("img"))
+
+
 def in_data_attributes(tree: LexborHTMLParser) -> Iterator[str]:
     """Where a script may send a click on a row. What a button has there may be an action, so it is left alone."""
     for node in tree.css(",".join(f"[{name}]" for name in _DATA_ATTRIBUTES)):

@@ -2,7 +2,7 @@
 
 import re
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawls.web import urls
 from crawls.web.markup import decoding, text
@@ -25,15 +25,34 @@ def of(url: str, html: str, ignored_params: frozenset[str]) -> set[tuple[int, st
     """The key of each page that it links to, with the link's text. A link to a part of a page names only that part."""
     worker.allow_time_for(len(html))
     tree = text.parse(html)
-    encoding = decoding.declared_encoding(html)
-    base_tag = tree.css_first("base[href]")
-    base = (base_tag and urls.resolve(url, base_tag.attrs.sget("href"), encoding)) or url
+    encoding, base = _encoding_and_base(tree, url, html)
     found = set()
     for link in tree.css("a[href]:not([href*='#'])")[:_MOST_LINKS]:
         said = _text(link)
         if _names_a_page(said) and (target := urls.resolve(base, link.attrs.sget("href"), encoding)):
             found.add((urls.request_key(target, ignored_params), said))
     return found
+
+
+def of_every_link(url: str, html: str) -> dict[str, str]:
+    """By the address of each link and picture, its first words, whatever they are."""
+    worker.allow_time_for(len(html))
+    tree = text.parse(html)
+    encoding, base = _encoding_and_base(tree, url, html)
+    found: dict[str, str] = {}
+    for node in tree.css("a[href],img"):
+        attrs = node.attrs
+        written = attrs.sget("href") or attrs.sget("data-src") or attrs.sget("src")
+        said = _text(node) if node.tag == "a" else text.one_line(attrs.sget("alt"))
+        if said and (target := urls.resolve(base, written, encoding)):
+            found.setdefault(target, said[: 2 * _LONGEST])
+    return found
+
+
+def _encoding_and_base(tree: LexborHTMLParser, url: str, html: str) -> tuple[str, str]:
+    encoding = decoding.declared_encoding(html)
+    base_tag = tree.css_first("base[href]")
+    return encoding, (base_tag and urls.resolve(url, base_tag.attrs.sget("href"), encoding)) or url
 
 
 def _text(link: LexborNode) -> str:

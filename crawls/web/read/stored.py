@@ -1,9 +1,13 @@
-"""Reading a stored page again, with no new request. Both functions run in a child process."""
+"""Reading a stored page again, with no new request. Each function runs in a child process."""
+
+from dataclasses import replace
 
 from crawls.web.article import describing, finding
+from crawls.web.links import LinkPolicy
+from crawls.web.markup import decoding
 from crawls.web.read import html_page
 from crawls.web.sandbox import worker
-from crawls.web.types import Article, Recipe, StoredPage
+from crawls.web.types import Article, Recipe, Source, StoredPage
 
 
 def article(page: StoredPage, recipe: Recipe) -> Article:
@@ -24,3 +28,13 @@ def as_markdown(page: StoredPage, recipe: Recipe) -> str:
         return markdown.of_text(page.title, page.puredata)
     tree, head = html_page.parse_stored(page)
     return markdown.of_html(tree, finding.find(tree, head, recipe), head)
+
+
+def link_keys(url: str, html: str, policy: LinkPolicy) -> set[int]:
+    """Those that a crawl would find on the page, if it followed them."""
+    source = Source(url, html.encode(errors="replace"), "text/html; charset=utf-8")
+    worker.allow_time_for(len(html))
+    reading = html_page.read(
+        source, html, "text/html", decoding.declared_encoding(html), replace(policy, ignore_robots=True)
+    )
+    return {link.key for link in reading.links}

@@ -88,6 +88,8 @@ def start_early() -> None:
 class Limits:
     seconds: float = 4
     megabytes: int = 512
+    # Documents have limits of their own, and a reason must name the right one.
+    are_for_documents: bool = False
 
     def run_if_spare(self, function: Callable[..., T], *args: object) -> T:
         """As `run`, for work that anyone can ask for. It leaves a child to other work, and does not wait long."""
@@ -114,8 +116,9 @@ class Limits:
         if not isinstance(answer, _Died):
             return cast(T, answer)
         if answer.status == -signal.SIGPROF:
-            raise NoPage(Outcome.TOO_COMPLEX, Why.OVER_TIME_LIMIT())
+            over_time = Why.DOCUMENT_OVER_TIME_LIMIT if self.are_for_documents else Why.OVER_TIME_LIMIT
+            raise NoPage(Outcome.TOO_COMPLEX, over_time())
         if answer.status in (-signal.SIGKILL, -signal.SIGTERM, -signal.SIGINT):
             raise NoPage(Outcome.ERROR, Why.READING_KILLED(), transient=True)
-        reason = Why.OVER_MEMORY_LIMIT(megabytes=self.megabytes)
-        raise NoPage(Outcome.TOO_COMPLEX, reason)
+        over_memory = Why.DOCUMENT_OVER_MEMORY_LIMIT if self.are_for_documents else Why.OVER_MEMORY_LIMIT
+        raise NoPage(Outcome.TOO_COMPLEX, over_memory(megabytes=self.megabytes))

@@ -10,7 +10,7 @@ from filelock import Timeout
 
 from search.backends.base import Backend, Busy, Hits, IndexNames, Meaning, Writer
 from search.backends.document import Document
-from search.backends.tantivy import articles, checksums, index, store, vocabulary
+from search.backends.tantivy import articles, checksums, filtering, index, store, vocabulary
 from search.backends.tantivy.documents import to_tantivy
 from search.backends.tantivy.finding import Search
 from search.query import questions
@@ -59,6 +59,9 @@ class TantivyBackend(Backend):
 
     def lacking(self, query: Query, page_id: int) -> list[str] | None:
         return _answer(lambda searcher: index.lacking(searcher, query, page_id), nothing=None)
+
+    def failed_filters(self, filters: Filters, page_id: int) -> list[str]:
+        return _answer(lambda searcher: filtering.failed_by(searcher, filters, page_id), nothing=[])
 
     def count_pages(self, terms: Sequence[Term], sites: Sequence[int]) -> list[int]:
         return _answer(lambda searcher: vocabulary.count_pages(searcher, terms, sites), nothing=[0] * len(terms))

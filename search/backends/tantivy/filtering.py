@@ -7,7 +7,7 @@ from typing import Any
 from tantivy import FieldType, Query, Searcher
 
 from search.backends.tantivy.documents import SCHEMA
-from search.backends.tantivy.matching import all_of, has_value, on_sites
+from search.backends.tantivy.matching import all_of, count, has_value, on_sites
 from search.query import cost
 from search.query.filters import FACETS, FILTERS, Comparison, Filter, Filters
 
@@ -21,6 +21,12 @@ def limits(sites: Sequence[int], filters: Filters) -> dict[str, Query]:
     """What a page must pass besides the query, by the name of each filter."""
     chosen = {name: _passing(FILTERS[name], value) for name, value in filters.chosen().items()}
     return {"visible sites": on_sites(sites), **chosen}
+
+
+def failed_by(searcher: Searcher, filters: Filters, page_id: int) -> list[str]:
+    itself = has_value("id", page_id)
+    passing = {name: _passing(FILTERS[name], value) for name, value in filters.chosen().items()}
+    return [name for name, limit in passing.items() if not count(searcher, all_of([itself, limit]))]
 
 
 def _passing(declaration: Filter, value: Any) -> Query:

@@ -1,27 +1,33 @@
 from contextlib import suppress
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError
+from django.core.management import CommandError
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from filelock import Timeout
 
-from crawls.terminal import plain, progress_bar
+from crawls import command
+from crawls.command import spoken
+from crawls.terminal import progress_bar
 from search.backends.base import Elsewhere
 from search.meaning import model
 
 
-class Command(BaseCommand):
-    help = "Make the vectors that search by meaning still lacks. A running server does this in the background."
-    requires_system_checks = ()
+class Command(command.Command):
+    help = gettext_noop(
+        "Make the vectors that search by meaning still lacks. A running server does this in the background."
+    )
 
     def handle(self, *args: Any, **options: Any) -> None:
         if not model.is_set():
-            raise CommandError("Set WEBCRAWL_EMBEDDING_MODEL to a model on the Hugging Face hub, or to a folder.")
+            raise CommandError(_("Set WEBCRAWL_EMBEDDING_MODEL to a model on the Hugging Face hub, or to a folder."))
         try:
             model.check_extra()
             pages, passages = _catch_up()
         except (model.Unavailable, Elsewhere) as error:
-            raise CommandError(plain(error)) from None
-        self.stdout.write(f"The vectors are complete, with {passages:,} passages of {pages:,} pages.")
+            raise CommandError(spoken(error)) from None
+        said = _("The vectors are complete, with %(passages)s passages of %(pages)s pages.")
+        self.stdout.write(said % {"passages": f"{passages:,}", "pages": f"{pages:,}"})
 
 
 def _catch_up() -> tuple[int, int]:
@@ -37,7 +43,7 @@ def _catch_up() -> tuple[int, int]:
         while has_work:
             waiting = embedding.pages_waiting()
             most_waiting = max(most_waiting, waiting)
-            show("pages", most_waiting - waiting, most_waiting)
+            show(_("pages"), most_waiting - waiting, most_waiting)
             # The server is doing a step, and the two take turns.
             with suppress(Timeout):
                 has_work = embedding.embed_some()

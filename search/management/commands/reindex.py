@@ -1,17 +1,19 @@
 import threading
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError
+from django.core.management import CommandError
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
+from crawls import command
 from crawls.terminal import progress_bar
 from search import indexer
 from search.backends.base import Busy, Damaged, DiskFull, Elsewhere
 from search.meaning import subscription
 
 
-class Command(BaseCommand):
-    help = "Rebuild the search index from the stored pages, while searches and crawls go on."
-    requires_system_checks = ()
+class Command(command.Command):
+    help = gettext_noop("Rebuild the search index from the stored pages, while searches and crawls go on.")
 
     def handle(self, *args: Any, **options: Any) -> None:
         indexer.claim()
@@ -20,10 +22,10 @@ class Command(BaseCommand):
         never = threading.Event()
         try:
             with progress_bar() as show:
-                count = indexer.rebuild(never, lambda done, total: show("pages", done, total))
+                count = indexer.rebuild(never, lambda done, total: show(_("pages"), done, total))
             indexer.update(never, indexer.is_caught_up)
         except Busy:
-            raise CommandError("The index is already being rebuilt.") from None
+            raise CommandError(_("The index is already being rebuilt.")) from None
         except (Elsewhere, Damaged, DiskFull) as error:
             raise CommandError(str(error)) from None
-        self.stdout.write(f"The index is rebuilt, with {count:,} pages.")
+        self.stdout.write(_("The index is rebuilt, with %s pages.") % f"{count:,}")

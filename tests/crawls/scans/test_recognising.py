@@ -88,7 +88,7 @@ def test_scans_are_read_behind_the_crawl_and_only_once(serve, client, admin, rec
     update_index()
     assert (first.state, first.message, found("封面文字"), found("校车线路")) == ("finished", "", ["a.pdf"], [])
     waiting = client.get(first.get_absolute_url()).text
-    assert "recognised: 0 of 1" in waiting and "hx-trigger" in waiting
+    assert "recognised: 0 of 1" in waiting and "data-live" in waiting
 
     work_off()
     [result] = search("校车线路 twelve").items

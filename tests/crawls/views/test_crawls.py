@@ -91,4 +91,4 @@ def test_the_list_of_sites_counts_the_pages_kept_through_an_outage(client, crawl
     crawl(site.url)
     site.routes["/a"] = Reply(status=500)
     assert crawl(site.url, retries=0).stored == 1
-    assert '<td class="number">2</td>' in client.get("/sites/").text
+    assert 'data-label="Pages">2</td>' in client.get("/sites/").text

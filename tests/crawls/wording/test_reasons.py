@@ -35,7 +35,8 @@ def in_chinese(reason):
 def test_every_reason_can_be_shown_in_chinese():
     shown = [in_chinese(example(member)) for member in Why]
     assert [text for text in shown if re.search(r"\b(?!apt|pip|install)[a-z]+ [a-z]+\b", text)] == []
-    assert len(set(shown)) == len(Why.__members__) > 130
+    # Two read alike, because a server's own phrase, such as "Not Found", is left out.
+    assert len(set(shown)) + 1 == len(Why.__members__) > 130
 
 
 def test_a_reason_without_a_code_is_shown_as_it_would_be_with_one():
@@ -94,14 +95,14 @@ def test_sql_gets_english_and_the_code_while_a_reader_gets_their_language(client
     assert url_in(visit(done, "/old").reason) == url_in(stored[0]) == f"{site.origin}/new"
     listed = client.get(f"/api/crawls/{done.pk}/visits", headers=CHINESE).json()["items"]
     assert "The server answered 404 Not Found." in [each["reason"] for each in listed]
-    assert "服务器返回 404 Not Found" in client.get(f"/crawls/{done.pk}/visits/", headers=CHINESE).text
+    assert "服务器返回 404。" in client.get(f"/crawls/{done.pk}/visits/", headers=CHINESE).text
 
 
 def test_version_1s_rows_are_still_shown_in_chinese(client, admin, serve):
     done = crawl(serve({"/": page("", "/gone")}).url)
     Visit.objects.update(reason_code=None)
     assert visit(done, "/gone").reason.code == reasons.UNCODED
-    assert "服务器返回 404 Not Found" in client.get(f"/crawls/{done.pk}/visits/", headers=CHINESE).text
+    assert "服务器返回 404。" in client.get(f"/crawls/{done.pk}/visits/", headers=CHINESE).text
 
 
 def test_a_saved_code_follows_its_reason(db, serve):

@@ -10,6 +10,7 @@ from webcrawl.models import Token
 @pytest.fixture(autouse=True)
 def no_earlier_searches():
     keeping._waiting.clear()
+    keeping._recent.clear()
 
 
 @pytest.fixture

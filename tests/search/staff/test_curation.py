@@ -114,3 +114,15 @@ def test_only_staff_tune_and_only_within_the_sites_that_they_may_search(api, cli
     for kind in ("synonyms", "pins", "hidden-pages", "weights", "collections"):
         api("get", kind, status=403, user=crawler)
         assert client.get(f"/portal/{kind}/").status_code == 403
+
+
+def test_an_address_that_two_sites_have_is_hidden_and_shown_again_in_both(api):
+    first, second = add_pages({"a": "tea"}), site("other.test")
+    twin = Page.objects.get()
+    twin.pk, twin.site = None, second
+    twin.save()
+    hidden = api("post", "hidden-pages", url=f"http://{first.name}/a")
+    assert api("patch", f"hidden-pages/{hidden['id']}", url=hidden["url"]) == hidden
+    assert len(api("get", "hidden-pages")["items"]) == 2
+    api("delete", f"hidden-pages/{hidden['id']}", status=204)
+    assert api("get", "hidden-pages")["items"] == []

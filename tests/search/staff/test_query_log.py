@@ -24,10 +24,16 @@ def table(client, name):
 
 def test_the_report_has_what_was_frequent_failed_and_not_opened(client):
     for typed in ("Tea", "tea ", "ＴＥＡ", "black", "=coffee", "green coffee"):
-        ticket = re.search('data-ticket="(.*?)"', client.get("/", {"q": typed}).text)[1]
+        ticket = re.search('data-ticket="(.*?)"', client.get("/", {"q": typed}, HTTP_USER_AGENT=ascii(typed)).text)[1]
         for _ in range(2 if typed == "black" else 0):
             client.post("/opened", {"ticket": ticket, "page": Page.objects.latest("pk").pk})
-    for uncounted in ("/?q=tea&page=2", "/?q=tea&type=pdf", "/api/search?q=te&prefix=true", "/suggest?q=te"):
+    for uncounted in (
+        "/?q=tea&page=2",
+        "/?q=tea&type=pdf",
+        "/?q=tea&collection=none",
+        "/api/search?q=te&prefix=true",
+        "/suggest?q=te",
+    ):
         client.get(uncounted)
     client.post("/opened", {"ticket": "forged", "page": 1})
     assert table(client, "nothing") == {"'=coffee": [1, 1, 0, 0], "green coffee": [1, 1, 0, 0]}
@@ -59,3 +65,16 @@ def test_the_log_is_pruned_emptied_and_turned_off(client, settings):
     Portal.objects.update_or_create(pk=1, defaults={"keeps_log": False})
     client.get("/?q=tea")
     assert table(client, "frequent") == {}
+
+
+def test_tabs_pages_and_reloads_are_one_search_and_the_reports_own_links_are_none(client, api):
+    empty = Site.objects.create(name="empty.test", start_urls=["http://empty.test/"])
+    api("post", "collections", name="Empty", sites=[empty.pk])
+    for more in ("&collection=Empty", "", "", "&order=date", "&all=", "&type=html"):
+        shown = client.get(f"/?q=green{more}").text
+    ticket = re.search('data-ticket="(.*?)"', shown)[1]
+    for page in Page.objects.all():
+        client.post("/opened", {"ticket": ticket, "page": page.pk})
+    client.get("/?q=coffee", headers={"Referer": "http://testserver/portal/queries/?days=7"})
+    assert table(client, "frequent") == {"green": [1, 0, 0, 1]}
+    assert "docs.test/b" not in client.get("/portal/queries/").text

@@ -83,3 +83,29 @@ def test_a_pasted_list_may_have_spaces_and_a_workbook_is_named_as_such(staff, cl
     assert (Synonyms.objects.get().words, "Line 2: " in said.text) == (["校车", "班车"], True)
     workbook = SimpleUploadedFile("a.xlsx", files.xlsx("a"))
     assert "Save the list as CSV" in client.post("/portal/synonyms/", {"add-list": "", "file": workbook}).text
+
+
+def test_a_word_with_synonyms_leaves_the_others_open_to_correction(pages):
+    assert search("班车 yelow").suggestion == "班车 yellow"
+
+
+@pytest.mark.parametrize(("word", "typed"), [("wifi", "Wi-Fi"), ("e-mail", "email")])
+def test_a_hyphen_makes_no_other_word(pages, api, word, typed):
+    api("post", "synonyms", words=[word, "yellow"])
+    assert found(typed) == ["school"]
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        "序号,词,同义词\n1,宿舍,寝室,dorm\n2,110,报警",
+        "1. 宿舍，寝室，dorm\n2) 110，报警",
+        "1、宿舍，寝室，dorm\n2、110，报警",
+        '宿舍,"寝室, dorm"\n110,报警',
+        "宿舍：寝室、dorm\n110 报警",
+        "- 宿舍 寝室 dorm\n- 110 = 报警",
+    ],
+)
+def test_numbering_colons_and_shared_cells_give_the_same_groups(staff, client, pasted):
+    client.post("/portal/synonyms/", {"add-list": "", "pasted": pasted})
+    assert sorted(Synonyms.objects.values_list("words", flat=True)) == [["110", "报警"], ["宿舍", "寝室", "dorm"]]

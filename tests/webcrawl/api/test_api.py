@@ -82,7 +82,7 @@ def test_the_embedded_box_searches_from_a_named_origin_only(product, serve, brow
         tab.goto(host.url + "box")
         tab.fill("input", "绿茶")
         tab.keyboard.press("Enter")
-        tab.get_by_text(expected).wait_for()
+        tab.get_by_text(expected).last.wait_for()
 
 
 def test_the_embedded_box_says_when_it_corrects_a_query(product, serve, browser):
@@ -96,7 +96,7 @@ def test_the_embedded_box_says_when_it_corrects_a_query(product, serve, browser)
     tab.keyboard.press("Enter")
     tab.get_by_text("These are the results for “green”.").wait_for()
     tab.get_by_role("button", name="Search as typed").press("Enter")
-    tab.get_by_text("Nothing was found.").wait_for()
+    tab.get_by_text("Nothing was found.").last.wait_for()
     tab.get_by_role("button", name="green").click()
     tab.get_by_role("link", name="Tea").wait_for()
     assert tab.input_value("input") == "green"

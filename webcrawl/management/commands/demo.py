@@ -4,6 +4,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
 from crawls import control
 from crawls.engine import wake
 from crawls.models import Site
@@ -21,7 +24,7 @@ class _Handler(SimpleHTTPRequestHandler):
 
 
 class Command(serve.Command):
-    help = "Serve a small bundled site on this machine, crawl it, and leave the product running."
+    help = gettext_noop("Serve a small bundled site on this machine, crawl it, and leave the product running.")
 
     def announce(self) -> None:
         server = ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, directory=str(_FOLDER)))
@@ -35,5 +38,5 @@ class Command(serve.Command):
         crawl, _is_new = control.start(site)
         wake.crawl(crawl.pk)
         super().announce()
-        self.stdout.write("The demo site is being crawled. Search for 图书馆, 绿茶 or opening hours.")
+        self.stdout.write(_("The demo site is being crawled. Search for 图书馆, 绿茶 or opening hours."))
         self.stdout.flush()

@@ -3,24 +3,28 @@ import socket
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError
+from django.core.management import CommandError
 from django.db import connection
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
-from crawls import control
+from crawls import command, control
 from crawls.models import Crawl
+from crawls.wording import details
 from search import indexer
 from search.meaning import model, subscription
 from webcrawl import accounts
 from webcrawl.runtime.supervisor import supervise
 
 
-class Command(BaseCommand):
-    help = "Start the web server, a crawl worker, the index worker and the clock. Ctrl-C stops them all."
-    requires_system_checks = ()
+class Command(command.Command):
+    help = gettext_noop("Start the web server, a crawl worker, the index worker and the clock. Ctrl-C stops them all.")
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets other machines in (default: %(default)s)")
-        parser.add_argument("--port", default=8000, type=int, help="0 takes any free one (default: %(default)s)")
+        parser.add_argument(
+            "--host", default="127.0.0.1", help=_("0.0.0.0 lets other machines in (default: %(default)s)")
+        )
+        parser.add_argument("--port", default=8000, type=int, help=_("0 takes any free one (default: %(default)s)"))
 
     def handle(self, *args: Any, **options: Any) -> None:
         host, port = options["host"].strip("[]"), options["port"]
@@ -41,10 +45,11 @@ class Command(BaseCommand):
         supervise(roles, self.announce)
 
     def announce(self) -> None:
-        self.stdout.write(f"Webcrawl is at {accounts.address()}/  (Ctrl-C stops it)")
+        self.stdout.write(_("Webcrawl is at %s/  (Ctrl-C stops it)") % accounts.address())
         admin = accounts.first_admin()
         if not admin.has_usable_password():
-            self.stdout.write(f"Sign in as “{admin.username}” with this one-time link: {accounts.link_for(admin)}")
+            said = _("Sign in as “%(name)s” with this one-time link: %(link)s")
+            self.stdout.write(said % {"name": admin.username, "link": accounts.link_for(admin)})
         self.stdout.flush()
         connection.close()
 
@@ -54,7 +59,10 @@ def _listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=family)
     except (OSError, OverflowError) as error:
-        raise CommandError(f"Cannot listen on {host}:{port} ({error}). Try another --port or --host.") from None
+        said = _("Cannot listen on %(address)s (%(error)s). Try another --port or --host.")
+        raise CommandError(
+            said % {"address": f"{host}:{port}", "error": details.worded("detail", str(error))}
+        ) from None
 
 
 def _as_in_url(host: str) -> str:

@@ -2,21 +2,23 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management import BaseCommand
 from django.db.models import Count
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
+from crawls import command
 from crawls.models import Page, Site
+from crawls.options import schedules
 from crawls.sites import audiences
 from crawls.terminal import json_line, plain
 from crawls.web import urls
 
 
-class Command(BaseCommand):
-    help = "List the sites, with their numbers, names, addresses, pages and access."
-    requires_system_checks = ()
+class Command(command.Command):
+    help = gettext_noop("List the sites, with their numbers, names, addresses, pages and access.")
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--json", action="store_true", help="Write one JSON list.")
+        parser.add_argument("--json", action="store_true", help=_("Write one JSON list."))
 
     def handle(self, *args: Any, **options: Any) -> None:
         sites = list(Site.objects.live().order_by("pk").prefetch_related("groups"))
@@ -26,7 +28,7 @@ class Command(BaseCommand):
             sys.stdout.buffer.write(json_line(listed))
             return
         if not sites:
-            self.stderr.write("There are no sites yet. Crawling an address makes one.", str)
+            self.stderr.write(_("There are no sites yet. Crawling an address makes one."), str)
         for site in sites:
             for line in _as_lines(site, page_counts.get(site.pk, 0)):
                 self.stdout.write(plain(line))
@@ -36,14 +38,14 @@ def _as_lines(site: Site, pages: int) -> list[str]:
     first_url, *other_urls = site.start_urls
     address = urls.readable(first_url)
     if other_urls:
-        address += f" and {len(other_urls):,} more"
-    facts = [f"{pages:,} pages", str(audiences.of(site))]
+        address += " " + _("and %s more") % f"{len(other_urls):,}"
+    facts = [_("%s pages") % f"{pages:,}", str(audiences.of(site))]
     if schedule := site.saved_options.get("schedule"):
-        facts.append(schedule)
+        facts.append(schedules.worded(schedule))
     if schedule := site.saved_options.get("new_only_schedule"):
-        facts.append(f"new pages {schedule}")
+        facts.append(_("new pages %s") % schedules.worded(schedule))
     if site.secrets:
-        facts.append("saved credentials")
+        facts.append(_("saved credentials"))
     return [f"{site.pk:>4}  {site.name}", f"      {address}", f"      {' | '.join(facts)}"]
 
 

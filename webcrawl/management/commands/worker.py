@@ -1,14 +1,17 @@
 from typing import Any
 
-from django.core.management import BaseCommand
 from django.db import connection
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
+from crawls import command
 from webcrawl.runtime.supervisor import supervise
 
 
-class Command(BaseCommand):
-    help = "Crawl for a server elsewhere. It needs the same DATABASE_URL, CELERY_BROKER_URL and WEBCRAWL_SECRET_KEY."
-    requires_system_checks = ()
+class Command(command.Command):
+    help = gettext_noop(
+        "Crawl for a server elsewhere. It needs the same DATABASE_URL, CELERY_BROKER_URL and WEBCRAWL_SECRET_KEY."
+    )
 
     def handle(self, *args: Any, **options: Any) -> None:
         connection.close()
@@ -16,4 +19,4 @@ class Command(BaseCommand):
 
     def _announce(self) -> None:
         # Without a style of its own, Django shows it in red, as an error.
-        self.stderr.write("The worker is starting. Ctrl-C stops it.", style_func=str)
+        self.stderr.write(_("The worker is starting. Ctrl-C stops it."), style_func=str)

@@ -74,7 +74,7 @@
   const pathOf = (url) => url.pathname.replace(/(\/index)?(\.\w+)?\/?$/, "");
   const isResultsPage = resultsUrl && pathOf(resultsUrl) === pathOf(location);
   // Each request has a number, so that a late answer can be told and dropped.
-  let latest = 0, timer, meantTimer, ticket = "", fullList = [];
+  let latest = 0, isSubmitted = false, timer, meantTimer, ticket = "", fullList = [];
 
   // The log of queries gets what was typed only once the visitor has stopped at it.
   const tell = (page = "") => {
@@ -148,12 +148,13 @@
 
   // What was found for the last whole search comes back.
   const close = () => {
-    cancel();
+    if (!isSubmitted) cancel();
     if (found.classList.contains("floating")) show(false, ...fullList);
   };
 
   const search = async (asked, isTyping) => {
     cancel();
+    isSubmitted = !isTyping;
     const mine = latest, limit = isTyping ? WHILE_TYPING : ON_A_PAGE;
     const parameters = { q: asked.q, site, collection: collection || asked.tab || "", limit, offset: limit * ((asked.page ?? 1) - 1), fold: true, prefix: isTyping, correct: asked.correct ?? true };
     let children, said;
@@ -203,6 +204,7 @@
 
   const searchSoon = () => {
     cancel();
+    isSubmitted = false;
     if (box.value.trim()) timer = setTimeout(() => search({ q: box.value }, true), PAUSE_MS);
     else show(false, ...(fullList = []));
   };
@@ -233,6 +235,8 @@
       event.preventDefault();
       box.focus();
       close();
+    } else if (event.key === "Escape") {
+      close();
     } else if (event.target.href && (event.key.length === 1 || event.key === "Backspace") && !event.ctrlKey && !event.metaKey) {
       box.focus();
     }
@@ -241,8 +245,7 @@
   document.addEventListener("pointerdown", (event) => event.composedPath().includes(host) || leave());
 
   function leave() {
-    if (!found.classList.contains("floating")) return;
-    tell();
+    if (found.classList.contains("floating")) tell();
     close();
   }
 
