@@ -8,6 +8,7 @@ x-webcrawl: &webcrawl
     CELERY_BROKER_URL: redis://redis:6379/0
     WEBCRAWL_SECRET_KEY: ${WEBCRAWL_SECRET_KEY:?set it in .env}
     WEBCRAWL_URL: ${WEBCRAWL_URL:-}
+    WEBCRAWL_SEARCH_URL: ${WEBCRAWL_SEARCH_URL:-}
     WEBCRAWL_MAIL_URL: ${WEBCRAWL_MAIL_URL:-}
     WEBCRAWL_MAIL_FROM: ${WEBCRAWL_MAIL_FROM:-}
     WEBCRAWL_ALLOWED_NETWORKS: ${WEBCRAWL_ALLOWED_NETWORKS:-}
@@ -44,7 +45,19 @@ services:
     image: redis:7
     restart: unless-stopped
     command: ["redis-server", "--save", ""]
+  # With --profile opensearch, and WEBCRAWL_SEARCH_URL=http://opensearch:9200/webcrawl in .env.
+  opensearch:
+    image: opensearchproject/opensearch:3
+    profiles: ["opensearch"]
+    restart: unless-stopped
+    environment:
+      discovery.type: single-node
+      # It has no published port, so only these services can reach it.
+      DISABLE_SECURITY_PLUGIN: "true"
+      DISABLE_INSTALL_DEMO_CONFIG: "true"
+    volumes: ["opensearch:/usr/share/opensearch/data"]
 
 volumes:
+  opensearch:
   data:
   mysql:

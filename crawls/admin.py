@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import Model, QuerySet
+from django.db.models import ManyToManyField, Model, QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
@@ -112,7 +112,7 @@ class SiteAdmin(CrawlAgainAdmin):
     search_fields = ("name",)
     fields = ("name", "access", "groups", "start_urls", "saved_options", "private_servers", "created_at")
     readonly_fields = ("start_urls", "saved_options", "private_servers", "created_at")
-    filter_horizontal = ("groups",)
+    formfield_overrides = {ManyToManyField: {"widget": forms.CheckboxSelectMultiple}}
     has_change_permission = admin.ModelAdmin.has_change_permission
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Site]:

@@ -48,7 +48,7 @@ class Command(BaseCommand):
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> Any:
         argparse._ = gettext  # type: ignore[attr-defined]
-        parser = super().create_parser(prog_name, subcommand, allow_abbrev=not self.takes_queries, **kwargs)
+        parser = super().create_parser(program(), subcommand, allow_abbrev=not self.takes_queries, **kwargs)
         parser.description = gettext(self.help)
         if self.takes_queries:
             parse_flag = parser._parse_optional

@@ -75,9 +75,11 @@ def _latest_walks(site: Site) -> list[dict[str, Any]]:
 def start_due() -> None:
     """Start the scheduled crawls. A site that is being crawled stays due, and however late it is, it runs once."""
     now = timezone.now()
+    # Checking links can take hours, so it makes way.
+    being_crawled = Crawl.objects.filter(site=OuterRef("pk"), state__in=Crawl.OPEN, checks_links_of=None)
     for column, option, new_only in _SCHEDULES:
         due = Site.objects.filter(**{f"{column}__lte": now})
-        for site in due.exclude(crawls__state__in=Crawl.OPEN):
+        for site in due.exclude(Exists(being_crawled)):
             with transaction.atomic():
                 following_run = schedules.next_run(site.saved_options.get(option, ""), now)
                 if due.filter(pk=site.pk).update(**{column: following_run}):
@@ -94,7 +96,7 @@ def fetch_now(site: Site, url: str) -> Crawl:
     if url not in Scope(options.scope, [*site.start_urls, *moved]):
         raise ValueError(_("This address is outside the site's scope."))
     crawl = site.crawls.select_for_update().filter(state__in=Crawl.OPEN).first()
-    if crawl and crawl.checks_links_of and crawl.saved_options != site.saved_options:
+    if crawl and crawl.checks_links_of:
         cancel(crawl, Why.REPLACED())
         crawl = None
     crawl = crawl or site.crawls.create(
@@ -122,8 +124,8 @@ def can_retry(crawl: Crawl) -> bool:
 
 
 def _is_latest(crawl: Crawl) -> bool:
-    in_the_way = Q(pk__gt=crawl.pk, is_partial=False) | Q(state__in=Crawl.OPEN)
-    return not crawl.pruning and not Crawl.objects.filter(in_the_way, site=crawl.site_id).exists()
+    in_the_way = Q(pk__gt=crawl.pk, is_partial=False) | Q(state__in=Crawl.OPEN, checks_links_of=None)
+    return not (crawl.pruning or crawl.is_open) and not Crawl.objects.filter(in_the_way, site=crawl.site_id).exists()
 
 
 @transaction.atomic
@@ -137,6 +139,8 @@ def retry_failures(crawl: Crawl) -> None:
         raise ValueError(_("The site has other start URLs now. Crawl it again instead."))
     if not crawl.failed or not crawl.finished_at:
         return
+    for check in site.crawls.filter(state__in=Crawl.OPEN):
+        cancel(check, Why.REPLACED())
     applying.reopen(crawl)
     crawl.saved_options = _with_present_fetching(crawl, site)
     crawl.retried_at = timezone.now()

@@ -11,7 +11,7 @@ from django.utils.functional import SimpleLazyObject
 from search.models import Portal
 
 # Programs ask these, and a health check must answer while the database is down.
-_NO_SCREENS = ("/api/", "/mcp", "/healthz", "/suggest", "/opened")
+_NO_SCREENS = ("/api/", "/mcp", "/healthz", "/metrics", "/suggest", "/opened")
 # Their addresses have the portal's edition in them.
 _KEPT_BY_BROWSERS = {"Cache-Control": "public, max-age=86400"}
 # From this luminance on, black text stands out more than white. Either has a contrast of 4.5 or more.

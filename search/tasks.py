@@ -9,7 +9,7 @@ from crawls.engine import heartbeat
 from crawls.models import Crawl
 from crawls.tasks import run_alone
 from search import indexer
-from search.backends.base import DiskFull, Elsewhere
+from search.backends.base import DiskFull, Elsewhere, Unreachable
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +35,8 @@ def update_index() -> None:
         trouble = ""
         try:
             indexer.update(heartbeat.stopping, is_done)
+        except Unreachable as error:
+            trouble = f"OpenSearch: {error.cause}"
         except (Elsewhere, DiskFull) as error:
             trouble = str(error)
         if trouble and trouble != heartbeat.trouble:

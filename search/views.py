@@ -160,9 +160,11 @@ def why_missing(request: HttpRequest) -> HttpResponse:
         raise Http404
     asked = request.GET
     context: dict[str, Any] = {"kept": [(name, asked[name]) for name in explaining.PARAMETERS if asked.get(name)]}
+    context["kept"] += [("all", "")] * ("all" in asked)
+    chosen = asked.dict() | {"fold": "all" not in asked}
     typed = asked.get("url", "")[:10_000].strip()
     try:
-        found = explain(typed, Site.objects.visible_to(request.user), asked.get("q", ""), asked) if typed else None
+        found = explain(typed, Site.objects.visible_to(request.user), asked.get("q", ""), chosen) if typed else None
         if found and found.site:
             context["mends"] = [each for each in found.mends if each.is_open_to(request.user, found.site)]
             for mend in context["mends"]:

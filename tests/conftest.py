@@ -1,7 +1,9 @@
 import importlib.util
 import os
+import secrets
 import shutil
 from urllib.parse import urlsplit
+from urllib.request import Request, urlopen
 
 import pytest
 from django.contrib.auth.models import Group, User
@@ -9,6 +11,7 @@ from django.utils import translation
 from hypothesis import settings as hypothesis_settings
 
 from crawls.web.browser import chromium
+from search.query_log import keeping
 from tests.support import scans
 from tests.support.ftp_server import FtpServer
 from tests.support.product import Product
@@ -139,3 +142,23 @@ def admin(db, client):
     user = User.objects.create_superuser("root")
     client.force_login(user)
     return user
+
+
+@pytest.fixture
+def search_url():
+    """A name of its own in the test cluster."""
+    node = os.environ.get("TEST_SEARCH_URL") or lacking("OpenSearch")
+    name = f"test{secrets.token_hex(6)}"
+    yield f"{node}/{name}"
+    urlopen(Request(f"{node}/{name}-*", method="DELETE")).close()
+
+
+@pytest.fixture
+def on_opensearch(db, settings, search_url):
+    settings.WEBCRAWL_SEARCH_URL = search_url
+
+
+@pytest.fixture(autouse=True)
+def no_log_writer(monkeypatch):
+    """Importing the WSGI module starts a thread, which would write later tests' searches behind their backs."""
+    monkeypatch.setattr(keeping, "start_writer", lambda: None)

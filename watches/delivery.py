@@ -60,7 +60,12 @@ def _send(report: Report) -> None:
         return
     still_ours = Report.objects.filter(pk=report.pk, attempts=report.attempts)
     every = channels.of(report.watch)
-    failures = [] if every else [{"channel": "", **Failure(channels.OTHER_KEY)._asdict()}]
+    failures = []
+    if not report.watch.sealed_channels:
+        # Its owner reads it on the watch's screen.
+        still_ours.update(sent_at=timezone.now())
+    elif not every:
+        failures.append({"channel": "", **Failure(channels.OTHER_KEY)._asdict()})
     for channel in every:
         if channel.id in report.sent_to:
             continue

@@ -108,6 +108,7 @@ class WatchForm(forms.ModelForm):  # type: ignore[type-arg]
         notify.help_text = _(
             "A DingTalk, Feishu, WeCom, Slack or other webhook's address, or an Apprise URL. One a line."
         )
+        notify.help_text = " ".join([str(notify.help_text), gettext("With none, you read the messages here.")])
         if settings.WEBCRAWL_MAIL:
             notify.help_text = " ".join([gettext("Your email address is enough."), str(notify.help_text)])
         if not self._known:
@@ -141,8 +142,6 @@ class WatchForm(forms.ModelForm):  # type: ignore[type-arg]
             except ValueError as error:
                 said = gettext("Address %(number)d: %(problem)s") % {"number": number, "problem": error}
                 raise forms.ValidationError(said if len(typed) > 1 else str(error)) from None
-        if not found:
-            raise forms.ValidationError(gettext("Say where the messages should go."))
         return list({each.id: each for each in found}.values())
 
     def clean(self) -> None:
@@ -158,7 +157,7 @@ class WatchForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def save(self, commit: bool = True) -> Watch:
         watch = self.instance
-        watch.sealed_channels = channels.seal(self.cleaned_data["notify"])
+        watch.sealed_channels = channels.seal(self.cleaned_data["notify"]) if self.cleaned_data["notify"] else ""
         watch.problem = ""
         # Before it exists, so that it misses nothing.
         consumers.subscribe(collecting.CONSUMER)

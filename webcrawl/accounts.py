@@ -53,6 +53,9 @@ def use_link(request: HttpRequest, pk: int, token: str) -> HttpResponse:
     user = User.objects.filter(pk=pk, is_active=True).first()
     if user is None or not default_token_generator.check_token(user, token):
         return render(request, "registration/used_link.html", status=403)
+    if "invited" in request.GET and request.method != "POST":
+        # A chat's preview or a mail scanner opens the link first, and must not use it up.
+        return render(request, "registration/invitation.html", {"invited": user})
     login(request, user)
     request.session[_CAME_BY_LINK] = True
     return redirect("password")

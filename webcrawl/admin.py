@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django import forms
 from django.contrib import admin
 from django.contrib.auth.admin import GroupAdmin, UserAdmin
 from django.contrib.auth.models import Group, Permission, User
@@ -32,6 +33,8 @@ def _name_of(permission: Permission) -> str:
 
 class WithNamedPermissions(admin.ModelAdmin):  # type: ignore[type-arg]
     def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        # Django's two lists with arrows have no Chinese.
+        kwargs["widget"] = forms.CheckboxSelectMultiple
         if db_field.related_model is not Permission:
             return super().formfield_for_manytomany(db_field, request, **kwargs)
         # Nothing asks for the permissions of the other tables. One that is held stays, or saving would remove it.

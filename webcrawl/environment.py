@@ -153,3 +153,19 @@ def mail() -> dict[str, Any]:
         "use_ssl": use_ssl,
     }
     return {"sender": sender, "server": server}
+
+
+def search_url() -> str:
+    url = os.environ.get("WEBCRAWL_SEARCH_URL", "").strip()
+    if url and not re.fullmatch(
+        r"https?://(?:[^/?#]*@)?(?:[\w.-]+|\[[\da-f:]+\])(?::\d{1,5})?/[a-z0-9][a-z0-9_-]{0,99}/?", url
+    ):
+        sys.exit(
+            _(
+                "WEBCRAWL_SEARCH_URL must look like https://user:password@host:9200/name, "
+                "with a name of lower-case letters and digits, and any # / ? in the password percent-escaped."
+            )
+        )
+    if url and importlib.util.find_spec("opensearchpy") is None:
+        sys.exit(_("WEBCRAWL_SEARCH_URL needs an extra: pip install 'webcrawl-search[opensearch]'"))
+    return url

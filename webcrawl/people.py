@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import Group, Permission, User
 from django.core.exceptions import PermissionDenied
@@ -77,14 +78,19 @@ def people(request: HttpRequest) -> HttpResponse:
     form = InvitationForm(request.POST if request.method == "POST" and not again_for else None)
     if again_for.isdecimal():
         invited = get_object_or_404(User, pk=again_for, is_active=True)
+        if not invited.has_usable_password():
+            # A link covers this random text, so the earlier one ends.
+            invited.set_unusable_password()
+            invited.save(update_fields=["password"])
     elif form.is_valid():
         invited, form = form.save(), InvitationForm(None)
     held = Permission.objects.filter(Q(group__user=OuterRef("pk")) | Q(user=OuterRef("pk")), **_CRAWLING)
     users = User.objects.filter(is_active=True).annotate(may_crawl=Exists(held)).order_by("-pk")
+    origin = settings.WEBCRAWL_URL or f"{request.scheme}://{request.get_host()}"
     context = {
         "form": form,
         "invited": invited,
-        "link": invited and request.build_absolute_uri(accounts.path_for(invited)),
+        "link": invited and f"{origin}{accounts.path_for(invited)}?invited",
         "page": Paginator(users, PER_PAGE).get_page(request.GET.get("page")),
     }
     return render(request, "registration/people.html", context)

@@ -23,6 +23,9 @@ WEBCRAWL_SEARCHES_PER_MINUTE = environment.number("WEBCRAWL_SEARCHES_PER_MINUTE"
 WEBCRAWL_REQUESTS_PER_MINUTE = environment.number("WEBCRAWL_REQUESTS_PER_MINUTE", 3000, least=1)
 WEBCRAWL_HOOKS = environment.env.str("WEBCRAWL_HOOKS", "").replace(",", " ").split()
 WEBCRAWL_EMBEDDING_MODEL = environment.env.str("WEBCRAWL_EMBEDDING_MODEL", "").strip()
+WEBCRAWL_SEARCH_URL = environment.search_url()
+WEBCRAWL_SEARCH_SHARDS = environment.number("WEBCRAWL_SEARCH_SHARDS", 3, least=1)
+WEBCRAWL_SEARCH_CA_FILE = environment.env.str("WEBCRAWL_SEARCH_CA_FILE", "").strip()
 SECRET_KEY = environment.secret_key(WEBCRAWL_DATA_DIR)
 DATABASES = {"default": environment.database(WEBCRAWL_DATA_DIR)}
 CELERY_BROKER_URL = environment.broker_url()
@@ -37,7 +40,7 @@ if WEBCRAWL_URL:
 if WEBCRAWL_URL.startswith("https:"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
@@ -66,6 +69,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "webcrawl.throttle.anonymous_requests",
+    "webcrawl.metrics.timed_searches",
     "search.portal.default_language",
     "webcrawl.downloads.limit",
 ]

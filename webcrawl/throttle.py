@@ -1,5 +1,7 @@
-"""Rate limits by the client's address. They are counted in the web server's one process."""
+"""Rate limits by the client's address. They are counted in the web server's one process or, for several, in Redis."""
 
+import time
+from collections.abc import Callable
 from ipaddress import ip_network
 from typing import Any
 
@@ -9,16 +11,43 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
-from limits import RateLimitItemPerMinute, parse
-from limits.storage import MemoryStorage
-from limits.strategies import FixedWindowRateLimiter, MovingWindowRateLimiter
+from limits import RateLimitItem, RateLimitItemPerMinute, parse
+from limits.errors import StorageError
+from limits.storage import MemoryStorage, storage_from_string
+from limits.strategies import FixedWindowRateLimiter, MovingWindowRateLimiter, RateLimiter
 
 from webcrawl.middleware import View
 from webcrawl.models import Token
 
-_failed_sign_ins = MovingWindowRateLimiter(MemoryStorage())
+
+class _Limiter:
+    def __init__(self, strategy: type[RateLimiter]) -> None:
+        self._own = strategy(MemoryStorage())
+        self._shared = None
+        self._redis_is_down_until = 0.0
+        if settings.WEBCRAWL_SEARCH_URL and settings.CELERY_BROKER_URL.startswith("redis"):
+            patience = {"socket_timeout": 1, "socket_connect_timeout": 1}
+            self._shared = strategy(storage_from_string(settings.CELERY_BROKER_URL, wrap_exceptions=True, **patience))
+
+    def hit(self, limit: RateLimitItem, *keys: str) -> bool:
+        return self._ask(lambda limiter: limiter.hit(limit, *keys))
+
+    def test(self, limit: RateLimitItem, *keys: str) -> bool:
+        return self._ask(lambda limiter: limiter.test(limit, *keys))
+
+    def _ask(self, question: Callable[[RateLimiter], bool]) -> bool:
+        """Searching needs no broker, so it must neither fail nor wait while that is down."""
+        if self._shared and time.monotonic() > self._redis_is_down_until:
+            try:
+                return question(self._shared)
+            except StorageError:
+                self._redis_is_down_until = time.monotonic() + 10
+        return question(self._own)
+
+
+_failed_sign_ins = _Limiter(MovingWindowRateLimiter)
 # For every visitor. A moving window would keep each address for ever, and go through them all at each request.
-_requests = FixedWindowRateLimiter(MemoryStorage())
+_requests = _Limiter(FixedWindowRateLimiter)
 _FOR_ONE_NAME = parse("10 per 15 minutes")
 _FOR_ALL_NAMES = parse("200 per 15 minutes")
 _SEARCH_PATHS = ("/explain/", "/api/explain", "/mcp", "/mcp/")
@@ -105,7 +134,7 @@ def refusal(request: HttpRequest, reason: str) -> HttpResponse:
     """A page where the route gives pages, and otherwise the API's error."""
     path = request.path_info
     is_api_endpoint = path.startswith("/api/") and path != "/api/docs"
-    if is_api_endpoint or path in ("/suggest", "/healthz", "/mcp", "/mcp/"):
+    if is_api_endpoint or path in ("/suggest", "/healthz", "/metrics", "/mcp", "/mcp/"):
         response: HttpResponse = JsonResponse({"error": reason}, status=429)
         # So that a search box on another website can show it.
         response["Access-Control-Allow-Origin"] = "*"

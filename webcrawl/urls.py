@@ -5,7 +5,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.generic import RedirectView
 from django.views.i18n import set_language
 
-from webcrawl import accounts, health, people
+from webcrawl import accounts, health, metrics, people
 from webcrawl.agents import over_http
 from webcrawl.api import curation, routes, watches  # noqa: F401 - importing them adds their endpoints
 from webcrawl.api.base import api
@@ -29,6 +29,7 @@ urlpatterns = [
     path("mcp/", over_http.serve),
     path("language/", set_language, name="language"),
     path("healthz", health.healthz),
+    path("metrics", metrics.metrics),
     path("status/", health.status, name="status"),
     path("favicon.ico", RedirectView.as_view(url="/static/webcrawl/icon.svg")),
     path("admin/", admin.site.urls),

@@ -24,7 +24,15 @@ from crawls.wording import labels
 
 # With these, the link may well work in a browser.
 _REFUSALS = (401, 403, 429, 999)
-_NOT_TRIED = (Outcome.ROBOTS, Outcome.PRIVATE_ADDRESS, Outcome.CANCELLED, labels.QUEUED)
+_NOT_TRIED = (
+    Outcome.ROBOTS,
+    Outcome.ROBOTS_UNAVAILABLE,
+    Outcome.HOST_DOWN,
+    Outcome.PROXY,
+    Outcome.PRIVATE_ADDRESS,
+    Outcome.CANCELLED,
+    labels.QUEUED,
+)
 # Something is there, though the crawl could not read it.
 _THERE = (Outcome.TOO_LARGE, Outcome.TOO_COMPLEX, Outcome.UNREADABLE, Outcome.NOT_RENDERED)
 _COLUMNS = ("key", "url", "referrer", "outcome", "status", "reason", "reason_code", "target")
@@ -44,7 +52,7 @@ class BrokenLinks:
 
     @cached_property
     def _pairs(self) -> list[tuple[str, Broken]]:
-        """Each with the address of a page that holds it, in the order of those. A start URL has none."""
+        """Each with the address of a page that holds it, in the order of those."""
         broken = self._broken_in(self._crawl) | self._broken_by_check()
         holders = defaultdict(list)
         rows = Links.objects.filter(visit__crawl=self._crawl).exclude(visit__outcome=Outcome.REDIRECTED)
@@ -57,6 +65,7 @@ class BrokenLinks:
             (holder, each)
             for key, each in broken.items()
             for holder in holders[key] or ([] if key in redirected_to else [each.visit.referrer])
+            if holder not in ("", each.visit.url)
         ]
         return sorted(pairs, key=lambda pair: (pair[0], pair[1].visit.url))
 
@@ -103,6 +112,7 @@ class BrokenLinks:
         counts = Counter(link_checks.not_followed(self._crawl).values_list("outcome", flat=True))
         excluded = sum(self._crawl.counts.get(each, 0) for each in (Outcome.EXCLUDED, Outcome.TRAP, Outcome.ROBOTS))
         kinds = {_("Excluded, cut as traps, or forbidden by robots.txt"): excluded}
+        kinds[_("Beyond the page limit")] = self._crawl.counts.get(Outcome.PAGE_LIMIT, 0)
         if self.check:
             unknown = sum(map(_is_unknown, _visits(self.check, outcome__in=[*_NOT_TRIED, Outcome.HTTP_ERROR])))
             kinds[_("Not tried, or refused to crawlers")] = unknown + max(0, counts.total() - link_checks.MOST_LINKS)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from crawls import control
@@ -16,7 +17,7 @@ from crawls.sites import edits, saving
 from crawls.sites.edits import Edit, Refused
 from crawls.web import extras, links, urls
 from crawls.web.net import addresses
-from crawls.web.outcomes import FAILURES, NoPage, Outcome
+from crawls.web.outcomes import FAILURES, GONE_STATUSES, NoPage, Outcome
 from crawls.web.sandbox.pool import Limits
 from crawls.web.scope import Scope
 from crawls.web.trail import Trail
@@ -29,6 +30,7 @@ class Action(StrEnum):
     CRAWL = "crawl"
     # Save the options, and fetch the one page.
     FETCH = "fetch"
+    RESUME = "resume"
     # Only a person knows the value, so it leads to the field `to_fill_in`.
     EDIT = "edit"
 
@@ -64,9 +66,13 @@ class Mend:
         return True
 
     def command(self, site: Site, page_url: str) -> str:
-        """The arguments that do the same on the command line."""
+        """The arguments that do the same on the command line. It is empty if there are none."""
+        if self.action == Action.RESUME and not _open_crawl(site).filter(
+            is_partial=False, saved_options=site.saved_options
+        ):
+            return ""
         words = ["crawl", "--site", str(site.pk)]
-        words += dict.fromkeys([*site.start_urls, self.url]) if self.url else ()
+        words += dict.fromkeys([*site.start_urls, self.url]) if self.url and self.action == Action.CRAWL else ()
         for name, value in self.options.items():
             if value == getattr(DEFAULTS, name):
                 words += ["--unset", flag(name)[2:]]
@@ -143,16 +149,43 @@ def crawl_now() -> Mend:
     return Mend(_("Crawl the site now"), Action.CRAWL)
 
 
-def with_options(options: dict[str, Any], action: Action = Action.CRAWL) -> Mend:
-    changes = "; ".join(_in_words(name, value) for name, value in options.items())
-    said = _("%s, and crawl again") if action == Action.CRAWL else _("%s, and fetch it again")
-    return Mend(said % changes, action, options)
+def with_options(options: dict[str, Any], action: Action = Action.CRAWL, denied: tuple[str, ...] = ()) -> Mend:
+    """`denied` has the site's patterns as they are now."""
+    removed = [pattern for pattern in denied if pattern not in options.get("deny", denied)]
+    said = [
+        _("Remove “%(pattern)s” from “%(field)s”") % {"pattern": each, "field": SPECS["deny"].field.label}
+        for each in removed
+    ]
+    said += [_in_words(name, value) for name, value in options.items() if name != "deny"]
+    ending = _("%s, and crawl again") if action == Action.CRAWL else _("%s, and fetch it again")
+    return Mend(ending % "; ".join(said), action, options)
+
+
+def beside_the_open_crawl(mends: list[Mend], site: Site) -> list[Mend]:
+    """A page that is fetched now joins the site's open crawl, and so has that crawl's options and its pause."""
+    crawl = _open_crawl(site).first()
+    fitting = {}
+    for mend in mends:
+        if crawl and mend.action == Action.FETCH and mend.options:
+            mend = with_options(mend.options)
+        elif crawl and mend.action == Action.FETCH and crawl.state == Crawl.State.PAUSED and not mend.url:
+            mend = resume()
+        fitting[mend.name] = mend
+    return list(fitting.values())
+
+
+def _open_crawl(site: Site) -> QuerySet[Crawl]:
+    return site.crawls.filter(state__in=Crawl.OPEN, checks_links_of=None)
+
+
+def resume() -> Mend:
+    return Mend(_("Resume the crawl"), Action.RESUME)
 
 
 def _in_words(name: str, value: Any) -> str:
     label = SPECS[name].field.label
     if value is True:
-        return _("Turn on “%s”") % label
+        return _("Turn on “%s” for the whole site") % label
     if value is None:
         return _("Lift “%s”") % label
     if isinstance(value, tuple):
@@ -169,7 +202,7 @@ def for_visit(visit: Visit, site: Site) -> list[Mend]:
     found = list(_by_reason(visit, options))
     if visit.outcome == Outcome.PRIVATE_ADDRESS:
         found.append(Mend(_("Permit this private server, and fetch it again"), Action.FETCH, url=visit.url))
-    can_pass = visit.outcome in FAILURES and visit.outcome not in _NEED_AN_OPTION
+    can_pass = visit.outcome in FAILURES and visit.outcome not in _NEED_AN_OPTION and visit.status not in GONE_STATUSES
     has_other_options = visit.pk and visit.crawl.saved_options != site.saved_options
     if (can_pass and not found) or (
         has_other_options and visit.outcome in (*FAILURES, Outcome.ROBOTS, Outcome.NOINDEX)
@@ -205,7 +238,7 @@ def _for_left_out(visit: Visit, site: Site, options: Options) -> Iterator[Mend]:
     """One link can be out of scope, excluded and too deep at once, so one mend lifts all that stands in its way."""
     if visit.outcome == labels.QUEUED:
         if visit.crawl.state == Crawl.State.PAUSED:
-            yield Mend(_("Resume the crawl"), Action.CRAWL)
+            yield resume()
         return
     codes = reasons.codes_in(visit.reason)
     if visit.outcome == Outcome.EXCLUDED and not codes & {Why.DENIED.code, Why.NOT_ALLOWED.code}:
@@ -230,7 +263,7 @@ def _for_left_out(visit: Visit, site: Site, options: Options) -> Iterator[Mend]:
         needed["max_pages"] = None
     if (step := Trail.load(visit.trail).walk) and visit.outcome == Outcome.PAST_THE_WALK:
         needed["max_misses"] = min(1000, options.max_misses + step.id - visit.crawl.walks[step.number]["decided"])
-    yield with_options(needed) if needed else crawl_now()
+    yield with_options(needed, denied=options.deny) if needed else crawl_now()
     if can_be_fetched:
         yield fetch_now()
 
@@ -247,6 +280,9 @@ def _patterns_that_let_in(url: str, options: Options) -> dict[str, Any] | None:
 
 def apply(mend: Mend, site: Site, url: str, user: Any) -> Crawl:
     """Raises ValueError. The caller wakes a worker."""
+    if mend.action == Action.RESUME and (paused := _open_crawl(site).first()):
+        control.resume(paused)
+        return paused
     if mend.options or mend.url:
         site = saving.apply(site, mend.edit_of(site), user).site
     return control.fetch_now(site, url) if mend.action == Action.FETCH else control.start(site)[0]

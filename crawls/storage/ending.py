@@ -152,6 +152,8 @@ def close(crawl: Crawl, state: Crawl.State, message: str) -> None:
         Site.objects.filter(is_first, pk=crawl.site_id).update(first_crawled_at=crawl.finished_at)
         if crawl.saved_options.get("check_links"):
             link_checks.start(crawl)
+    elif crawl.is_partial and not crawl.checks_links_of and not is_cancelled:
+        link_checks.carry_on(crawl.site)
     _mark_old_crawls_for_pruning(crawl)
     if crawl.is_new_only:
         _drop_idle_looks(crawl)

@@ -99,6 +99,15 @@ class Elsewhere(Exception):
         )
 
 
+class Unreachable(Elsewhere):
+    """The cluster does not answer. Those who can wait for an index that is elsewhere can wait for this one too."""
+
+    def __init__(self, cause: str) -> None:
+        Exception.__init__(self, _("Search is not available at the moment. Try again in a minute; nothing is lost."))
+        # For the log. It may name hosts, which are no business of a visitor's.
+        self.cause = cause
+
+
 class Busy(Timeout):
     """Another process has the lock. It is a `Timeout` because programs that call `indexer.rebuild` catch that."""
 

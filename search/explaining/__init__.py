@@ -10,6 +10,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from crawls.models import SiteQuerySet
+from crawls.sites import mends
 from crawls.web import urls
 from crawls.web.reasons import joined
 from search.explaining import in_results, locating
@@ -20,7 +21,7 @@ from search.forms import FILTER_NAMES, SearchForm
 from search.query import syntax
 
 # What of a search's parameters, besides its query, decides whether and where a page is listed.
-PARAMETERS = (*FILTER_NAMES, "order")
+PARAMETERS = (*FILTER_NAMES, "order", "fold")
 
 
 def explain(typed: str, sites: SiteQuerySet, words: str = "", asked: Mapping[str, Any] | None = None) -> Explanation:
@@ -28,8 +29,9 @@ def explain(typed: str, sites: SiteQuerySet, words: str = "", asked: Mapping[str
     url = urls.start_url(typed)
     known = locating.best_known(url, sites)
     if known is None:
-        return Explanation(url, NO_SITE, _("No site that you may search covers this address. Crawl it as a new site."))
+        return Explanation(url, NO_SITE, _("No site that you may search covers this address."))
     found = Fate(*known).explain()
+    found.mends = mends.beside_the_open_crawl(found.mends, known[1])
     if found.page and found.url != url and not urls.is_in_folder(url):
         found.message = joined(_("The page's address is %s") % urls.readable(found.page.url), "—", found.message)
     if found.page and found.is_searchable and words.strip():

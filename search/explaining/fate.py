@@ -107,8 +107,10 @@ class Fate:
                 visit = end
         found.mends = mends.for_visit(visit, self._site)
         is_for_good = reasons.codes_in(visit.reason) & _FOR_GOOD
-        # A mend says it better, and a reason that names an option has said it already.
-        if not is_for_good and "--" not in visit.reason and not any(mend.options for mend in found.mends):
+        if visit.outcome in (Outcome.ROBOTS, Outcome.NOINDEX) and self._options.ignore_robots and found.mends:
+            found.add(_("The site's options have changed since, and no longer keep it out."))
+        # A button says it better, and a reason that names an option has said it already.
+        elif not is_for_good and "--" not in visit.reason and not found.mends:
             found.add(str(ADVICE[visit.outcome]))
 
     def _of_unmet(self, found: Explanation) -> None:
@@ -128,12 +130,22 @@ class Fate:
             found.mends = [mends.crawl_now()]
         elif last and last.is_open:
             found.add(_("The site's crawl has not come across it yet."))
-            found.mends = [] if last.state == Crawl.State.PAUSED else [mends.fetch_now()]
+            found.mends = [mends.fetch_now()]
+        elif last and (cause := _cause_of_a_short_crawl(last)):
+            found.add(_("The last crawl ended before it came across it."), cause)
+            is_limited = Outcome.PAGE_LIMIT in last.counts and self._options.max_pages
+            found.mends = [
+                mends.with_options({"max_pages": None}) if is_limited else mends.crawl_now(),
+                mends.fetch_now(),
+            ]
         elif not self._of_unfollowed_link(found):
+            if last and (left := last.counts.get(Outcome.TOO_DEEP)):
+                found.add(
+                    _("The crawl stopped at its depth, and one of the links that it left may lead here (%d).") % left
+                )
             found.add(
                 _("Nothing that the crawl read links to it. Fetch it now, add it as a start URL, or try --sitemaps.")
             )
-            found.add(_("A greater depth may also reach it.") if last and Outcome.TOO_DEEP in last.counts else "")
             found.mends = [mends.fetch_now()]
 
     def _verdict(self) -> Visit | None:
@@ -182,13 +194,19 @@ class Fate:
             needed["depth"] = in_whole_crawl.depth + 1
         if visits.filter(reason=Why.NOFOLLOW()).exists():
             found.add(_("Only %s links to it, and that page says nofollow.") % urls.readable(holder_url))
-            needed["ignore_robots"] = True
+            needed |= {} if self._options.ignore_robots else {"ignore_robots": True}
         else:
             found.add(
                 _("Only %s links to it, and that page was fetched alone, without its links.")
                 % urls.readable(holder_url)
             )
         found.mends = [mends.with_options(needed)] * bool(needed and in_whole_crawl) + [mends.fetch_now()]
+
+
+def _cause_of_a_short_crawl(crawl: Crawl) -> str:
+    if crawl.state != Crawl.State.FINISHED or crawl.counts.keys() & {Outcome.PAGE_LIMIT, Outcome.HOST_DOWN}:
+        return str(crawl.get_state_display()) if not crawl.message else crawl.message
+    return ""
 
 
 def _about_scans(page: Page) -> list[str]:

@@ -57,10 +57,11 @@ def _explain(found: Explanation, page: Page, form: SearchForm, sites: SiteQueryS
 def _explain_rank(found: Explanation, page: Page, form: SearchForm, sites: SiteQuerySet, query: Query) -> None:
     typed, filters = form.cleaned_data["q"], form.filters(sites)
     by_date = form.cleaned_data["order"] == "date"
+    folds = form.cleaned_data["fold"]
     site_names = dict(sites.values_list("pk", "name"))
-    request = retrieving.Request(list(site_names), filters, by_date, 0, _MOST_RANKS, fold=True, prefix=False)
+    request = retrieving.Request(list(site_names), filters, by_date, 0, _MOST_RANKS, fold=folds, prefix=False)
     listed = retrieving.retrieve(typed, query, request, may_correct=False).listed
-    first = results.search(typed, sites, reranking.WINDOW, 0, filters, by_date, fold=True, correct=False).items
+    first = results.search(typed, sites, reranking.WINDOW, 0, filters, by_date, fold=folds, correct=False).items
     ids = list(dict.fromkeys([*(item.id for item in first), *listed.hits.ids]))
     if original := next((pk for pk, copies in listed.copies.items() if page.pk in copies), None):
         name = Page.objects.only("url", "title", "headline").filter(pk=original).first()
@@ -68,7 +69,9 @@ def _explain_rank(found: Explanation, page: Page, form: SearchForm, sites: SiteQ
     elif page.pk in ids:
         found.rank = ids.index(page.pk) + 1
         found.add(_("It is result %d.") % found.rank)
-        if found.rank > 1 and by_date:
+        if page.pk in query.pinned and not by_date:
+            found.add(_("Staff have pinned it for this query."))
+        elif found.rank > 1 and by_date:
             found.add(_("The results are sorted by date."))
         elif found.rank > 1 and (hits := {pk: listed.hits.by_id[pk] for pk in (ids[0], page.pk)}):
             finder = sections.Finder(query, listed.hits.weights)

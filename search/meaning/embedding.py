@@ -30,7 +30,7 @@ def embed_some() -> bool:
 
     Raises filelock's Timeout if another process is at it, Elsewhere or Unavailable.
     """
-    # The vectors belong in the data folder that has the index, and this raises Elsewhere in any other.
+    # Only a server that can search the index needs vectors, and this raises Elsewhere in any other.
     configured.backend().names()
     loaded = model.load(may_download=True)
     with vectors.lock().acquire(timeout=1):
@@ -70,7 +70,7 @@ def _step(stored: Vectors) -> bool:
     if not consumers.is_subscribed(name):
         # It has missed changes. This comes first, so that a crash in between loses none.
         stored.set_scanned_to(0)
-        subscription.end()
+        subscription.end_those_of_others()
         consumers.subscribe(name)
     # Changes come first, so that today's pages do not wait for a large site's old ones.
     if changes := consumers.take(name, most=_PAGES_IN_A_STEP):

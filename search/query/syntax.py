@@ -85,6 +85,11 @@ class Term:
         return self.open_start or self.open_end
 
     @property
+    def has_a_short_open_end(self) -> bool:
+        """Then too many words fit it to ask where they stand."""
+        return (self.open_start and len(self.tokens[0]) < 3) or (self.open_end and len(self.tokens[-1]) < 2)
+
+    @property
     def is_plain(self) -> bool:
         return not (self.quoted or self.field or self.is_wildcard)
 

@@ -63,7 +63,7 @@ class _Handler(BaseHTTPRequestHandler):
         with contextlib.suppress(OSError):
             self._send(reply)
 
-    do_POST = do_GET
+    do_POST = do_PUT = do_GET
 
     def _send(self, reply):
         """A status of 0 hangs up. A body that is neither text nor bytes is streamed."""

@@ -348,3 +348,12 @@ def test_a_waiting_digest_keeps_what_the_edited_query_matches(tenders, api, mail
     api("patch", f"/{watch.pk}", query="电梯")
     let_time_pass()
     assert told(mail) == [[wanted]]
+
+
+def test_a_watch_with_no_channel_shows_its_messages_on_its_screen(tenders, api, mail, client):
+    watch = api.watch(query="电梯", notify=[])
+    tenders.publish("电梯")
+    crawl_again()
+    report = watch.reports.get()
+    assert (told(mail), report.due_at, report.failures) == ([], None, [])
+    assert tenders.headline(13) in client.get(report.get_absolute_url()).text

@@ -34,7 +34,6 @@ def test_a_search_is_watched_with_its_filters_and_edited(tenders, crawler, clien
     [
         ({}, "query: Give a word"),
         ({"query": "-tea"}, "query: Give a word"),
-        ({"query": "tea", "notify": []}, "notify: Say where"),
         ({"query": "tea", "notify": [f"u{n}@example.com" for n in range(11)]}, "10 channels"),
         ({"query": "tea", "filters": {"since": "soon"}}, "since"),
         ({"query": "tea", "filters": {"colour": "red"}}, "filters: "),

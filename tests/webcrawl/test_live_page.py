@@ -20,9 +20,9 @@ def gate():
 def tab(product, serve, browser, gate):
     def at_the_gate(request):
         gate.acquire(timeout=60)
-        return page(request.path, "/1", "/2", "/3")
+        return page(request.path, "/1", "/2", "/3", "http://other.test/", "/z")
 
-    site = serve({"*": at_the_gate, "/sitemap.xml": None})
+    site = serve({"*": at_the_gate, "/sitemap.xml": None, "/z": lambda request: at_the_gate(request) and None})
     product.serve()
     tab = browser.new_page()
     tab.goto(product.run("login").stdout)
@@ -51,3 +51,11 @@ def test_the_button_under_the_pointer_stays_until_the_pointer_leaves(tab, gate):
     tab.mouse.move(0, 0)
     expect(tab.locator("#again")).to_be_visible(timeout=10_000)
     assert tab.locator("#cancel").count() == 0
+
+
+def test_the_page_ends_as_a_fresh_one_would_be(tab, gate):
+    gate.release(100)
+    expect(tab.locator("#again")).to_be_visible(timeout=60_000)
+    shown = tab.inner_text("#live")
+    tab.reload()
+    assert shown == tab.inner_text("#live")

@@ -12,7 +12,8 @@ def link_from(response):
 
 def opening(link):
     colleague = Client()
-    colleague.get(link, follow=True)
+    colleague.get(link)
+    colleague.post(link)
     return colleague
 
 
@@ -41,3 +42,10 @@ def test_the_role_holds_though_its_group_is_gone(client, admin):
 def test_a_crawler_adds_nobody(client, crawler):
     assert client.post("/people/", {"username": "wang", "role": "crawl"}).status_code == 403
     assert User.objects.count() == 1
+
+
+def test_a_preview_does_not_use_a_link_up_and_a_new_link_ends_the_old(client, admin):
+    first = link_from(client.post("/people/", {"username": "wang", "role": "search"}))
+    assert [Client().get(first).status_code for _ in range(2)] == [200, 200]
+    client.post("/people/", {"link-for": User.objects.get(username="wang").pk})
+    assert opening(first).get("/account/").status_code == 302

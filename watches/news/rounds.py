@@ -45,7 +45,7 @@ def _settled_until(site: Site) -> datetime | None:
     is_applying = any(each.filter(state=Change.State.APPROVED).exists() for each in (site.changes, site.record_changes))
     if is_applying or Template.objects.filter(site=site, is_due=True).exists():
         return None
-    open_crawl = site.crawls.filter(state__in=Crawl.OPEN).first()
+    open_crawl = site.crawls.filter(state__in=Crawl.OPEN, checks_links_of=None).first()
     return open_crawl.began_at if open_crawl else now
 
 

@@ -191,6 +191,7 @@ _FiltersIn = create_model("FiltersIn", __base__=Schema, **_FILTERS)
 
 
 class ExplainIn(_FiltersIn):  # type: ignore[valid-type,misc]
+    fold: bool = False
     order: Literal["relevance", "date"] = "relevance"
 
 

@@ -42,7 +42,7 @@ class WatchPatch(Schema):
 
 
 class WatchIn(WatchPatch):
-    """It needs notify, and a query, a site or a page."""
+    """It needs a query, a site or a page. With nothing to notify, its messages are only shown on its screen."""
 
     site: int | str | None = Field(None, description="A site's number or name.")
     page: Id | None = Field(None, description="A page's id, to watch only that.")

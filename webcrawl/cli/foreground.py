@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import cache, partial
-from itertools import islice
+from itertools import count, islice
 
 from django.core.management import CommandError
 from django.db import connection
@@ -30,11 +30,13 @@ from crawls.storage import link_checks
 from crawls.terminal import progress_bar
 from crawls.web.reasons import joined
 from search import indexer
-from search.backends.base import DiskFull, Elsewhere
+from search.backends.base import DiskFull, Elsewhere, Unreachable
 from webcrawl.cli.crawl_log import CrawlLog
 from webcrawl.runtime.supervisor import stop_on_signals
 
 _BROKEN_LINKS_SHOWN = 20
+# A second apart.
+_TRIES_AT_A_CLUSTER = 10
 
 
 def run(crawl: Crawl, log: CrawlLog, write: Callable[[str], None], accept_changes: bool) -> None:
@@ -144,6 +146,7 @@ def _recognise(crawl: Crawl, stop: threading.Event) -> None:
 def index(stop: threading.Event, crawled: threading.Event) -> str:
     """Index whenever no other process does, until this crawl's pages are in. Returns what prevents that."""
     last_row_id: int | None = None
+    tries_after_the_crawl = count(1)
     warn_once = cache(logging.getLogger(__name__).warning)
 
     def is_done() -> bool:
@@ -158,6 +161,11 @@ def index(stop: threading.Event, crawled: threading.Event) -> str:
     def work() -> bool:
         try:
             indexer.update(stop, is_done, hurry=crawled)
+        except Unreachable as error:
+            warn_once(f"OpenSearch: {error.cause}")
+            if crawled.is_set() and next(tries_after_the_crawl) >= _TRIES_AT_A_CLUSTER:
+                raise
+            stop.wait(1)
         except Elsewhere:
             # The other data folder's indexer will take the pages, if it is running.
             if crawled.is_set() and not Worker.objects.alive().filter(indexes=True).exists():

@@ -1,6 +1,7 @@
 """All the links of one page or script, resolved and judged, each marked with how it was found."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -64,7 +65,11 @@ def in_page(
     for link in chain(list_pages, plain, guessed, scripts):
         found.setdefault(link.key, link)
     if place.policy.notes_pictures:
-        shown = (link for link in place.resolve(page_links.picture_sources(tree)) if link.outcome != Outcome.EXCLUDED)
+        # The allowed patterns name pages, and seldom the pictures on them.
+        for_pictures = place._replace(policy=replace(place.policy, allow=()))
+        shown = (
+            link for link in for_pictures.resolve(page_links.picture_sources(tree)) if link.outcome != Outcome.EXCLUDED
+        )
         found |= {picture.key: picture for picture in (links.to_shown_picture(link.url) for link in shown)}
     if place.policy.avoids_sign_out:
         for link in place.resolve(page_links.sign_out_hrefs(tree)):

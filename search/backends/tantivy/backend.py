@@ -2,78 +2,27 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import TypeVar
 
 import tantivy
 from filelock import Timeout
 
-from search.backends.base import Backend, Busy, Hits, IndexNames, Meaning, Writer
+from search.backends.base import Busy, IndexNames, Writer
 from search.backends.document import Document
-from search.backends.tantivy import articles, checksums, filtering, index, store, vocabulary
+from search.backends.plans.backend import PlanningBackend
+from search.backends.plans.snapshot import Snapshot
+from search.backends.tantivy import checksums, index, store
 from search.backends.tantivy.documents import to_tantivy
-from search.backends.tantivy.finding import Search
-from search.query import questions
-from search.query.filters import Filters
-from search.query.syntax import Query, Term
+from search.backends.tantivy.snapshot import TantivySnapshot
 
 T = TypeVar("T")
 
 _HEAP_BYTES = 64_000_000
 
 
-class TantivyBackend(Backend):
-    def find(
-        self,
-        query: Query,
-        sites: Sequence[int],
-        filters: Filters,
-        by_date: bool,
-        start: int,
-        end: int,
-        for_folding: bool = False,
-        meaning: Meaning | None = None,
-    ) -> Hits:
-        def find(searcher: tantivy.Searcher) -> Hits:
-            asked = replace(query, pinned=[]) if by_date else query
-            may_mix = questions.is_a_sentence(query)
-            return Search(searcher, asked, sites, meaning).find(filters, by_date, start, end, for_folding, may_mix)
-
-        hits, is_live = index.ask(find, nothing=Hits())
-        return replace(hits, is_incomplete=not is_live)
-
-    def keeping_to(self, query: Query, sites: Sequence[int], most: int) -> list[int] | None:
-        return _answer(lambda searcher: index.keeping_to(searcher, query, sites, most), nothing=None)
-
-    def best(self, query: Query, sites: Sequence[int]) -> list[int]:
-        return _answer(lambda searcher: index.best(searcher, query, sites), nothing=[])
-
-    def articles_among(
-        self, query: Query, sites: Sequence[int], filters: Filters, ids: Sequence[int]
-    ) -> list[int] | None:
-        found, is_live = index.ask(lambda searcher: articles.among(searcher, query, sites, filters, ids), nothing=None)
-        return found if is_live else None
-
-    def newest_articles(self, query: Query, sites: Sequence[int], filters: Filters, most: int) -> list[int]:
-        return _answer(lambda searcher: articles.newest(searcher, query, sites, filters, most), nothing=[])
-
-    def lacking(self, query: Query, page_id: int) -> list[str] | None:
-        return _answer(lambda searcher: index.lacking(searcher, query, page_id), nothing=None)
-
-    def failed_filters(self, filters: Filters, page_id: int) -> list[str]:
-        return _answer(lambda searcher: filtering.failed_by(searcher, filters, page_id), nothing=[])
-
-    def count_pages(self, terms: Sequence[Term], sites: Sequence[int]) -> list[int]:
-        return _answer(lambda searcher: vocabulary.count_pages(searcher, terms, sites), nothing=[0] * len(terms))
-
-    def similar_words(self, word: str, most_typos: int, sites: Sequence[int]) -> dict[str, int]:
-        return _answer(lambda searcher: vocabulary.similar_words(searcher, word, most_typos, sites), nothing={})
-
-    def words_starting(self, start: str, sites: Sequence[int]) -> dict[str, int]:
-        return _answer(lambda searcher: vocabulary.words_starting(searcher, start, sites), nothing={})
-
-    def with_run(self, choices: Sequence[str], sites: Sequence[int], in_headings: bool) -> list[int]:
-        return _answer(lambda searcher: vocabulary.with_run(searcher, choices, sites, in_headings), nothing=[])
+class TantivyBackend(PlanningBackend):
+    def ask(self, question: Callable[[Snapshot], T], nothing: T) -> tuple[T, bool]:
+        return index.ask(lambda searcher: question(TantivySnapshot(searcher)), nothing)
 
     def claim(self) -> None:
         store.claim()
@@ -108,11 +57,6 @@ class TantivyBackend(Backend):
 
     def remove_all_but(self, name: str) -> None:
         store.remove_all_but(name)
-
-
-def _answer(question: Callable[[tantivy.Searcher], T], nothing: T) -> T:
-    answer, _is_live = index.ask(question, nothing)
-    return answer
 
 
 class _TantivyWriter(Writer):

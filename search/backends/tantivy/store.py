@@ -15,7 +15,8 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from filelock import FileLock
 
-from search.backends.base import Damaged, DiskFull, Elsewhere
+from search.backends import homes
+from search.backends.base import Damaged, DiskFull
 from search.backends.tantivy import documents
 from search.models import IndexState
 
@@ -47,21 +48,12 @@ def _is_missing_or_empty(path: Path) -> bool:
 
 
 def claim() -> None:
-    # Reading makes the row, if there is none.
-    IndexState.read()
-    IndexState.objects.exclude(home=home()).update(home=home(), live="", building="", damaged_at=None)
+    homes.claim(home())
 
 
 def state() -> IndexState:
-    """Raises Elsewhere if another data folder has the index."""
-    found = IndexState.read()
-    here = home()
-    if not found.home:
-        IndexState.objects.filter(home="").update(home=here)
-        found = IndexState.read()
-    if found.home != here:
-        raise Elsewhere
-    return found
+    """Raises Elsewhere if another place has the index."""
+    return homes.state(home())
 
 
 @contextmanager

@@ -31,9 +31,7 @@ def _query(term: Term, field: str) -> Query:
         patterns[0] = _ANY + patterns[0]
     if term.open_end:
         patterns[-1] += _ANY
-    # So short an open end fits too many words to ask where they stand.
-    is_short = (term.open_start and len(term.tokens[0]) < 3) or (term.open_end and len(term.tokens[-1]) < 2)
-    if len(patterns) == 1 or is_short:
+    if len(patterns) == 1 or term.has_a_short_open_end:
         return Query.boolean_query([(Occur.Must, Query.regex_query(SCHEMA, field, pattern)) for pattern in patterns])
     return Query.regex_phrase_query(SCHEMA, field, list(patterns))
 

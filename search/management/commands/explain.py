@@ -20,8 +20,9 @@ class Command(command.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("url", metavar="URL")
-        parser.add_argument("words", nargs="*", metavar="WORDS")
+        parser.add_argument("words", nargs="*", default=[], metavar="WORDS")
         add_filter_flags(parser)
+        parser.add_argument("--fold", action="store_true")
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -37,5 +38,5 @@ class Command(command.Command):
         for number, url in enumerate(found.path if len(found.path) > 1 else ()):
             self.stdout.write(spoken(f"  {'→' if number else ' '} {url}"))
         for mend in found.mends:
-            if found.site:
-                self.stdout.write(plain(f"$ {command.program()} {mend.command(found.site, found.url)}"))
+            if words := found.site and mend.command(found.site, found.url):
+                self.stdout.write(plain(f"$ {command.program()} {words}"))

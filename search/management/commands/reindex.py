@@ -6,9 +6,9 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from crawls import command
-from crawls.terminal import progress_bar
+from crawls.terminal import plain, progress_bar
 from search import indexer
-from search.backends.base import Busy, Damaged, DiskFull, Elsewhere
+from search.backends.base import Busy, Damaged, DiskFull, Elsewhere, Unreachable
 from search.meaning import subscription
 
 
@@ -26,6 +26,8 @@ class Command(command.Command):
             indexer.update(never, indexer.is_caught_up)
         except Busy:
             raise CommandError(_("The index is already being rebuilt.")) from None
+        except Unreachable as error:
+            raise CommandError(plain(f"OpenSearch: {error.cause}")) from None
         except (Elsewhere, Damaged, DiskFull) as error:
             raise CommandError(str(error)) from None
         self.stdout.write(_("The index is rebuilt, with %s pages.") % f"{count:,}")

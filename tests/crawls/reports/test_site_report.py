@@ -3,7 +3,9 @@ from ipaddress import ip_network
 
 import pytest
 from bs4 import BeautifulSoup
+from django.utils import timezone
 
+from crawls import control
 from crawls.models import Crawl, Site
 from tests.support.crawling import crawl, finish, start, stored
 from tests.support.server import Reply, page, redirect
@@ -74,7 +76,7 @@ def test_links_to_another_host_are_tried_under_its_robots_txt_and_without_creden
     site, other = rotten
     settings.WEBCRAWL_ALLOWED_NETWORKS = (ip_network("127.0.0.1/32"),)
     other.routes["/robots.txt"] = "User-agent: *\nDisallow: /alive"
-    crawl_and_check(site.url, depth=1, auth="li:tea")
+    crawl_and_check(site.url, depth=1, auth="li:tea", ignore_robots=True)
     assert ("/", other.url + "dead", other.url + "dead") in broken(client, site.origin)
     assert (other.paths, [request.headers["Authorization"] for request in other.requests]) == (["/dead"], [None, None])
 
@@ -92,3 +94,14 @@ def test_every_page_that_holds_a_broken_link_is_listed(serve, client):
     site = serve({"/": page("home", "/gone", "/a"), "/a": page("a", "/gone")})
     crawl(site.url)
     assert [holder for holder, _url, _text in broken(client, site.origin)] == ["/", "/a"]
+
+
+def test_a_check_makes_way_for_a_scheduled_look_and_goes_on_afterwards(rotten, client):
+    site, _other = rotten
+    check = Crawl.objects.get(
+        checks_links_of=crawl(site.url, depth=1, check_links=True, new_only_schedule="0 * * * *").pk
+    )
+    Site.objects.update(next_new_only_at=timezone.now())
+    control.start_due()
+    finish(Crawl.objects.get(is_new_only=True))
+    assert (finish(check).state, len(broken(client, site.origin))) == ("finished", 3)

@@ -10,6 +10,7 @@ import trustme
 from bs4 import BeautifulSoup
 from django.core.management import call_command
 
+from crawls import control
 from crawls.models import Crawl, Site
 from search.explaining import explain
 from tests.support.crawling import crawl, finish, search, start, update_index
@@ -46,6 +47,7 @@ CASES = {
     ),
     "a trap": Case("trap", {"/": page("home", TRAP), TRAP: WANTED}, path=TRAP),
     "over the page limit": Case("page_limit", options={"max_pages": 1}),
+    "beyond the page limit": Case("not_linked", {"/": page("home", "/a"), "/a": page("a", "/x")}, {"max_pages": 1}),
     "robots.txt": Case("robots", {"/robots.txt": "User-agent: *\nDisallow: /x"}),
     "robots.txt, never met": Case("robots", {"/": page("home"), "/robots.txt": "User-agent: *\nDisallow: /x"}),
     "noindex": Case("noindex", {"/x": page("oolong", head='<meta name="robots" content="noindex">')}),
@@ -169,3 +171,15 @@ def test_someone_who_may_only_search_gets_no_button_and_changes_nothing(serve, c
     assert offered(client, url).select("button, a") == offered(client, url).select("ol a")
     client.post("/explain/", {"mend": "crawl-depth"}, query_params={"url": url})
     assert Crawl.objects.count() == 1
+
+
+def test_a_button_names_the_pattern_that_it_removes(serve, client, admin):
+    assert "Remove “x$” from" in offered(client, broken_site(serve, CASES["denied"])).button.text
+
+
+def test_resuming_keeps_the_paused_crawl_though_an_option_has_changed(serve, client, admin):
+    site = serve({"/": WANTED})
+    control.pause(paused := start(site.url))
+    Site.objects.update(saved_options={"timeout": 50})
+    press(client, site.url)
+    assert (can_be_found(), Crawl.objects.get()) == (True, paused)

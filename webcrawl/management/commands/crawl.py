@@ -10,8 +10,11 @@ from crawls import command, control
 from crawls.command import spoken
 from crawls.engine import wake
 from crawls.models import Crawl, Site, Worker
-from crawls.sites import url_lists
+from crawls.options import Options
+from crawls.sites import saving, url_lists
+from crawls.sites.edits import Edit
 from crawls.web import urls
+from crawls.web.scope import Scope
 from webcrawl.cli import flags, foreground, site_flags
 from webcrawl.cli.crawl_log import LEVELS, CrawlLog
 
@@ -85,7 +88,10 @@ class Command(command.Command):
 
     def _fetch_now(self, site: Site, typed: str) -> Crawl:
         try:
-            return control.fetch_now(site, urls.start_url(typed))
+            url = urls.start_url(typed)
+            if url in Scope(Options.load(site.saved_options).scope, site.start_urls):
+                site = saving.apply(site, Edit(permit=[url]), None).site
+            return control.fetch_now(site, url)
         except ValueError as error:
             raise CommandError(f"--page: {spoken(error)}") from None
 

@@ -3,6 +3,7 @@ import socket
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
 from django.core.management import CommandError
 from django.db import connection
 from django.utils.translation import gettext as _
@@ -39,9 +40,9 @@ class Command(command.Command):
         roles = {"web": [listener.fileno()], "crawl": [], "index": [], "beat": []}
         if model.is_set():
             roles["embed"] = []
-        else:
+        if not model.is_set() or settings.WEBCRAWL_SEARCH_URL:
             # Else the changes that nothing takes would pile up.
-            subscription.end()
+            subscription.end_those_of_others()
         supervise(roles, self.announce)
 
     def announce(self) -> None:

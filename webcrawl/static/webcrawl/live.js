@@ -30,10 +30,15 @@ function updateChildren(old, fresh) {
   const isPointedAt = matchMedia("(hover: hover)").matches && old.querySelector(`:is(${CONTROLS}):hover`);
   let before = null;
   for (const [kept, child] of pairs) {
+    const node = kept ?? child.cloneNode(true);
     if (kept) update(kept, child);
-    else if (isPointedAt) isBehind = true;
-    else old.insertBefore(child.cloneNode(true), before ? before.nextSibling : old.firstChild);
-    before = kept ?? (isPointedAt ? before : before ? before.nextSibling : old.firstChild);
+    const isInPlace = kept && (!before || before.compareDocumentPosition(kept) & Node.DOCUMENT_POSITION_FOLLOWING);
+    if (!isInPlace && (isPointedAt || (kept && isInUse(kept)))) {
+      isBehind = true;
+      continue;
+    }
+    if (!isInPlace) old.insertBefore(node, before ? before.nextSibling : old.firstChild);
+    before = node;
   }
   for (const outdated of left) {
     if (isPointedAt || isInUse(outdated)) {

@@ -1,14 +1,11 @@
 import pytest
 
 from search.backends import configured
-from search.backends.tantivy.backend import TantivyBackend
-
-BACKENDS = {"tantivy": TantivyBackend}
 
 
-@pytest.fixture(params=BACKENDS, autouse=True)
-def backend(request, db, monkeypatch):
+@pytest.fixture(params=["tantivy", "opensearch"], autouse=True)
+def backend(request, db):
     """The back end under test. Searches and the indexer use it too."""
-    chosen = BACKENDS[request.param]()
-    monkeypatch.setattr(configured, "backend", lambda: chosen)
-    return chosen
+    if request.param == "opensearch":
+        request.getfixturevalue("on_opensearch")
+    return configured.backend()

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 from urllib.error import HTTPError
 
 import pytest
+from tantivy import Query
 
 from crawls.models import Worker
 from search import indexer
@@ -101,7 +102,7 @@ def test_a_failed_search_only_asks_for_a_check_and_cannot_hurry_it_much(live, mo
     monkeypatch.setattr(checksums, "time", SimpleNamespace(time=lambda: now))
 
     def panic(searcher):
-        return searcher.search(index.Query.all_query(), 0)
+        return searcher.search(Query.all_query(), 0)
 
     with pytest.raises(cost.Refused, match="will be checked"):
         index.ask(panic, None)

@@ -5,6 +5,7 @@ import pytest
 from filelock import Timeout
 
 from search import indexer
+from search.backends.base import Elsewhere
 from search.backends.tantivy import documents, store
 from search.models import IndexState
 from tests.support.crawling import add_pages, found, search, update_index
@@ -47,7 +48,7 @@ def test_another_data_folder_takes_no_changes_until_it_claims_the_index(settings
     add_pages({"a": "tea"})
     settings.WEBCRAWL_DATA_DIR = tmp_path
     assert "another data folder" in search("tea").notice
-    with pytest.raises(store.Elsewhere):
+    with pytest.raises(Elsewhere):
         update_index()
     indexer.claim()
     update_index()

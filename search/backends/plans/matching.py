@@ -1,74 +1,53 @@
 """Which pages match a query, wholly or in part. Their order is `ranking`'s concern."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache, cached_property, partial
-from typing import Any
-
-from tantivy import Occur, Query, Searcher
+from functools import cache, cached_property
 
 from search.backends import partial_matches
-from search.backends.tantivy import wildcards
-from search.backends.tantivy.documents import SCHEMA
+from search.backends.plans.conditions import (
+    BestOf,
+    Condition,
+    Everything,
+    Flat,
+    Phrase,
+    Score,
+    Scoring,
+    Value,
+    all_of,
+    any_of,
+    on_sites,
+)
+from search.backends.plans.fields import EXTRAS, SEARCHED
+from search.backends.plans.snapshot import Snapshot
 from search.query import analysis, cost, parts, syntax
 from search.query.parts import Part
 from search.query.syntax import Term
 
-# Where a word with no operator is looked for.
-FIELDS: tuple[str, ...] = ("title", "content", "menus")
-_EXTRAS = ("extras", "menu_extras")
 _ARTICLE = ("headline", "content")
 _ARTICLE_EXTRAS = ("extras",)
 # What a part of the query counts towards a partial match, if the page has it only outside its article.
 _OUTSIDE_ARTICLE = 0.3
 
 
-def any_of(queries: Iterable[Query], least: int = 1) -> Query:
-    return Query.boolean_query([(Occur.Should, query) for query in queries], least)
-
-
-def all_of(queries: Iterable[Query], without: Iterable[Query] = ()) -> Query:
-    wanted = [(Occur.Must, query) for query in queries]
-    unwanted = [(Occur.MustNot, query) for query in without]
-    return Query.boolean_query(wanted + unwanted)
-
-
-def has_value(field: str, value: str | int) -> Query:
-    return Query.term_query(SCHEMA, field, value, "basic")
-
-
-def on_sites(sites: Sequence[int]) -> Query:
-    return Query.term_set_query(SCHEMA, "site", sites)
-
-
-def with_ids(page_ids: Iterable[int]) -> Query:
-    return Query.term_set_query(SCHEMA, "id", list(page_ids))
-
-
-def count(searcher: Searcher, matches: Query) -> int:
-    cost.check_time()
-    # Tantivy panics at a limit of 0. Ordering by a field spares it the scores.
-    counted: Any = searcher.search(matches, 1, order_by_field="day")
-    return int(counted.count)
-
-
-def phrase(field: str, tokens: Sequence[str], slop: int = 0) -> Query:
-    # Tantivy panics at a phrase of one word.
-    if len(tokens) == 1:
-        return Query.term_query(SCHEMA, field, tokens[0], "freq")
-    return Query.phrase_query(SCHEMA, field, list(tokens), slop)
-
-
 class Matcher:
-    def __init__(self, searcher: Searcher, query: syntax.Query, sites: Sequence[int] | None = None) -> None:
+    def __init__(self, index: Snapshot, query: syntax.Query, sites: Sequence[int] | None = None) -> None:
         """Only the pages of `sites` say how rare a word is, so that the order tells nothing of other pages' words."""
         cost.check_query(query)
-        self.searcher = searcher
+        self.index = index
         self.query = query
         self.forms = cache(self._forms)
         self.named_or_in_article = cache(self._named_or_in_article)
-        self.visible = Query.all_query() if sites is None else on_sites(sites)
-        self._wildcard = cache(partial(wildcards.matching, searcher))
+        self.visible = Everything() if sites is None else on_sites(sites)
+        self._wildcard = cache(index.wildcard)
+        index.expect(self._likely_words())
+
+    def _likely_words(self) -> Iterator[str]:
+        for term in (*self.query.terms, *self.query.unwanted):
+            yield from (*term.tokens, analysis.joined_form(term.tokens))
+            yield from (word for token in term.tokens for word in analysis.inflections(token, loose=True))
+        for *_start, end in (other for others in self.query.synonyms.values() for other in others):
+            yield from (end, *analysis.inflections(end))
 
     def _forms(self, term: Term) -> list[tuple[str, ...]]:
         """The term, then those of its other forms that some page has. In a compound, the last word inflects."""
@@ -84,31 +63,32 @@ class Matcher:
         return [term.tokens, *(form for form in others if self._is_on_some_page(form[-1]))]
 
     def _is_on_some_page(self, word: str) -> bool:
-        return any(self.searcher.doc_freq(field, word) for field in FIELDS)
+        return any(self.index.documents_with(field, word) for field in SEARCHED)
 
     @cached_property
     def rarities(self) -> dict[Part, float]:
         """The query's parts, each with how rare it is among articles and titles. A site's name is in every title."""
-        pages = count(self.searcher, self.visible)
-        return {part: parts.rarity(self._count_having(part.term), pages) for part in parts.of(self.query)}
+        every = parts.of(self.query)
+        pages, *having = self.index.counts([self.visible, *(self._having(part.term) for part in every)])
+        return {part: parts.rarity(count, pages) for part, count in zip(every, having, strict=True)}
 
-    def _count_having(self, term: Term) -> int:
+    def _having(self, term: Term) -> Condition:
         having = [self.named_or_in_article(term)]
         if term.is_plain and not term.unfinished:
-            having.append(phrase("title", term.tokens))
-        return count(self.searcher, all_of([any_of(having), self.visible]))
+            having.append(Phrase("title", term.tokens))
+        return all_of([any_of(having), self.visible])
 
     @cached_property
     def weights(self) -> dict[Part, float]:
         return {part: partial_matches.weight(part, rarity) for part, rarity in self.rarities.items()}
 
-    def whole(self) -> Query:
+    def whole(self) -> Condition:
         return self._without_unwanted([self._any_term(choice) for choice in self._choices()])
 
-    def whole_in_article(self) -> Query:
+    def whole_in_article(self) -> Condition:
         return self._without_unwanted([any_of(map(self._in_own_text, choice)) for choice in self._choices()])
 
-    def most(self) -> Query | None:
+    def most(self) -> Condition | None:
         """The pages with some telling part of the query, and all that is not plain. None if it has no plain word."""
         if not any(all(term.is_plain for term in choice) for choice in self._choices()):
             return None
@@ -122,57 +102,57 @@ class Matcher:
         telling += [all_of(map(self.term, pieces)) for pieces in compounds if pieces]
         return all_of([self.exact_parts(), any_of(telling)])
 
-    def exact_parts(self) -> Query:
+    def exact_parts(self) -> Condition:
         """What even a partial match must keep to: phrases, operators, wildcards and exclusions."""
         exact = [choice for choice in self._choices() if not all(term.is_plain for term in choice)]
-        return self._without_unwanted([self._any_term(choice) for choice in exact] or [Query.all_query()])
+        return self._without_unwanted([self._any_term(choice) for choice in exact] or [Everything()])
 
-    def share(self) -> Query:
+    def share(self) -> Scoring:
         """It scores each page by the share of the query's weight that the page has."""
-        scores = []
+        scores: list[Score] = []
         for part, weight in self.weights.items():
             share = weight / sum(self.weights.values())
-            inside = Query.const_score_query(self.named_or_in_article(part.term), share)
-            anywhere = Query.const_score_query(self.term(part.term), share * _OUTSIDE_ARTICLE)
-            scores.append(Query.disjunction_max_query([inside, anywhere]))
+            inside = Flat(self.named_or_in_article(part.term), share)
+            anywhere = Flat(self.term(part.term), share * _OUTSIDE_ARTICLE)
+            scores.append(BestOf([inside, anywhere]))
         if any(term.is_run for term in self.query.terms):
             has_every_word = all_of(map(self._any_term, parts.as_if_spaced(self.query)))
-            scores.append(Query.const_score_query(has_every_word, partial_matches.WITH_EVERY_WORD))
-        return any_of(scores)
+            scores.append(Flat(has_every_word, partial_matches.WITH_EVERY_WORD))
+        return Scoring(scores)
 
     def _choices(self) -> list[tuple[Term, ...]]:
         """What the query wants, without repeats."""
         return list(dict.fromkeys(map(tuple, self.query.wanted)))
 
-    def _any_term(self, choice: Sequence[Term]) -> Query:
+    def _any_term(self, choice: Sequence[Term]) -> Condition:
         return any_of(map(self.term, choice))
 
-    def _without_unwanted(self, needed: list[Query]) -> Query:
+    def _without_unwanted(self, needed: list[Condition]) -> Condition:
         return all_of(needed, without=map(self.excluded_by, self.query.unwanted))
 
-    def excluded_by(self, term: Term) -> Query:
+    def excluded_by(self, term: Term) -> Condition:
         """A word in a menu must not leave out the whole site."""
         return self._in_own_text(term)
 
-    def _in_own_text(self, term: Term) -> Query:
+    def _in_own_text(self, term: Term) -> Condition:
         return self.term(term) if term.field else self._in_fields(term, _ARTICLE, _ARTICLE_EXTRAS)
 
-    def term(self, term: Term) -> Query:
+    def term(self, term: Term) -> Condition:
         operator = term.operator
         if term.field == syntax.SYMBOL:
-            return any_of(phrase(field, term.tokens) for field in _EXTRAS)
+            return any_of(Phrase(field, term.tokens) for field in EXTRAS)
         if term.field == "site":
             return _at_address(term.tokens[0])
         if operator.to_value:
-            return has_value(operator.field, term.tokens[0])
-        return self._in_fields(term, (operator.field,) if operator.field else FIELDS, _EXTRAS)
+            return Value(operator.field, term.tokens[0])
+        return self._in_fields(term, (operator.field,) if operator.field else SEARCHED, EXTRAS)
 
-    def _named_or_in_article(self, term: Term) -> Query:
+    def _named_or_in_article(self, term: Term) -> Condition:
         if term.field or _is_costly(term):
             return self.term(term)
         return self._in_fields(term, (*_ARTICLE, "names"), _ARTICLE_EXTRAS)
 
-    def in_article(self) -> Query | None:
+    def in_article(self) -> Condition | None:
         """The pages with at least one of the query's words in their articles. None if that is not asked of any."""
         words = [term for term in self.query.terms if not term.field]
         names_a_place = any(term.operator.ranks for term in self.query.terms if term.field)
@@ -180,28 +160,28 @@ class Matcher:
             return None
         return any_of(map(self.named_or_in_article, dict.fromkeys(words)))
 
-    def in_headline(self) -> Query:
+    def in_headline(self) -> Condition:
         """The pages whose headlines or other names have all of the query's plain words."""
         choices = [choice for choice in self._choices() if not any(term.field or term.is_wildcard for term in choice)]
         if not choices:
-            return Query.all_query()
+            return Everything()
         names = ("headline", "names")
         return all_of(any_of(self._in_fields(term, names, ()) for term in choice) for choice in choices)
 
-    def _in_fields(self, term: Term, fields: tuple[str, ...], extras: tuple[str, ...]) -> Query:
+    def _in_fields(self, term: Term, fields: tuple[str, ...], extras: tuple[str, ...]) -> Condition:
         if term.is_wildcard:
             return self._wildcard(term, fields)
         if len(term.tokens) == 1 and term.is_plain and not term.is_run:
             # It may be a part of a word, as "element" is of getElementById, or lack punctuation, as "wifi" does.
             fields = (*fields, *extras)
         begun = [self._wildcard(replace(term, open_end=True), fields)] if _can_go_on(term) else []
-        phrases = (phrase(field, form) for field in fields for form in fitting(self.forms(term), field))
+        phrases = (Phrase(field, form) for field in fields for form in fitting(self.forms(term), field))
         return any_of([*begun, *phrases])
 
 
 def fitting(forms: Sequence[tuple[str, ...]], field: str) -> list[tuple[str, ...]]:
     """The extras have no positions, so they cannot be asked for a synonym of several words."""
-    return [form for form in forms if len(form) == 1 or field not in _EXTRAS]
+    return [form for form in forms if len(form) == 1 or field not in EXTRAS]
 
 
 def _can_go_on(term: Term) -> bool:
@@ -213,9 +193,9 @@ def _is_costly(term: Term) -> bool:
     return term.open_start or (term.open_end and len(term.tokens) > 1)
 
 
-def _at_address(address: str) -> Query:
+def _at_address(address: str) -> Condition:
     host, _slash, path = address.partition("/")
-    on_host = has_value("host", host)
+    on_host = Value("host", host)
     if not analysis.tokens(path):
         return on_host
-    return all_of([on_host, phrase("url", analysis.tokens(address))])
+    return all_of([on_host, Phrase("url", analysis.tokens(address))])

@@ -1,0 +1,162 @@
+"""What only a cluster can do wrong. A loopback server stands before the real node, and can refuse in its place."""
+
+import json
+import threading
+from urllib.error import HTTPError
+from urllib.parse import urlsplit
+from urllib.request import Request, urlopen
+
+import pytest
+from django.db import connection
+
+from crawls.changes import consumers
+from crawls.models import Page
+from search import indexer
+from search.backends import configured
+from search.backends.base import Busy, Elsewhere, Unreachable
+from search.backends.opensearch import locks, writing
+from search.models import IndexState
+from tests.search.backends.contract.test_writing import document, ids
+from tests.support.crawling import add_pages, found, search, update_index
+from tests.support.server import Reply
+
+pytestmark = pytest.mark.usefixtures("on_opensearch")
+
+
+def ask(url, method="GET"):
+    with urlopen(Request(url, method=method)) as answer:
+        return json.load(answer)
+
+
+@pytest.fixture
+def faults(on_opensearch, settings, serve, search_url, monkeypatch):
+    """A list of functions, each of which answers one bulk request in the node's place. None is an outage."""
+    node, _slash, name = search_url.rpartition("/")
+    waiting = []
+
+    def forward(request):
+        if waiting and waiting[0] is None:
+            return Reply(status=0)
+        if waiting and "_bulk" in request.path:
+            return waiting.pop(0)(request)
+        headers = {"Content-Type": "application/json"}
+        try:
+            answer = urlopen(Request(node + request.path, request.body or None, headers, method=request.method))
+        except HTTPError as refusal:
+            answer = refusal
+        with answer:
+            return Reply(answer.read(), answer.status, "application/json")
+
+    settings.WEBCRAWL_SEARCH_URL = serve({"*": forward}).url + name
+    monkeypatch.setattr(writing, "WAITS", (0, 0))
+    return waiting
+
+
+def failing_items(status):
+    def answer(request):
+        item = {"index": {"status": status, "error": {"type": "rejected_execution_exception"}}}
+        return Reply(
+            json.dumps({"errors": True, "items": [item] * request.body.count(b'"_id"')}), type="application/json"
+        )
+
+    return answer
+
+
+def test_a_429_is_tried_again_for_a_request_and_for_an_item(faults):
+    add_pages({"a": "tea"})
+    faults += [lambda request: Reply("{}", 429, "application/json"), failing_items(429)]
+    add_pages({"b": "tea"})
+    assert (sorted(found("tea")), faults) == (["a", "b"], [])
+
+
+@pytest.mark.parametrize("answers", [[failing_items(503)], [failing_items(429)] * 3])
+def test_a_change_whose_item_failed_is_not_taken_for_done(faults, answers):
+    add_pages({"a": "tea"})
+    faults += answers
+    with pytest.raises(Unreachable):
+        add_pages({"b": "tea"})
+    assert (found("tea"), indexer.is_caught_up()) == (["a"], False)
+    update_index()
+    assert sorted(found("tea")) == ["a", "b"]
+
+
+def test_an_outage_is_named_to_visitors_and_costs_neither_the_index_nor_a_change(faults, client, admin):
+    add_pages({"a": "tea"})
+    live = IndexState.read().live
+    faults.append(None)
+    with pytest.raises(Unreachable):
+        add_pages({"b": "tea"})
+    shown = client.get("/?q=tea").text
+    assert ("Search is not available" in shown, "127.0.0.1" in shown) == (True, False)
+    faults.clear()
+    update_index()
+    assert (sorted(found("tea")), IndexState.read().live) == (["a", "b"], live)
+
+
+@pytest.mark.parametrize("newer", [[document(1, "coffee")], []], ids=["edited", "deleted"])
+def test_an_older_writer_cannot_undo_a_newer_ones_work(newer):
+    update_index()
+    backend = configured.backend()
+    frozen = backend.writer(backend.names().live)
+    frozen.replace([1], [document(1, "tea")])
+    next_one = backend.writer(backend.names().live)
+    next_one.replace([1], newer)
+    with pytest.raises(Busy):
+        frozen.replace([1], [document(1, "tea")])
+    next_one.commit()
+    assert (ids(backend, "tea"), ids(backend, "coffee")) == ([], [1] * len(newer))
+
+
+def test_a_rebuild_moves_the_alias_and_leaves_another_installations_index(search_url, settings):
+    add_pages({"a": "tea"})
+    ask(f"{search_url}-v2-theirs", "PUT")
+    settings.WEBCRAWL_SEARCH_SHARDS = 1
+    indexer.rebuild(threading.Event())
+    name = urlsplit(search_url).path[1:]
+    live = f"{name}-{IndexState.read().live}"
+    assert (list(ask(search_url)), set(ask(f"{search_url}-*"))) == ([live], {live, f"{name}-v2-theirs"})
+    assert found("tea") == ["a"]
+
+
+def test_a_deleted_index_is_not_made_anew_by_a_write_but_rebuilt(search_url):
+    add_pages({"a": "tea"})
+    writer = configured.backend().writer(IndexState.read().live)
+    ask(f"{search_url}-*", "DELETE")
+    with pytest.raises(Exception, match="does not have it"):
+        writer.replace([1], [document(1, "tea")])
+    assert (ask(f"{search_url}-*"), bool(search("tea").notice)) == ({}, True)
+    update_index()
+    assert found("tea") == ["a"]
+
+
+def test_moving_either_way_needs_only_a_claim_and_a_rebuild(settings, search_url):
+    for number, url in enumerate((search_url, "", search_url)):
+        settings.WEBCRAWL_SEARCH_URL = url
+        if number:
+            with pytest.raises(Elsewhere):
+                update_index()
+        indexer.claim()
+        add_pages({f"page{number}": "tea"})
+        assert len(found("tea")) == number + 1
+
+
+def test_a_writer_that_has_lost_its_lock_leaves_its_changes_to_the_next(monkeypatch):
+    add_pages({"a": "tea"})
+    consumers.announce([Page.objects.get().pk])
+    real_write = indexer._write
+
+    def write_and_lose_the_lock(writer, page_ids):
+        real_write(writer, page_ids)
+        if connection.vendor != "mysql":
+            writer._has_the_lock = lambda: False
+            return
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT IS_USED_LOCK(%s)", [locks.name_of("index")])
+            cursor.execute("KILL %s", cursor.fetchone())
+
+    with monkeypatch.context() as patch:
+        patch.setattr(indexer, "_write", write_and_lose_the_lock)
+        update_index()
+    assert not indexer.is_caught_up()
+    update_index()
+    assert indexer.is_caught_up()

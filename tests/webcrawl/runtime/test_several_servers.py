@@ -1,0 +1,58 @@
+"""Two servers and two workers, each with a data folder of its own, on MySQL, Redis and OpenSearch."""
+
+import os
+import signal
+from urllib.error import HTTPError
+
+import pytest
+
+from tests.support.product import children
+from tests.support.server import Reply, page
+from tests.support.waiting import eventually
+
+PAGES = 90
+
+
+@pytest.fixture
+def servers(product, search_url):
+    """Each server's process, by its address."""
+    if not product.server:
+        pytest.skip("Servers share a MySQL database. CI's second run has one.")
+    product.env |= {"WEBCRAWL_SEARCH_URL": search_url, "WEBCRAWL_SECRET_KEY": "shared", "WEBCRAWL_LEASE_SECONDS": "3"}
+
+    def start(**env):
+        running = {}
+        for name in ("first", "second"):
+            process = product.serve(WEBCRAWL_DATA_DIR=str(product.folder / name), **env)
+            running[product.address] = process
+        return running
+
+    return start
+
+
+@pytest.mark.parametrize("victim", [0, 1])
+def test_either_can_be_killed_during_a_crawl_and_the_other_finds_every_page(product, servers, serve, victim):
+    running = servers()
+    for name in ("third", "fourth"):
+        product.start("worker", WEBCRAWL_DATA_DIR=str(product.folder / name))
+    routes = {f"/{number}": Reply(page(f"绿茶 number{number}"), wait=0.2) for number in range(PAGES)}
+    product.run("crawl", serve(routes | {"/": page("home", *routes)}).url, "--public", "--background", "--threads", 2)
+    eventually(lambda: product.api_search("绿茶")["total"])
+    killed = running.pop(list(running)[victim])
+    for pid in [*children(killed.pid), killed.pid]:
+        os.kill(pid, signal.SIGKILL)
+    assert product.sql("SELECT state FROM crawls_crawl") == [("running",)]
+    [product.address] = running
+    eventually(lambda: product.api_search("绿茶")["total"] == PAGES)
+    product.run("crawl", serve({"/": page("乌龙")}).url, "--public")
+    assert product.api_search("乌龙")["total"] == 1
+
+
+def test_a_visitor_has_one_limit_on_both(product, servers):
+    addresses, refused = list(servers(WEBCRAWL_SEARCHES_PER_MINUTE="4")), 0
+    for product.address in addresses * 4:
+        try:
+            product.api_search("tea")
+        except HTTPError as error:
+            refused += error.code == 429
+    assert refused == 4
