@@ -103,7 +103,7 @@ def _email(typed: str, is_trusted: bool) -> Channel:
     domain = typed.rpartition("@")[2]
     if not is_trusted and ("." not in domain or domain.startswith("[")):
         raise ValueError(worded(Failure(jobs.PRIVATE)))
-    if not settings.WEBCRAWL_MAIL:
+    if not settings.MAIL_SETTINGS:
         raise ValueError(worded(Failure(NO_MAIL)))
     return Channel(typed, typed)
 
@@ -135,18 +135,18 @@ def _is_open_to_all(host: str) -> bool:
 
 def describe(channel: Channel, is_trusted: bool) -> Service | Failure:
     if channel.is_email:
-        return _MAIL if settings.WEBCRAWL_MAIL else Failure(NO_MAIL)
+        return _MAIL if settings.MAIL_SETTINGS else Failure(NO_MAIL)
     return _in_child(jobs.describe, channel.address, is_trusted)
 
 
 def send(channel: Channel, is_trusted: bool, title: str, body: str) -> Failure | None:
     if not channel.is_email:
         return _in_child(jobs.send, channel.address, is_trusted, title, body)
-    server = EmailBackend(**settings.WEBCRAWL_MAIL["server"], timeout=_MAIL_SECONDS)
+    server = EmailBackend(**settings.MAIL_SETTINGS["server"], timeout=_MAIL_SECONDS)
     headers = {"Auto-Submitted": "auto-generated"}
     try:
         EmailMessage(
-            title, body, settings.WEBCRAWL_MAIL["sender"], [channel.address], connection=server, headers=headers
+            title, body, settings.MAIL_SETTINGS["sender"], [channel.address], connection=server, headers=headers
         ).send()
     except smtplib.SMTPRecipientsRefused as error:
         return _refusal(*next(iter(error.recipients.values())))

@@ -109,11 +109,11 @@ class WatchForm(forms.ModelForm):  # type: ignore[type-arg]
             "A DingTalk, Feishu, WeCom, Slack or other webhook's address, or an Apprise URL. One a line."
         )
         notify.help_text = " ".join([str(notify.help_text), gettext("With none, you read the messages here.")])
-        if settings.WEBCRAWL_MAIL:
+        if settings.MAIL_SETTINGS:
             notify.help_text = " ".join([gettext("Your email address is enough."), str(notify.help_text)])
         if not self._known:
             del self.fields["kept"]
-            self.initial["notify"] = watch.owner.email if settings.WEBCRAWL_MAIL else ""
+            self.initial["notify"] = watch.owner.email if settings.MAIL_SETTINGS else ""
             return
         notify.label = _("And to")
         self.fields["kept"].choices = [(each.id, each.label) for each in self._known.values()]  # type: ignore[attr-defined]

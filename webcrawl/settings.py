@@ -31,7 +31,7 @@ DATABASES = {"default": environment.database(WEBCRAWL_DATA_DIR)}
 CELERY_BROKER_URL = environment.broker_url()
 DEBUG = environment.env.bool("WEBCRAWL_DEBUG", False)
 TIME_ZONE = environment.time_zone()
-WEBCRAWL_MAIL = environment.mail()
+MAIL_SETTINGS = environment.mail()
 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *environment.env.list("WEBCRAWL_ALLOWED_HOSTS", default=[])]
 if WEBCRAWL_URL:

@@ -83,6 +83,9 @@ def routes(patterns=None, prefix="/", namespace=""):
         path = prefix + str(each.pattern)
         if isinstance(each, URLResolver):
             yield from routes(each.url_patterns, path, f"{each.namespace}:" if each.namespace else namespace)
+        elif apps := re.search(r"\(\?P<app_label>(.*?)\)", path):
+            # The admin has one route for all its apps, which gains each new one.
+            yield from ((f"route {path.replace(apps[0], app)}", [namespace + each.name]) for app in apps[1].split("|"))
         else:
             yield f"route {path}", [namespace + each.name] if each.name else []
 

@@ -122,8 +122,8 @@ def test_an_exclusion_looks_only_at_the_article(crawled):
         }
     )
     assert paths(search("rewrite -faq")) == ["/guide"]
-    lacks = [explain(item.url, Site.objects.all(), "rewrite -faq").lacks for item in search("rewrite").items]
-    assert sorted(lacks) == [[], ["-faq"]]
+    excluded = [explain(item.url, Site.objects.all(), "rewrite -faq").excluded for item in search("rewrite").items]
+    assert sorted(excluded) == [[], ["faq"]]
 
 
 def test_a_hidden_site_has_no_bearing_on_which_pages_are_found(client):

@@ -22,7 +22,7 @@ def mail(settings, monkeypatch):
     server = MailServer()
     for name, value in server.environment.items():
         monkeypatch.setenv(name, value)
-    settings.WEBCRAWL_MAIL = environment.mail()
+    settings.MAIL_SETTINGS = environment.mail()
     yield server
     server.stop()
 

@@ -48,7 +48,7 @@ def test_bad_input_is_refused_with_its_cause(api, body, said):
 
 
 def test_an_email_address_needs_the_servers_mail_settings(api, settings):
-    settings.WEBCRAWL_MAIL = {}
+    settings.MAIL_SETTINGS = {}
     assert "WEBCRAWL_MAIL_URL" in api("post", status=400, query="tea", notify=["a@example.com"])["error"]
 
 

@@ -4,6 +4,7 @@ import io
 import os
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -19,7 +20,7 @@ _LONGEST_SIDE = 2000
 _USUAL_WIDTH = 1600
 _LEAST_WIDTH, _LEAST_HEIGHT = 200, 40
 _ROOM_FOR_A_CUT = 200
-# How sure the model is, from 0 to 1. Below the first on average, a page may be upside down. Below the second is noise.
+# How sure the model is, from 0 to 1. Below the first on average, a page may be turned. Below the second is noise.
 _SURE_OF_A_PAGE, _SURE_OF_A_PIECE = 0.85, 0.5
 
 
@@ -34,7 +35,7 @@ def recognise(body: bytes, leaf: int | None) -> str:
         raise NoPage(Outcome.UNREADABLE, Why.FILE_DAMAGED()) from None
     if picture.width < _LEAST_WIDTH or picture.height < _LEAST_HEIGHT:
         return ""
-    lines = [line for strip in _strips(picture) for line in _lines(_read_upright(engine, strip))]
+    lines = [line for found in _read_upright(engine, picture) for line in _lines(found)]
     return document.tidy(text.unwrapped("\n".join(lines)).split("\n"))
 
 
@@ -60,14 +61,21 @@ def _engine() -> Any:
     return rapidocr.RapidOCR(params=settings)
 
 
-def _read_upright(engine: Any, picture: Any) -> Any:
-    found = engine(picture)
-    if found.txts and _is_sideways(found.boxes):
-        picture = picture.rotate(90, expand=True)
-        found = engine(picture)
-    if not found.txts or _sureness(found) >= _SURE_OF_A_PAGE:
-        return found
-    return max(found, engine(picture.rotate(180)), key=_sureness)
+def _read_upright(engine: Any, picture: Any) -> Iterator[Any]:
+    """What is found in each strip. It is turned before it is cut, or a cut would go through its lines."""
+    tries = []
+    for degrees in (0, 180, 90, 270):
+        turned = picture.rotate(degrees, expand=True)
+        found = engine(next(_strips(turned)))
+        is_level = bool(found.txts) and not _is_sideways(found.boxes)
+        tries.append((is_level, _sureness(found), degrees, found))
+        is_blank = not degrees and not found.txts
+        if is_blank or (is_level and _sureness(found) >= _SURE_OF_A_PAGE):
+            break
+    *_, degrees, first = max(tries, key=lambda each: each[:2])
+    picture = picture.rotate(degrees, expand=True)
+    yield first
+    yield from map(engine, islice(_strips(picture), 1, None))
 
 
 def _is_sideways(boxes: Any) -> bool:
