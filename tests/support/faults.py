@@ -1,6 +1,7 @@
 """Real processes, harmed at seeded moments of a crawl, must end with what an undisturbed crawl gives.
 
 With TEST_MYSQLD, the path of a server program, it runs a MySQL and a Redis of its own, which it may restart.
+Given a script that starts OpenSearch, it does the same with a node of that.
 """
 
 import getpass
@@ -11,6 +12,7 @@ import signal
 import subprocess
 import time
 from contextlib import ExitStack, contextmanager, suppress
+from urllib.request import Request, urlopen
 
 from tests.support.product import Product, children
 from tests.support.server import Reply, Server, page, redirect
@@ -18,6 +20,8 @@ from tests.support.waiting import eventually, free_port, wait_for
 
 LEASE_SECONDS = 3
 PAGES = 70
+# The names of the rounds whose websites have been edited since their first crawls.
+EDITED = set()
 
 
 class Service:
@@ -42,22 +46,29 @@ def answer(request):
     links = [str(each) for each in (2 * number + 1, 2 * number + 2, rng.randrange(PAGES)) if each < PAGES]
     if number % 17 == 16:
         return redirect(str(number + 1))
-    if number % 19 == 18:
+    is_edited = request.path.split("/")[1] in EDITED
+    if number % 19 == 18 or (is_edited and number == 40):
         return Reply(status=404)
-    body = page("a copy") if number % 23 == 22 else page(f"绿茶 page{number} word{number % 7}", *links)
+    text = f"绿茶 page{number} word{number % 7}" + " oolong" * (is_edited and number % 5 == 0)
+    body = page("a copy") if number % 23 == 22 else page(text, *links)
     return Reply(body.replace("<p>", f"<p>{request.headers['Host']} "), wait=0.05 + random.random() / 5)
 
 
 class Harness:
-    def __init__(self, product, sites, database, broker):
+    def __init__(self, product, sites, database, broker, cluster):
+        self.cluster = cluster
         self.product, self.sites, self.database, self.broker = product, sites, database, broker
         product.env |= {"WEBCRAWL_LEASE_SECONDS": str(LEASE_SECONDS)}
         self.faults = [self.kill_worker, self.kill_indexer, self.kill_everything, self.freeze_worker]
         self.faults += [self.flush_broker, self.deliver_twice]
         self.faults += [self.restart_mysql, self.restart_broker] if database else []
+        self.faults += [self.restart_cluster] if cluster else []
+        self.faults += [self.kill_embedder] if product.env.get("WEBCRAWL_EMBEDDING_MODEL") else []
         self.start()
-        self.expected = self.outcome(self.begin("calm"))
-        assert len(self.expected["pages"]) > 80
+        self.token = product.run("token").stdout.strip()
+        self.expected = self.two_crawls("calm", lambda: None)
+        first, second = self.expected
+        assert (len(first["pages"]) > 80, first["told"], len(second["told"]) > 2) == (True, [], True)
 
     def start(self):
         self.supervisors = [self.product.serve(), self.product.start("worker")]
@@ -71,30 +82,73 @@ class Harness:
     def round(self, seed):
         """Returns the faults that struck while the crawl was open."""
         rng, struck = random.Random(seed), []
-        name = self.begin(f"round{seed}")
-        eventually(lambda: self.state() != "queued")
-        for fault in rng.choices(self.faults, k=3):
-            time.sleep(rng.random() * 0.8)
-            if self.state() == "running":
-                struck.append(fault.__name__)
-            fault(rng)
-        assert self.outcome(name) == self.expected, f"seed {seed}: {struck}"
+
+        def disturb():
+            eventually(lambda: self.state() != "queued")
+            for fault in rng.choices(self.faults, k=3):
+                time.sleep(rng.random() * 0.8)
+                if self.state() == "running":
+                    struck.append(fault.__name__)
+                fault(rng)
+
+        assert self.two_crawls(f"round{seed}", disturb) == self.expected, f"seed {seed}: {struck}"
         return struck
+
+    def two_crawls(self, name, disturb):
+        """The second finds edits and a removal, which are staged, applied, and matched with a watch."""
+        self.begin(name)
+        disturb()
+        first = self.outcome(name)
+        self.watch(self.product.sql(f"SELECT site_id FROM crawls_crawl WHERE id = {self.crawl}")[0][0])
+        EDITED.add(name)
+        self.begin(name)
+        disturb()
+        return first, self.outcome(name)
+
+    def watch(self, site):
+        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
+        urlopen(Request(self.product.address + "/api/watches", json.dumps({"site": site}).encode(), headers)).close()
+
+    def is_settled(self):
+        unfinished = (
+            "crawls_change WHERE state = 'approved'",
+            "crawls_template WHERE is_due",
+            "crawls_changedpage",
+            "watches_news WHERE due_at IS NOT NULL",
+            "watches_report WHERE due_at IS NOT NULL",
+        )
+        return self.state() == "finished" and not any(self.product.sql(f"SELECT 1 FROM {rows}") for rows in unfinished)
+
+    def told(self, site):
+        """The address of each page in the messages of the site's watch, as often as it is there."""
+        sql = self.product.sql
+        reports = sql(
+            f"SELECT news_ids FROM watches_report r JOIN watches_watch w ON w.id = watch_id AND site_id = {site}"
+        )
+        pages = f"crawls_page p ON p.site_id = {site} AND p.`key` = n.subject"
+        urls = dict(sql(f"SELECT n.id, p.url FROM watches_news n JOIN {pages}"))
+        return [urls[news] for (ids,) in reports for news in json.loads(ids)]
 
     def state(self):
         return self.product.sql(f"SELECT state FROM crawls_crawl WHERE id = {self.crawl}")[0][0]
 
     def outcome(self, name):
         sql = self.product.sql
-        eventually(lambda: self.state() == "finished" and not sql("SELECT id FROM crawls_changedpage"), 120)
+        # A message whose sender was killed waits until its claim has run out.
+        eventually(self.is_settled, 300)
+        eventually(lambda: "notice" not in self.product.api_search("tea"), 120)
         [(site, counts, depths)] = sql(f"SELECT site_id, counts, depths FROM crawls_crawl WHERE id = {self.crawl}")
         visits = sql(f"SELECT outcome, COUNT(*) FROM crawls_visit WHERE crawl_id = {self.crawl} GROUP BY outcome")
         assert json.loads(counts) == dict(visits)
         pages = sql(f"SELECT url, depth, puredata FROM crawls_page WHERE site_id = {site}")
-        answers = [self.product.get(f"/api/search?limit=100&site={site}&q={q}") for q in ("%E8%8C%B6", "word3", "copy")]
+        answers = [
+            self.product.get(f"/api/search?limit=100&site={site}&q={q}")
+            for q in ("%E8%8C%B6", "word3", "copy", "oolong")
+        ]
         found = [answer["results"] if answer["total"] <= 100 else [] for answer in answers]
         return {
             "pages": sorted((url.replace(name, ""), depth, text) for url, depth, text in pages),
+            "told": sorted(url.replace(name, "") for url in self.told(site)),
             "counts": (json.loads(counts), json.loads(depths), [answer["total"] for answer in answers]),
             "found": [sorted(result["url"].replace(name, "") for result in results) for results in found],
         }
@@ -125,6 +179,13 @@ class Harness:
         time.sleep(LEASE_SECONDS + 2.5)
         signal_quietly(pid, signal.SIGCONT)
 
+    def kill_embedder(self, rng):
+        signal_quietly(self.pids(" embed")[0], signal.SIGKILL)
+
+    def restart_cluster(self, rng):
+        self.cluster.kill()
+        self.cluster.start()
+
     def restart_mysql(self, rng):
         self.database.kill()
         self.database.start()
@@ -151,7 +212,7 @@ def signal_quietly(pid, number):
 
 
 @contextmanager
-def harness(folder):
+def harness(folder, opensearch=""):
     with ExitStack() as stack:
         database = broker = None
         if mysqld := os.environ.get("TEST_MYSQLD"):
@@ -164,12 +225,16 @@ def harness(folder):
             product = Product(folder, f"mysql://root@127.0.0.1:{database.port}/", f"redis://127.0.0.1:{broker.port}")
         else:
             product = Product(folder)
+        cluster = Service(opensearch, "{port}", f"{folder}/opensearch") if opensearch else None
+        if cluster:
+            stack.callback(cluster.kill)
+            product.env["WEBCRAWL_SEARCH_URL"] = f"http://127.0.0.1:{cluster.port}/faults"
         stack.callback(product.close)
         sites = [Server({"*": answer}) for _ in range(2)]
         for site in sites:
             stack.callback(site.close)
         try:
-            yield Harness(product, sites, database, broker)
+            yield Harness(product, sites, database, broker, cluster)
         except BaseException:
             for process in product.processes:
                 print(process.errors.read_text()[-3000:], end="")

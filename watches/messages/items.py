@@ -157,7 +157,7 @@ def _diff(news: News, page: Page) -> list[str]:
             change_lists.before_and_after(change, Page.objects.filter(pk=page.pk).first()) if change else (None, None)
         )
         passages = change_lists.passages(old, new) if old and new else []
-        spots = [spot for pieces in passages for spot in _spots(pieces)]
+        spots = [spot for pieces in passages for spot in _spots(pieces) if any(kind != "same" for kind, _text in spot)]
         news.facts["diff"] = [line for pieces in spots[:_MOST_SPOTS] for line in _diff_lines(pieces)]
         news.facts["diff"] += [f"… +{len(spots) - _MOST_SPOTS}"] if len(spots) > _MOST_SPOTS else []
         News.objects.filter(pk=news.pk).update(facts=news.facts)

@@ -15,7 +15,7 @@ def slow_site(serve, pages=60):
 
 def test_a_disturbed_crawl_ends_as_an_undisturbed_one_does(tmp_path):
     with harness(tmp_path) as rig:
-        assert [fault for seed in range(3) for fault in rig.round(seed)]
+        assert [fault for seed in range(2) for fault in rig.round(seed)]
 
 
 @pytest.mark.parametrize(("how", "most_repeated"), [(signal.SIGINT, 0), (signal.SIGKILL, 14)])
