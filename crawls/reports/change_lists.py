@@ -29,7 +29,8 @@ def new_pages(crawl: Crawl) -> QuerySet[Any]:
         kind=Value(Kind.NEW.value),
         state=Value(State.APPLIED.value),
         title=Coalesce(Subquery(page.values_list(name)), F("url"), output_field=TextField()),
-        at=Coalesce(Subquery(page.values("first_seen")), Value(crawl.created_at)),
+        # A column, because with a value MySQL would give the result as text.
+        at=Coalesce(Subquery(page.values("first_seen")), F("crawl__created_at")),
     )
     return visits.order_by("pk")
 

@@ -37,7 +37,6 @@ BOUNDS = {
     "/api/docs": "made once",
     "/api/openapi.json": "made once",
     "/healthz": "a few counts",
-    "/metrics": "one look for a token",
     "/login/": "one hash, and a count of failures",
     "/admin/login/": "as /login/",
     "/login/1/1/": "one hash",

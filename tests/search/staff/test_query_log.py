@@ -1,5 +1,6 @@
 import csv
 import re
+import unicodedata
 from datetime import date, timedelta
 
 import pytest
@@ -19,7 +20,7 @@ def pages(staff):
 
 def table(client, name):
     rows = csv.reader(client.get(f"/portal/queries/?table={name}&format=csv").getvalue().decode().splitlines()[1:])
-    return {query.lower(): list(map(int, counts)) for query, *counts in rows}
+    return {unicodedata.normalize("NFKC", query).lower(): list(map(int, counts)) for query, *counts in rows}
 
 
 def test_the_report_has_what_was_frequent_failed_and_not_opened(client):
