@@ -14,7 +14,7 @@ from crawls.models import Page
 from search import indexer
 from search.backends import configured
 from search.backends.base import Busy, Elsewhere, Unreachable
-from search.backends.opensearch import locks, writing
+from search.backends.opensearch import locks
 from search.models import IndexState
 from tests.search.backends.contract.test_writing import document, ids
 from tests.support.crawling import add_pages, found, search, update_index
@@ -48,7 +48,7 @@ def faults(on_opensearch, settings, serve, search_url, monkeypatch):
             return Reply(answer.read(), answer.status, "application/json")
 
     settings.WEBCRAWL_SEARCH_URL = serve({"*": forward}).url + name
-    monkeypatch.setattr(writing, "WAITS", (0, 0))
+    monkeypatch.setattr("search.backends.opensearch.writing.WAITS", (0, 0))
     return waiting
 
 
