@@ -9,7 +9,7 @@ from bench.peers.environments import spider_command
 from bench.support.product import fresh_product
 from bench.support.sites import MANUALS, folder_of, served
 
-ROUNDS = {"postgresql": 3, "python": 3}
+ROUNDS = 3
 
 
 def ours(url: str) -> tuple[int, float]:
@@ -34,7 +34,7 @@ def theirs(url: str) -> tuple[int, float]:
 def measure(name: str) -> None:
     ratios = []
     with served(folder_of(name)) as url:
-        for _ in range(ROUNDS.get(name, 1)):
+        for _ in range(ROUNDS):
             pages, seconds = ours(url)
             peer_pages, peer_seconds = theirs(url)
             rate, peer_rate = pages / seconds, peer_pages / peer_seconds
