@@ -15,6 +15,8 @@ def fresh_product(server: str = "", broker: str = "") -> Iterator[Product]:
     with tempfile.TemporaryDirectory() as folder:
         product = Product(Path(folder), server or os.environ["TEST_DATABASE_URL"], broker)
         product.env["WEBCRAWL_SEARCHES_PER_MINUTE"] = "1000000"
+        # Else every process compiles the product's modules, while those of the peers were compiled by pip.
+        product.env.pop("PYTHONDONTWRITEBYTECODE", None)
         if os.environ.get("BENCH_OPENSEARCH"):
             product.env["WEBCRAWL_SEARCH_URL"] = f"{os.environ['TEST_SEARCH_URL']}/{product.database}"
         try:

@@ -4,6 +4,7 @@ Tokens are lower case, so upper-case ones are free to serve as markers.
 """
 
 import re
+import string
 import threading
 from functools import cache
 from itertools import filterfalse, pairwise
@@ -38,7 +39,8 @@ _SPACED_OUT = re.compile(f"[{_HAN}](?<![{_HAN}].)(?:[ \u3000]+[{_HAN}](?![{_HAN}
 _PLUSES = re.compile(r"\+\+(?<=[a-z]\+\+)")
 _SHARP = re.compile(r"#(?<=[a-z]#)(?![a-z_])")
 _ONLY_WORDS = bytes(byte if bytes([byte]).isalnum() else 32 for byte in range(256))
-_WITHOUT_WORDS = bytes(32 if bytes([byte]).isalnum() else byte for byte in range(256))
+_ONLY_PUNCTUATION = bytes(byte if chr(byte) in string.punctuation else 32 for byte in range(256))
+_PRINTABLE_ASCII = bytes(range(32, 127))
 # In UTF-8, a common Chinese character starts with one of the other bytes.
 _NOT_STARTING_HAN = bytes(byte for byte in range(256) if not 0xE3 <= byte <= 0xE9)
 # Punctuation that a word can do without, as in Wi-Fi, Node.js and O'Brien; and that of TCP/IP and R&D.
@@ -50,7 +52,8 @@ _DECIMAL_POINT = re.compile(rb"\.(?<=[0-9]\.)(?=[0-9])")
 _CONTRACTION = re.compile(rb"'(?=(?:ll|re|ve|d)\b)")
 _CONTRACTED = ("ll", "re", "ve", "d")
 _PRONOUNS = ("i", "he", "she", "we", "who")
-_TWO_HYPHENS = re.compile(rb"\b[A-Za-z0-9]++(?:-[A-Za-z0-9]++){2,}")
+_TWO_HYPHENS = re.compile(rb"-[A-Za-z0-9]++-")
+_WITH_TWO_HYPHENS = re.compile(rb"\b[A-Za-z0-9]++(?:-[A-Za-z0-9]++){2,}")
 _PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _SYMBOL = re.compile(r"[!-/:-@\[-`{-~]{1,8}|[^\w\s]")
 _ENDINGS = ("", "s", "es", "e", "ed", "ing", "y", "ies", "ied", "ying", "ly", "er", "ers")
@@ -115,13 +118,22 @@ def tokens(text: str) -> tuple[str, ...]:
 def extras(text: str) -> str:
     """What `spaced` leaves out: the parts of words like getElementById, words like Wi-Fi in one piece, and symbols."""
     # As bytes, because translating and splitting them is several times as fast as any pattern.
-    data = b" ".join(set(text.encode().split()))
-    words = set(data.translate(_ONLY_WORDS).split())
+    words = set(text.encode().split())
+    # Most are plain words, which need no taking apart.
+    punctuated = list(filterfalse(bytes.isalnum, words))
+    data = b" ".join(punctuated)
+    words.difference_update(punctuated)
+    words.update(data.translate(_ONLY_WORDS).split())
     unusual_case = filterfalse(bytes.istitle, filterfalse(bytes.islower, words))
     compounds = {*unusual_case, *filterfalse(bytes.isalpha, words)}
     parts = set(_PART.findall(b" ".join(compounds).decode()))
-    between_words = set(data.translate(_WITHOUT_WORDS).split())
-    return " ".join([" ".join(parts).lower(), *_joined(data, words), *symbols(b" ".join(between_words).decode())])
+    return " ".join([" ".join(parts).lower(), *_joined(data, words), *symbols(_only_signs(data))])
+
+
+def _only_signs(data: bytes) -> str:
+    """A shorter text with the same symbols."""
+    runs_of_punctuation = set(data.translate(_ONLY_PUNCTUATION).split())
+    return b" ".join([*runs_of_punctuation, data.translate(None, _PRINTABLE_ASCII)]).decode()
 
 
 def joined_words(text: str) -> list[str]:
@@ -136,10 +148,12 @@ def _joined(data: bytes, words: set[bytes]) -> list[str]:
             data = data.replace(sign, plain)
     data = _CONTRACTION.sub(b" ", _DECIMAL_POINT.sub(b" ", data))
     joined = set(data.translate(_ONLY_WORDS, _INSIDE_WORDS).split())
-    joined.update(data.translate(_ONLY_WORDS, _BETWEEN_INITIALS).split())
+    if any(sign in data for sign in _BETWEEN_INITIALS):
+        joined.update(data.translate(_ONLY_WORDS, _BETWEEN_INITIALS).split())
     # Wi-Fi-enabled has "wifi" too.
-    for compound in _TWO_HYPHENS.findall(data):
-        joined.update(map(b"".join, pairwise(compound.split(b"-"))))
+    if _TWO_HYPHENS.search(data):
+        for compound in _WITH_TWO_HYPHENS.findall(data):
+            joined.update(map(b"".join, pairwise(compound.split(b"-"))))
     # Nor is 1-5 the same as 15.
     return b" ".join(word for word in joined - words if not word.isdigit()).lower().decode().split()
 

@@ -11,7 +11,7 @@ from functools import cache
 from itertools import accumulate
 from typing import Any
 
-_NOT_ASCII = re.compile("[^\x00-\x7f][^\x00-\x7f]*")
+_NOT_ASCII = re.compile("([^\x00-\x7f][^\x00-\x7f]*)")
 # Accents of Latin, Greek and Cyrillic, variation selectors, and characters that take no room.
 _DROPPED = re.compile("[\u0300-\u036f\xad\u200b-\u200d\u2060\ufe00-\ufe0f\ufeff\ud800-\udfff\U000e0100-\U000e01ef]")
 _UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
@@ -59,12 +59,17 @@ _CHANGING_LENGTH: set[str] = set()
 _TABLE = _Table()
 
 
-def _fold_run(match: re.Match[str]) -> str:
-    return unicodedata.normalize("NFC", match[0].translate(_TABLE))
+def _fold_run(run: str) -> str:
+    return unicodedata.normalize("NFC", run.translate(_TABLE))
 
 
 def fold(text: str) -> str:
-    return (text if text.isascii() else _NOT_ASCII.sub(_fold_run, text)).lower()
+    if text.isascii():
+        return text.lower()
+    pieces = _NOT_ASCII.split(text)
+    # All runs at once is twice as fast as each alone. No run has a NUL, and none is folded to one.
+    pieces[1::2] = _fold_run("\0".join(pieces[1::2])).split("\0")
+    return "".join(pieces).lower()
 
 
 class Folded:
@@ -79,13 +84,13 @@ class Folded:
         sample = original[:200]
         if len(sample.encode(errors="replace")) > 1.5 * len(sample):
             # Chinese has a run in every clause, and folding them all at once is several times as fast.
-            folded = unicodedata.normalize("NFC", original.translate(_TABLE))
+            folded = _fold_run(original)
             if len(folded) == len(original) and _CHANGING_LENGTH.isdisjoint(original):
                 return folded
         return _NOT_ASCII.sub(self._fold, original)
 
     def _fold(self, match: re.Match[str]) -> str:
-        folded = _fold_run(match)
+        folded = _fold_run(match[0])
         if len(folded) != len(match[0]):
             start = match.start() - self._shifts[-1]
             widths = (len(_JOINING.sub("", _TABLE[ord(char)])) for char in match[0])

@@ -28,6 +28,7 @@ _CLOCK = re.compile(
     r"|^\d{4}[-/.年][\d\s/.月日:-]{4,18}星期.(?: [\d:]+)?$",
     re.I,
 )
+_DIGIT = re.compile("[0-9]")
 # A longer line is text, in which such a number is meant.
 _LONGEST = 200
 # In English, each pattern above needs one of these. Looking for them first is many times as fast.
@@ -35,6 +36,11 @@ _HINTS = re.compile(
     "view|hits|visit|read[s ]|downloads|posts|likes|comment|generated |rendered in| ago|last [ub]|today is|it is [cn]"
     "|current time|time now|[\u4e00-\u9fff]"
 )
+
+
+def may_be_in(line: str) -> bool:
+    """A quick test that most lines fail."""
+    return len(line) <= _LONGEST and bool(_DIGIT.search(line) or " ago" in line or "刚" in line)
 
 
 def is_clock(line: str) -> bool:

@@ -1,6 +1,5 @@
 """The hash by which a later crawl tells whether an article has changed."""
 
-import re
 from collections.abc import Iterator
 
 from crawls.web import urls
@@ -10,7 +9,6 @@ from crawls.web.article.outline import HEADINGS, Box
 
 # The order of the lines has a meaning in code, in a numbered list, and in a row of a table.
 _ORDERED = ("pre", "ol", "td", "th")
-_DIGIT_OR_AGE = re.compile("[0-9刚]| ago")
 
 
 def of(found: Finding) -> int:
@@ -26,7 +24,7 @@ def _blocks(found: Finding) -> Iterator[str]:
     for number in found.lines:
         line = found.outline.lines[number]
         text = line.text
-        if _DIGIT_OR_AGE.search(text):
+        if counters.may_be_in(text):
             # In a list of pages, a cell with only a number counts views or replies.
             text = "" if found.is_listing and text.isdigit() else counters.steady_part(text)
         if not text:

@@ -18,7 +18,8 @@ from crawls.web.why import Why
 
 T = TypeVar("T")
 
-_COUNT = min(max(2, os.cpu_count() or 1), 5)
+# One more than there are cores, since a child is idle while its answer waits to be taken.
+_COUNT = min((os.cpu_count() or 1) + 1, 5)
 # Else glibc returns each page's memory to the system, and faults it in again for the next.
 _KEEP_HEAP = {"MALLOC_TRIM_THRESHOLD_": str(32 << 20), "MALLOC_MMAP_THRESHOLD_": str(8 << 20)}
 # Else each thread that a document's reader starts keeps 128 MB of the memory limit for itself.

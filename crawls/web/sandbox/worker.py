@@ -22,6 +22,8 @@ _seconds = 0.0
 def main() -> None:
     # Ctrl-C reaches the whole process group; the parent decides when this one ends.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # The parent fetches, stores and indexes on about one core. If it has to wait for that, the children run dry.
+    os.nice(5)
     # Reading makes many small objects and few cycles.
     gc.set_threshold(50_000)
     answers = os.fdopen(os.dup(1), "wb")
