@@ -11,6 +11,7 @@ from django.utils import translation
 from hypothesis import settings as hypothesis_settings
 
 from crawls.web.browser import chromium
+from search.backends import configured
 from search.query_log import keeping
 from tests.support import scans
 from tests.support.ftp_server import FtpServer
@@ -30,7 +31,8 @@ def pytest_addoption(parser):
 def pytest_collection_modifyitems(config, items):
     def depends_on_the_database(item):
         fixtures = set(item.fixturenames)
-        return fixtures & {"transactional_db", "product"} and not fixtures & {"renders", "browser"}
+        is_a_repeat = "backend" in fixtures and item.callspec.params["backend"] == "opensearch"
+        return fixtures & {"transactional_db", "product"} and not fixtures & {"renders", "browser"} and not is_a_repeat
 
     if config.getoption("--database-only"):
         config.hook.pytest_deselected(items=[item for item in items if not depends_on_the_database(item)])
@@ -156,6 +158,14 @@ def search_url():
 @pytest.fixture
 def on_opensearch(db, settings, search_url):
     settings.WEBCRAWL_SEARCH_URL = search_url
+
+
+@pytest.fixture(params=["tantivy", "opensearch"])
+def backend(request, db):
+    """Each back end in turn. Searches and the indexer use it too."""
+    if request.param == "opensearch":
+        request.getfixturevalue("on_opensearch")
+    return configured.backend()
 
 
 @pytest.fixture(autouse=True)

@@ -14,15 +14,21 @@ from typing import Any
 from tests.support.waiting import free_port, wait_for
 
 _RNG = random.Random(1)
-_WORDS = ["".join(_RNG.choices("abcdefghiklmnoprstuw", k=_RNG.randint(3, 9))) for _ in range(20_000)]
-_PARAGRAPHS = [f"<p>tea {' '.join(_RNG.choices(_WORDS, k=45))} 图书馆周末供应绿茶</p>" for _ in range(5000)]
+WORDS = ["".join(_RNG.choices("abcdefghiklmnoprstuw", k=_RNG.randint(3, 9))) for _ in range(20_000)]
+_PARAGRAPHS = [f"tea {' '.join(_RNG.choices(WORDS, k=45))} 图书馆周末供应绿茶" for _ in range(5000)]
+
+
+def links_and_paragraphs(size: int, number: int) -> tuple[list[int], list[str]]:
+    rng = random.Random(number)
+    targets = [*range(10), *range(10 * number + 1, 10 * number + 11), *(rng.randint(0, number) for _ in range(5))]
+    return [target for target in targets if target < size], rng.choices(_PARAGRAPHS, k=8)
 
 
 def page(size: int, number: int) -> bytes:
-    rng = random.Random(number)
-    targets = [*range(10), *range(10 * number + 1, 10 * number + 11), *(rng.randint(0, number) for _ in range(5))]
-    links = "".join(f'<a href="{target}">page {target}</a> ' for target in targets if target < size)
-    return f"<title>Page {number}</title><nav>{links}</nav>{''.join(rng.choices(_PARAGRAPHS, k=8))}".encode()
+    targets, paragraphs = links_and_paragraphs(size, number)
+    links = "".join(f'<a href="{target}">page {target}</a> ' for target in targets)
+    text = "".join(f"<p>{paragraph}</p>" for paragraph in paragraphs)
+    return f"<title>Page {number}</title><nav>{links}</nav>{text}".encode()
 
 
 class _Answering(asyncio.Protocol):

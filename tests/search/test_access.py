@@ -4,6 +4,8 @@ from django.contrib.auth.models import Group, User
 from crawls.models import Site
 from tests.support.crawling import add_pages
 
+pytestmark = pytest.mark.usefixtures("backend")
+
 
 @pytest.fixture
 def staff_group(db):

@@ -9,6 +9,8 @@ from tests.support.crawling import search, stored
 from tests.support.school import first
 from tests.support.server import Reply
 
+pytestmark = pytest.mark.usefixtures("backend")
+
 FILLER = "<p>It returns a new value and leaves its argument as it was, whatever the caller does later.</p>"
 
 

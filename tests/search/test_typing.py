@@ -8,7 +8,7 @@ from django.core.management import call_command
 from tests.support.crawling import add_pages, found, search
 from tests.support.school import SCHOOL, article, first
 
-pytestmark = pytest.mark.usefixtures("admin")
+pytestmark = pytest.mark.usefixtures("admin", "backend")
 
 
 def suggested(client, typed):

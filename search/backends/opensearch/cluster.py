@@ -42,8 +42,7 @@ def guarded() -> Iterator[None]:
     try:
         yield
     except TransportError as error:
-        is_answered = isinstance(error.status_code, int)
-        raise meaning_of(error.status_code, error.info if is_answered else type(error).__name__) from error
+        raise meaning_of(error.status_code, error.info) from error
 
 
 def meaning_of(status: int | str, said: Any) -> Exception:
@@ -55,4 +54,5 @@ def meaning_of(status: int | str, said: Any) -> Exception:
         return DiskFull("OpenSearch")
     if any(word in text for word in _TOO_COSTLY):
         return cost.TooCostly()
-    return Unreachable(f"{status} {text}"[:500] if isinstance(status, int) else text)
+    # With no answer, there is no status, and `said` is the error of the connection.
+    return Unreachable((f"{status} {text}" if isinstance(status, int) else text)[:500])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from search.backends import partial_matches
 from search.backends.base import Group, Hit, Hits, Meaning
-from search.backends.plans import filtering
+from search.backends.plans import filtering, ordering
 from search.backends.plans.conditions import (
     AnyOf,
     Condition,
@@ -94,7 +94,7 @@ class Search:
 
     def _by_words(self, within: Condition, whole_count: int) -> set[int]:
         """The ids of the partial matches that are worth showing."""
-        if not (most := self._matcher.most()):
+        if whole_count >= ordering.VERY_MANY or not (most := self._matcher.most()):
             return set()
         return set(self._worth_showing(all_of([most, within], without=[self._whole]), whole_count))
 
@@ -129,15 +129,18 @@ class _Groups:
         """Returns how many pages the group has. Only the first `most_listed` of them take up places."""
         if self.counted == self._total:
             return 0
-        found, pages = self._index.top(
-            matches, self._order, self._start, min(self._end, most_listed), self._for_folding
-        )
+        found, pages = self._top(matches, min(self._end, most_listed))
         self.found += ((group, each) for each in found)
         self.counted += pages
         listed = min(pages, most_listed)
         self._start = max(0, self._start - listed)
         self._end = max(0, self._end - listed)
         return pages
+
+    def _top(self, matches: Condition, end: int) -> tuple[list[Found], int]:
+        if isinstance(self._order, Scoring) and self._total >= ordering.VERY_MANY:
+            return ordering.top_of_very_many(self._index, matches, self._order, self._start, end, self._for_folding)
+        return self._index.top(matches, self._order, self._start, end, self._for_folding)
 
 
 def _ids(index: Snapshot, matches: Condition, order: Scoring | str, most: int) -> list[int]:

@@ -5,7 +5,7 @@ from search.models import Synonyms
 from tests.support import files
 from tests.support.crawling import add_pages, found, search
 
-pytestmark = pytest.mark.usefixtures("db")
+pytestmark = pytest.mark.usefixtures("backend")
 
 
 @pytest.fixture

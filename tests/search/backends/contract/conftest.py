@@ -1,11 +1,6 @@
 import pytest
 
-from search.backends import configured
 
-
-@pytest.fixture(params=["tantivy", "opensearch"], autouse=True)
-def backend(request, db):
-    """The back end under test. Searches and the indexer use it too."""
-    if request.param == "opensearch":
-        request.getfixturevalue("on_opensearch")
-    return configured.backend()
+@pytest.fixture(autouse=True)
+def on_each_backend(backend):
+    """Every test in this folder is run on each."""

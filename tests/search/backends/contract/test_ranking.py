@@ -1,5 +1,6 @@
 import pytest
 
+from search.backends.plans import ordering
 from tests.support.crawling import add_pages, found, search
 
 FILLER = " and some other plain words" * 3
@@ -38,3 +39,26 @@ def test_articles_come_before_listings_and_those_before_matches_outside_the_arti
     assert [found("tea", limit=1, offset=offset) for offset in (1, 2)] == [["listing"], ["sidebar"]]
     folded = search("tea", fold=True)
     assert (len(folded.items), folded.folded_outside_article, folded.total) == (2, 1, 3)
+
+
+@pytest.mark.parametrize("query", ["green tea", "绿茶 乌龙"])
+def test_of_very_many_matches_the_promising_are_scored_in_full_and_each_is_listed_once(monkeypatch, query):
+    one, other = query.split()
+    apart = f"{one}{FILLER} {other}"
+    often = {"together": f"{query}, {query}{FILLER}", "apart": f"{one}, {one}, {one}{FILLER} {other}, {other}, {other}"}
+    add_pages({f"plain{number}": apart for number in range(9)} | often | {"named": {"title": query, "puredata": apart}})
+    monkeypatch.setattr("search.reranking.WINDOW", 1)
+    in_full = found(query, limit=20)
+    monkeypatch.setattr(ordering, "VERY_MANY", 12)
+    monkeypatch.setattr(ordering, "SCORED_IN_FULL", 4)
+    listed = [name for offset in range(0, 12, 3) for name in found(query, limit=3, offset=offset)]
+    assert (sorted(listed), search(query).total) == (sorted(in_full), 12)
+    assert listed[:3] == in_full[:3]
+    assert listed.index("together") < listed.index("apart")
+
+
+def test_very_many_whole_matches_leave_no_room_for_partial_ones(monkeypatch):
+    add_pages({"a": "green tea", "b": "tea, green", "partial": "green", "x": "cups"})
+    assert search("green tea").total == 3
+    monkeypatch.setattr(ordering, "VERY_MANY", 2)
+    assert found("green tea") == ["a", "b"]

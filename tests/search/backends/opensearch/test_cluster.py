@@ -1,12 +1,15 @@
 """What only a cluster can do wrong. A loopback server stands before the real node, and can refuse in its place."""
 
 import json
+import ssl
 import threading
+from base64 import b64encode
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import Request, urlopen
 
 import pytest
+import trustme
 from django.db import connection
 
 from crawls.changes import consumers
@@ -28,6 +31,16 @@ def ask(url, method="GET"):
         return json.load(answer)
 
 
+def forwarded(request, node):
+    headers = {"Content-Type": "application/json"}
+    try:
+        answer = urlopen(Request(node + request.path, request.body or None, headers, method=request.method))
+    except HTTPError as refusal:
+        answer = refusal
+    with answer:
+        return Reply(answer.read(), answer.status, "application/json")
+
+
 @pytest.fixture
 def faults(on_opensearch, settings, serve, search_url, monkeypatch):
     """A list of functions, each of which answers one bulk request in the node's place. None is an outage."""
@@ -39,13 +52,7 @@ def faults(on_opensearch, settings, serve, search_url, monkeypatch):
             return Reply(status=0)
         if waiting and "_bulk" in request.path:
             return waiting.pop(0)(request)
-        headers = {"Content-Type": "application/json"}
-        try:
-            answer = urlopen(Request(node + request.path, request.body or None, headers, method=request.method))
-        except HTTPError as refusal:
-            answer = refusal
-        with answer:
-            return Reply(answer.read(), answer.status, "application/json")
+        return forwarded(request, node)
 
     settings.WEBCRAWL_SEARCH_URL = serve({"*": forward}).url + name
     monkeypatch.setattr("search.backends.opensearch.writing.WAITS", (0, 0))
@@ -160,3 +167,31 @@ def test_a_writer_that_has_lost_its_lock_leaves_its_changes_to_the_next(monkeypa
     assert not indexer.is_caught_up()
     update_index()
     assert indexer.is_caught_up()
+
+
+def test_over_tls_it_needs_a_trusted_certificate_and_the_password_and_says_which_is_wrong(
+    settings, serve, search_url, tmp_path
+):
+    node, _slash, name = search_url.rpartition("/")
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+
+    def guard(request):
+        is_known = request.headers["Authorization"] == "Basic " + b64encode(b"lin:p@ss/word").decode()
+        return forwarded(request, node) if is_known else Reply("Unauthorized", 401)
+
+    port = serve({"*": guard}, tls=context).server_port
+
+    def use(password, ca_file):
+        settings.WEBCRAWL_SEARCH_URL = f"https://lin:{password}@127.0.0.1:{port}/{name}"
+        settings.WEBCRAWL_SEARCH_CA_FILE = str(ca_file)
+        update_index()
+
+    for password, ca_file, cause in (("p%40ss%2Fword", "", "certificate"), ("wrong", tmp_path / "ca.pem", "401")):
+        with pytest.raises(Unreachable) as refusal:
+            use(password, ca_file)
+        assert cause in refusal.value.cause
+    use("p%40ss%2Fword", tmp_path / "ca.pem")
+    add_pages({"a": "tea"})
+    assert found("tea") == ["a"]
