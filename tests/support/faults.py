@@ -1,7 +1,8 @@
 """Real processes, harmed at seeded moments of a crawl, must end with what an undisturbed crawl gives.
 
 With TEST_MYSQLD, the path of a server program, it runs a MySQL and a Redis of its own, which it may restart.
-Given a script that starts OpenSearch, it does the same with a node of that.
+Given a script that starts OpenSearch, it does the same with a node of that. With WEBCRAWL_EMBEDDING_MODEL
+set, the vectors are harmed and compared too.
 """
 
 import getpass
@@ -9,9 +10,10 @@ import json
 import os
 import random
 import signal
+import sqlite3
 import subprocess
 import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from urllib.request import Request, urlopen
 
 from tests.support.product import Product, children
@@ -63,11 +65,13 @@ class Harness:
         self.faults += [self.flush_broker, self.deliver_twice]
         self.faults += [self.restart_mysql, self.restart_broker] if database else []
         self.faults += [self.restart_cluster] if cluster else []
-        self.faults += [self.kill_embedder] if product.env.get("WEBCRAWL_EMBEDDING_MODEL") else []
+        self.has_vectors = bool(product.env.get("WEBCRAWL_EMBEDDING_MODEL"))
+        self.faults += [self.kill_embedder] if self.has_vectors else []
         self.start()
         self.token = product.run("token").stdout.strip()
         self.expected = self.two_crawls("calm", lambda: None)
         first, second = self.expected
+        assert not self.has_vectors or first["vectors"] != second["vectors"] != []
         assert (len(first["pages"]) > 80, first["told"], len(second["told"]) > 2) == (True, [], True)
 
     def start(self):
@@ -129,6 +133,16 @@ class Harness:
         urls = dict(sql(f"SELECT n.id, p.url FROM watches_news n JOIN {pages}"))
         return [urls[news] for (ids,) in reports for news in json.loads(ids)]
 
+    def embedded(self, site):
+        """The address of each of the site's pages, with the digest of each of its passages that has a vector."""
+        if not self.has_vectors:
+            return []
+        with closing(sqlite3.connect(self.product.folder / "data/vectors.sqlite3", timeout=30)) as vectors:
+            passages = vectors.execute("SELECT page, digest FROM passages").fetchall()
+        pages = {pk: rest for pk, *rest in self.product.sql("SELECT id, site_id, url FROM crawls_page")}
+        assert {pk for pk, _digest in passages} <= pages.keys(), "a removed page still has vectors"
+        return [(pages[pk][1], digest) for pk, digest in passages if pages[pk][0] == site]
+
     def state(self):
         return self.product.sql(f"SELECT state FROM crawls_crawl WHERE id = {self.crawl}")[0][0]
 
@@ -145,11 +159,14 @@ class Harness:
             self.product.get(f"/api/search?limit=100&site={site}&q={q}")
             for q in ("%E8%8C%B6", "word3", "copy", "oolong")
         ]
-        found = [answer["results"] if answer["total"] <= 100 else [] for answer in answers]
+        # What is close in meaning depends on the pages of earlier rounds too.
+        found = [[each for each in answer["results"] if not each["partial"]] for answer in answers]
+        totals = [answer["total"] for answer in answers if not self.has_vectors]
         return {
             "pages": sorted((url.replace(name, ""), depth, text) for url, depth, text in pages),
             "told": sorted(url.replace(name, "") for url in self.told(site)),
-            "counts": (json.loads(counts), json.loads(depths), [answer["total"] for answer in answers]),
+            "counts": (json.loads(counts), json.loads(depths), totals),
+            "vectors": sorted((url.replace(name, ""), digest) for url, digest in self.embedded(site)),
             "found": [sorted(result["url"].replace(name, "") for result in results) for results in found],
         }
 
