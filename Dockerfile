@@ -9,7 +9,7 @@ COPY --from=build /venv /venv
 COPY . /app
 WORKDIR /app
 # The user may not write here, so Python would compile every module again in every process.
-RUN python -m compileall -q crawls search webcrawl
+RUN python -m compileall -q crawls search watches webcrawl
 USER webcrawl
 ENV PATH=/venv/bin:$PATH WEBCRAWL_DATA_DIR=/data
 EXPOSE 8000

@@ -8,7 +8,7 @@ from statistics import median, quantiles
 import requests
 
 from bench.support import generated, judgments
-from bench.support.product import fresh_product
+from bench.support.product import fresh_product, is_answered
 from bench.support.sites import folder_of, served
 from tests.support.product import Product
 from tests.support.waiting import eventually
@@ -40,7 +40,7 @@ def measure(name: str, product: Product, queries: list[str]) -> None:
         by_client = pool.map(lambda number: client(product, queries, number, began + SECONDS), range(CLIENTS))
         answers = [answer for its_answers in by_client for answer in its_answers]
     seconds = time.monotonic() - began
-    times = [1000 * answer.elapsed.total_seconds() for answer in answers if answer.ok]
+    times = [1000 * answer.elapsed.total_seconds() for answer in answers if is_answered(answer)]
     print(f"{name}: {len(times) / seconds:.1f} searches a second, and {len(answers) - len(times)} refused")
     print(f"  p50 {median(times):.0f} ms, p95 {quantiles(times, n=20)[-1]:.0f} ms")
     print(f"  {(stored(product) - pages_before) / seconds:.0f} pages stored a second", flush=True)

@@ -11,7 +11,7 @@ from statistics import median
 import requests
 
 from bench.support import generated
-from bench.support.product import fresh_product
+from bench.support.product import fresh_product, is_answered
 from tests.support.product import Product
 
 QUERIES = {
@@ -41,6 +41,13 @@ def index_bytes(product: Product, session: requests.Session) -> int:
     return sum(path.stat().st_size for path in (product.folder / "data/index").rglob("*"))
 
 
+def search(product: Product, session: requests.Session, query: str) -> requests.Response:
+    if cluster := product.env["WEBCRAWL_SEARCH_URL"]:
+        # It would remember the counts of a query that is repeated.
+        session.post(f"{cluster}/_cache/clear", params={"request": "true", "query": "true"}).raise_for_status()
+    return session.get(f"{product.address}/api/search", params={"q": query})
+
+
 def measure(product: Product, size: int) -> None:
     session = requests.Session()
     session.trust_env = False
@@ -48,9 +55,9 @@ def measure(product: Product, size: int) -> None:
     print(f"  indexed in {seconds:.0f} s, which is {size / seconds:.0f} pages a second", flush=True)
     server = product.serve()
     for name, query in QUERIES.items():
-        answers = [session.get(f"{product.address}/api/search", params={"q": query}) for _ in range(WARM_UPS + TRIES)]
+        answers = [search(product, session, query) for _ in range(WARM_UPS + TRIES)]
         milliseconds = 1000 * median(answer.elapsed.total_seconds() for answer in answers[WARM_UPS:])
-        refused = sum(not answer.ok for answer in answers[WARM_UPS:])
+        refused = sum(not is_answered(answer) for answer in answers[WARM_UPS:])
         outcome = f"{refused} refused" if refused else f"{answers[-1].json()['total']:,} pages"
         print(f"  {name}: {milliseconds:.0f} ms, {outcome}", flush=True)
     print(f"  the index has {index_bytes(product, session) / 1e9:.2f} GB")

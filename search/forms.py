@@ -139,11 +139,14 @@ class SearchForm(_FiltersForm, forms.Form):  # type: ignore[misc]
     def all_rows(self, sites: SiteQuerySet) -> Iterator[dict[str, Any]]:
         """Every result, for an export, which could not say that it is of a correction. Raises Refused, to lose none."""
         self.cleaned_data |= {"offset": 0, "limit": MAX_LIMIT, "fold": False, "correct": False}
-        while (found := self.search(sites, counts_tabs=False)).items:
+        while True:
+            found = self.search(sites, counts_tabs=False)
+            if found.is_refused or found.is_incomplete:
+                raise cost.Refused(found.notice)
+            if not found.items:
+                return
             yield from ({name: row[name] for name in COLUMNS} for row in found.as_json()["results"])
             self.cleaned_data["offset"] += MAX_LIMIT
-        if found.is_refused:
-            raise cost.Refused(found.notice)
 
 
 def filter_in_words(name: str, value: str) -> str:

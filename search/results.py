@@ -88,6 +88,8 @@ class Results:
     is_corrected: bool = False
     # By a site's id, how many pages it has, whichever site is chosen.
     pages_by_site: dict[int, int] = field(default_factory=dict)
+    # The index is out of reach or still being built, as the notice says.
+    is_incomplete: bool = False
 
     def as_json(self) -> dict[str, Any]:
         results = [
@@ -139,7 +141,7 @@ def search(
         with cost.limited(cost.MOST_SECONDS):
             found = retrieving.retrieve(typed, query, request, correct)
     except Elsewhere as error:
-        return Results(notice=str(error))
+        return Results(notice=str(error), is_incomplete=True)
     except cost.Refused as error:
         return Results(notice=str(error), is_refused=True)
     hits = found.listed.hits
@@ -162,6 +164,7 @@ def search(
         folded=found.listed.total - hits.total,
         folded_outside_article=found.listed.outside_article,
         is_corrected=found.is_corrected,
+        is_incomplete=hits.is_incomplete,
         pages_by_site=dict(hits.facets.get("site", ())),
     )
 

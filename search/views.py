@@ -55,11 +55,13 @@ def home(request: HttpRequest) -> HttpResponseBase:
         return render(request, "search/home.html", context)
     if request.GET.get("format") == "atom":
         return feeds.of_search(request, form, sites)
-    if "format" in request.GET and request.user.is_authenticated:
-        return tables.download("results", request.GET["format"], COLUMNS, form.all_rows(sites))
     found = form.search(sites)
     if found.is_refused:
         return render(request, "search/results.html", context | {"problem": found.notice}, status=400)
+    if "format" in request.GET and request.user.is_authenticated:
+        if found.is_incomplete:
+            return render(request, "search/results.html", context | {"problem": found.notice}, status=503)
+        return tables.download("results", request.GET["format"], COLUMNS, form.all_rows(sites))
     in_use = [name for name in FILTER_NAMES if chosen[name] not in (None, "")]
     context |= {
         "found": found,

@@ -10,6 +10,7 @@ import tempfile
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 import environ
@@ -157,15 +158,19 @@ def mail() -> dict[str, Any]:
 
 def search_url() -> str:
     url = os.environ.get("WEBCRAWL_SEARCH_URL", "").strip()
-    if url and not re.fullmatch(
-        r"https?://(?:[^/?#]*@)?(?:[\w.-]+|\[[\da-f:]+\])(?::\d{1,5})?/[a-z0-9][a-z0-9_-]{0,99}/?", url
-    ):
+    if not url:
+        return ""
+    parts = re.fullmatch(
+        r"(https?://)([^/?#]*@)?((?:[\w.-]+|\[[\da-f:]+\])(?::(\d{1,5}))?/[a-z0-9][a-z0-9_-]{0,99}/?)", url
+    )
+    if not parts or int(parts[4] or 0) > 65535:
         sys.exit(
             _(
                 "WEBCRAWL_SEARCH_URL must look like https://user:password@host:9200/name, "
                 "with a name of lower-case letters and digits, and any # / ? in the password percent-escaped."
             )
         )
-    if url and importlib.util.find_spec("opensearchpy") is None:
+    if importlib.util.find_spec("opensearchpy") is None:
         sys.exit(_("WEBCRAWL_SEARCH_URL needs an extra: pip install 'webcrawl-search[opensearch]'"))
-    return url
+    # `urlsplit` refuses some characters in a password, with a message that quotes it.
+    return parts[1] + quote(parts[2] or "", safe="%:@") + parts[3]

@@ -19,7 +19,7 @@ from watches.models import Report
 from webcrawl.middleware import View
 from webcrawl.models import Token
 
-_SEARCH_PATHS = ("/", "/api/search")
+_TIMED_PATHS = ("/", "/api/search")
 
 _registry = CollectorRegistry()
 _search_seconds = Histogram("webcrawl_search_seconds", "The time to answer a search.", registry=_registry)
@@ -29,7 +29,7 @@ def timed_searches(get_response: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponse:
         began = time.monotonic()
         response = get_response(request)
-        if request.path_info in _SEARCH_PATHS and request.GET.get("q") and not response.streaming:
+        if request.path_info in _TIMED_PATHS and request.GET.get("q") and not response.streaming:
             _search_seconds.observe(time.monotonic() - began)
         return response
 
@@ -56,7 +56,7 @@ class _FromTheDatabase(Collector):
 
 
 def _outcomes() -> Counter[str]:
-    whole = Crawl.objects.filter(is_partial=False, deleting=False)
+    whole = Crawl.objects.filter(is_partial=False, deleting=False).exclude(state__in=Crawl.OPEN)
     last_ids = [last for _site, last in whole.values_list("site").annotate(Max("pk"))]
     counts: Counter[str] = Counter(dict.fromkeys(Outcome, 0))
     for ids in chunks(last_ids):
@@ -81,8 +81,7 @@ _registry.register(_FromTheDatabase())
 
 def metrics(request: HttpRequest) -> HttpResponse:
     """For staff, since its totals include sites that the caller may not search."""
-    _scheme, _space, token = request.headers.get("Authorization", "").partition(" ")
-    owner = Token.owner_of(token) if token else None
+    owner = Token.sender_of(request)
     if owner is None or not owner.is_staff:
         said = "Send a staff member's API token, as Authorization: Bearer TOKEN.\n"
         return HttpResponse(said, "text/plain", 403 if owner else 401, headers={"WWW-Authenticate": "Bearer"})

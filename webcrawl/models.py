@@ -3,6 +3,7 @@ from hashlib import sha256
 
 from django.contrib.auth.models import User
 from django.db import models
+from django.http import HttpRequest
 
 
 class Token(models.Model):
@@ -25,6 +26,11 @@ class Token(models.Model):
     @classmethod
     def owner_of(cls, secret: str) -> User | None:
         return User.objects.filter(tokens__digest=_digest(secret), is_active=True).first()
+
+    @classmethod
+    def sender_of(cls, request: HttpRequest) -> User | None:
+        _scheme, _space, secret = request.headers.get("Authorization", "").partition(" ")
+        return cls.owner_of(secret.strip()) if secret else None
 
 
 def _digest(secret: str) -> str:

@@ -25,7 +25,7 @@ class _Limiter:
         self._own = strategy(MemoryStorage())
         self._shared = None
         self._redis_is_down_until = 0.0
-        if settings.WEBCRAWL_SEARCH_URL and settings.CELERY_BROKER_URL.startswith("redis"):
+        if settings.WEBCRAWL_SEARCH_URL and settings.CELERY_BROKER_URL.startswith(("redis://", "rediss://")):
             patience = {"socket_timeout": 1, "socket_connect_timeout": 1}
             self._shared = strategy(storage_from_string(settings.CELERY_BROKER_URL, wrap_exceptions=True, **patience))
 
@@ -124,10 +124,7 @@ def _count_and_judge(request: HttpRequest) -> str:
 
 
 def _is_from_a_user(request: HttpRequest) -> bool:
-    if request.user.is_authenticated:
-        return True
-    _scheme, _space, token = request.headers.get("Authorization", "").partition(" ")
-    return bool(token and Token.owner_of(token))
+    return request.user.is_authenticated or Token.sender_of(request) is not None
 
 
 def refusal(request: HttpRequest, reason: str) -> HttpResponse:

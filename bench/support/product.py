@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import requests
+
 from tests.support.product import Product
 
 
@@ -24,6 +26,11 @@ def fresh_product(server: str = "", broker: str = "") -> Iterator[Product]:
             yield product
         finally:
             product.close()
+
+
+def is_answered(search: requests.Response) -> bool:
+    """The API gives no results and a notice for a query that is too costly, and while the index is out of reach."""
+    return search.ok and bool(search.json()["results"] or "notice" not in search.json())
 
 
 def embed(product: Product) -> None:

@@ -70,7 +70,7 @@ def _step(stored: Vectors) -> bool:
     if not consumers.is_subscribed(name):
         # It has missed changes. This comes first, so that a crash in between loses none.
         stored.set_scanned_to(0)
-        subscription.end_those_of_others()
+        subscription.end_abandoned()
         consumers.subscribe(name)
     # Changes come first, so that today's pages do not wait for a large site's old ones.
     if changes := consumers.take(name, most=_PAGES_IN_A_STEP):

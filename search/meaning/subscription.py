@@ -16,7 +16,7 @@ def end() -> None:
         consumers.retire(name)
 
 
-def end_those_of_others() -> None:
+def end_abandoned() -> None:
     """With OpenSearch, other servers have vectors too. Only those that have long taken no changes are ended."""
     if not settings.WEBCRAWL_SEARCH_URL:
         end()

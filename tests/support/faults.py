@@ -70,6 +70,7 @@ class Harness:
         self.start()
         self.token = product.run("token").stdout.strip()
         self.expected = self.two_crawls("calm", lambda: None)
+        self.first_index = self.live_index()
         first, second = self.expected
         assert not self.has_vectors or first["vectors"] != second["vectors"] != []
         assert (len(first["pages"]) > 80, first["told"], len(second["told"]) > 2) == (True, [], True)
@@ -84,18 +85,24 @@ class Harness:
         return name
 
     def round(self, seed):
-        """Returns the faults that struck while the crawl was open."""
+        """Returns the faults that struck while a crawl was open, or at its end."""
         rng, struck = random.Random(seed), []
 
         def disturb():
             eventually(lambda: self.state() != "queued")
-            for fault in rng.choices(self.faults, k=3):
+            for fault in rng.choices(self.faults, k=2):
                 time.sleep(rng.random() * 0.8)
                 if self.state() == "running":
                     struck.append(fault.__name__)
                 fault(rng)
+            # At its end, the changes are applied, embedded, and matched with the watch.
+            eventually(lambda: self.state() != "running", 300)
+            last = rng.choice(self.faults)
+            struck.append(f"{last.__name__} at the end")
+            last(rng)
 
         assert self.two_crawls(f"round{seed}", disturb) == self.expected, f"seed {seed}: {struck}"
+        assert self.live_index() == self.first_index, f"seed {seed}: the index was rebuilt after {struck}"
         return struck
 
     def two_crawls(self, name, disturb):
@@ -142,6 +149,9 @@ class Harness:
         pages = {pk: rest for pk, *rest in self.product.sql("SELECT id, site_id, url FROM crawls_page")}
         assert {pk for pk, _digest in passages} <= pages.keys(), "a removed page still has vectors"
         return [(pages[pk][1], digest) for pk, digest in passages if pages[pk][0] == site]
+
+    def live_index(self):
+        return self.product.sql("SELECT live FROM search_indexstate")
 
     def state(self):
         return self.product.sql(f"SELECT state FROM crawls_crawl WHERE id = {self.crawl}")[0][0]

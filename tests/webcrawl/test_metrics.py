@@ -26,11 +26,12 @@ def test_they_follow_crawls_the_index_searches_and_deliveries(client, admin, ser
         samples = (sample for family in families for sample in family.samples)
         return {" ".join([each.name[9:], *each.labels.values()]): each.value for each in samples}
 
-    crawl(serve({"/": page("tea", "/a", "/gone"), "/a": page("coffee")}).url)
-    start("http://a.test/", "http://a.test/b")
+    url = serve({"/": page("tea", "/a", "/gone"), "/a": page("coffee")}).url
+    crawl(url)
+    start(url)
     before = figures()
     wanted = {"pages": 2, "visits stored": 2, "visits http_error": 1, "visits dns": 0, "open_crawls queued": 1}
-    assert before.items() >= (wanted | {"queued_urls": 2, "consumer_changes index": 2, "failed_deliveries": 0}).items()
+    assert before.items() >= (wanted | {"queued_urls": 1, "consumer_changes index": 2, "failed_deliveries": 0}).items()
     update_index()
     client.get("/api/search?q=tea")
     Watch.objects.create(owner=admin).reports.create(due_at=admin.date_joined, attempts=1, failures=[["refused"]])

@@ -19,8 +19,8 @@ _MOST_BYTES = 100_000
 @require_POST
 def serve(request: HttpRequest) -> HttpResponse:
     user: Any = AnonymousUser()
-    if given := request.headers.get("Authorization"):
-        user = Token.owner_of(given.partition(" ")[2].strip())
+    if request.headers.get("Authorization"):
+        user = Token.sender_of(request)
         if user is None:
             return JsonResponse({"error": "The token is unknown."}, status=401, headers={"WWW-Authenticate": "Bearer"})
     return async_to_sync(_answer)(request, request.read(_MOST_BYTES + 1), user)

@@ -4,7 +4,7 @@ import logging
 import re
 import secrets
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from hashlib import sha256
 from typing import TypeVar
@@ -14,8 +14,8 @@ from django.utils import timezone
 from opensearchpy import AuthorizationException
 
 from search.backends import homes
-from search.backends.base import Damaged, IndexNames, Writer
-from search.backends.opensearch import cluster, documents, locks
+from search.backends.base import Busy, Damaged, IndexNames, Unreachable, Writer
+from search.backends.opensearch import cluster, documents, locks, outages
 from search.backends.opensearch.snapshot import ClusterSnapshot
 from search.backends.opensearch.writing import ClusterWriter
 from search.backends.plans import fields
@@ -54,13 +54,16 @@ class OpenSearchBackend(PlanningBackend):
             live, building = self.names()
             try:
                 snapshot = ClusterSnapshot(self._client, self._index(live or building), _shards_of(live or building))
-                with cluster.guarded(), cost.limited(cost.MOST_SECONDS):
+                with outages.watched(self._client), cluster.guarded(), cost.limited(cost.MOST_SECONDS):
                     return question(snapshot), bool(live)
             except Damaged:
                 continue
         return nothing, False
 
     def claim(self) -> None:
+        if IndexState.read().home not in ("", self._home):
+            # A mistyped address must not cost the index that works.
+            self._indexes()
         homes.claim(self._home)
 
     def names(self) -> IndexNames:
@@ -102,31 +105,40 @@ class OpenSearchBackend(PlanningBackend):
         """The cluster checks its own files."""
         _shards_of(name)
         with cluster.guarded():
-            # Unlike a HEAD request's, this 404 says why.
-            self._client.indices.get_settings(index=self._index(name), name="index.uuid")
+            # A node that is starting says so to a search. To most other requests it says that it has no such index.
+            self._client.search(index=self._index(f"{name}-write"), size=0, allow_partial_search_results=False)
 
     def check_room(self) -> None:
         """The cluster refuses a write when it has none."""
 
     def give_up(self, name: str) -> None:
         if name:
+            with suppress(Damaged):
+                self.verify(name)
+                raise Unreachable("It lacked the index for a moment.")
             damaged_at = timezone.now() if name.startswith(f"v{fields.FORMAT}-") else None
             IndexState.objects.filter(live=name, home=self._home).update(live="", damaged_at=damaged_at)
 
     def remove_all_but(self, name: str) -> None:
         """The same request gives the kept one the plain name as its alias."""
+        actions = [
+            {"add": {"index": index, "alias": self._prefix}}
+            if index == self._index(name)
+            else {"remove_index": {"index": index}}
+            for index in self._indexes()
+        ]
+        # After listing them, so that the list cannot have an index that the lock's next holder made.
+        if not _has_the_lock.get()():
+            raise Busy("the lock was lost")
+        if actions:
+            with cluster.guarded():
+                self._client.indices.update_aliases(body={"actions": actions})
+
+    def _indexes(self) -> list[str]:
         with cluster.guarded():
             listed = self._client.indices.get_alias(index=self._index("v*"))
-            # Another installation's names may begin alike.
-            ours = [index for index in listed if _NAME.fullmatch(index.removeprefix(self._index("")))]
-            actions = [
-                {"add": {"index": index, "alias": self._prefix}}
-                if index == self._index(name)
-                else {"remove_index": {"index": index}}
-                for index in ours
-            ]
-            if actions:
-                self._client.indices.update_aliases(body={"actions": actions})
+        # Another installation's names may begin alike.
+        return [index for index in listed if _NAME.fullmatch(index.removeprefix(self._index("")))]
 
 
 def _shards_of(name: str) -> int:

@@ -1,6 +1,7 @@
 """The answers of the cluster to one question. A commit may come between two of them."""
 
 import time
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -68,7 +69,10 @@ class ClusterSnapshot(Snapshot):
             body |= {"query": queries.scored(matches, order), "sort": ["_score", "id"]}
             # So that every shard has the same average lengths.
             is_spread = self._shards > 1 and order.uses_priors
-            [answer] = self._search(body, search_type="dfs_query_then_fetch" if is_spread else "query_then_fetch")
+            search_type = "dfs_query_then_fetch" if is_spread else "query_then_fetch"
+            # The copies of a shard score a little differently, so every page of results must come from the same ones.
+            copies = str(zlib.crc32(repr(body["query"]).encode()))
+            [answer] = self._search(body, search_type=search_type, preference=copies)
         found = [
             Found(
                 page_id=hit["sort"][-1],

@@ -3,6 +3,7 @@
 Most of a full score's cost is reading where the words stand in long fields. A rough score does without that.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from search.backends.plans.conditions import (
@@ -29,7 +30,7 @@ def top_of_very_many(
     index: Snapshot, matches: Condition, scoring: Scoring, start: int, end: int, with_fingerprints: bool
 ) -> tuple[list[Found], int]:
     """As `Snapshot.top`. Those that are not scored in full come after, in their rough order."""
-    rough = replace(scoring, scores=[score for score in scoring.scores if not _is_costly(score)])
+    rough = replace(scoring, scores=list(_rough(scoring.scores)))
     if not rough.scores or end <= start:
         return index.top(matches, scoring, start, end, with_fingerprints)
     promising, count = index.top(matches, rough, 0, SCORED_IN_FULL)
@@ -40,15 +41,16 @@ def top_of_very_many(
     return found, count
 
 
-def _is_costly(score: Score) -> bool:
-    """Nearly all of the matches get the flat scores for a long field, so those tell little."""
-    match score:
-        case Frequency(phrase):
-            return phrase.field in _LONG_FIELDS and len(phrase.tokens) > 1
-        case Flat(matches):
-            return _reads_a_long_field(matches)
-        case BestOf(scores):
-            return any(map(_is_costly, scores))
+def _rough(scores: list[Score]) -> Iterator[Score]:
+    for score in scores:
+        match score:
+            case Frequency(phrase) if phrase.field not in _LONG_FIELDS or len(phrase.tokens) == 1:
+                yield score
+            # Nearly all of the matches get the flat scores for a long field, so those tell little.
+            case Flat(matches) if not _reads_a_long_field(matches):
+                yield score
+            case BestOf(options) if kept := list(_rough(options)):
+                yield replace(score, scores=kept)
 
 
 def _reads_a_long_field(condition: Condition) -> bool:

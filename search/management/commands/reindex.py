@@ -16,11 +16,11 @@ class Command(command.Command):
     help = gettext_noop("Rebuild the search index from the stored pages, while searches and crawls go on.")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        indexer.claim()
-        # After a backup has been restored, the vectors are no more to be trusted than the index.
-        subscription.end()
         never = threading.Event()
         try:
+            indexer.claim()
+            # After a backup has been restored, the vectors are no more to be trusted than the index.
+            subscription.end()
             with progress_bar() as show:
                 count = indexer.rebuild(never, lambda done, total: show(_("pages"), done, total))
             indexer.update(never, indexer.is_caught_up)

@@ -11,8 +11,10 @@ from django.utils.translation import gettext_noop
 
 from crawls import command, control
 from crawls.models import Crawl
+from crawls.terminal import plain
 from crawls.wording import details
 from search import indexer
+from search.backends.base import Unreachable
 from search.meaning import model, subscription
 from webcrawl import accounts
 from webcrawl.runtime.supervisor import supervise
@@ -34,7 +36,10 @@ class Command(command.Command):
         name = "localhost" if everywhere else _as_in_url(host)
         os.environ.setdefault("WEBCRAWL_ALLOWED_HOSTS", "*" if everywhere else name)
         accounts.remember_address(f"http://{name}:{listener.getsockname()[1]}")
-        indexer.claim()
+        try:
+            indexer.claim()
+        except Unreachable as error:
+            raise CommandError(plain(f"OpenSearch: {error.cause}")) from None
         for crawl in Crawl.objects.filter(state=Crawl.State.RUNNING):
             control.look_again(crawl)
         roles = {"web": [listener.fileno()], "crawl": [], "index": [], "beat": []}
@@ -42,7 +47,7 @@ class Command(command.Command):
             roles["embed"] = []
         if not model.is_set() or settings.WEBCRAWL_SEARCH_URL:
             # Else the changes that nothing takes would pile up.
-            subscription.end_those_of_others()
+            subscription.end_abandoned()
         supervise(roles, self.announce)
 
     def announce(self) -> None:

@@ -1,6 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
+from crawls.models import Page
 from search.backends.plans import ordering
+from search.query import syntax
+from search.query.filters import Filters
 from tests.support.crawling import add_pages, found, search
 
 FILLER = " and some other plain words" * 3
@@ -62,3 +67,13 @@ def test_very_many_whole_matches_leave_no_room_for_partial_ones(monkeypatch):
     assert search("green tea").total == 3
     monkeypatch.setattr(ordering, "VERY_MANY", 2)
     assert found("green tea") == ["a", "b"]
+
+
+def test_of_very_many_matches_a_synonym_of_two_words_does_not_hide_how_often_a_page_has_the_word(backend, monkeypatch):
+    plain = {f"plain{number}": "dorm" + FILLER for number in range(6)}
+    add_pages(plain | {"best": "dorm, dorm, dorm" + FILLER, "other": "residence hall" + FILLER})
+    monkeypatch.setattr(ordering, "VERY_MANY", 5)
+    monkeypatch.setattr(ordering, "SCORED_IN_FULL", 2)
+    query = replace(syntax.parse("dorm"), synonyms={("dorm",): [("residence", "hall")]})
+    best = Page.objects.get(url__endswith="best")
+    assert backend.find(query, [best.site_id], Filters(), False, 0, 1).ids == [best.pk]

@@ -4,12 +4,14 @@ import json
 import ssl
 import threading
 from base64 import b64encode
+from contextlib import nullcontext
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import Request, urlopen
 
 import pytest
 import trustme
+from django.core.management import CommandError, call_command
 from django.db import connection
 
 from crawls.changes import consumers
@@ -17,7 +19,7 @@ from crawls.models import Page
 from search import indexer
 from search.backends import configured
 from search.backends.base import Busy, Elsewhere, Unreachable
-from search.backends.opensearch import locks
+from search.backends.opensearch import cluster, locks, outages
 from search.models import IndexState
 from tests.search.backends.contract.test_writing import document, ids
 from tests.support.crawling import add_pages, found, search, update_index
@@ -87,7 +89,8 @@ def test_a_change_whose_item_failed_is_not_taken_for_done(faults, answers):
     assert sorted(found("tea")) == ["a", "b"]
 
 
-def test_an_outage_is_named_to_visitors_and_costs_neither_the_index_nor_a_change(faults, client, admin):
+def test_an_outage_is_named_to_visitors_and_costs_neither_the_index_nor_a_change(faults, client, admin, caplog):
+    outages._log_once.cache_clear()
     add_pages({"a": "tea"})
     live = IndexState.read().live
     faults.append(None)
@@ -95,6 +98,9 @@ def test_an_outage_is_named_to_visitors_and_costs_neither_the_index_nor_a_change
         add_pages({"b": "tea"})
     shown = client.get("/?q=tea").text
     assert ("Search is not available" in shown, "127.0.0.1" in shown) == (True, False)
+    assert "A search failed" in caplog.text
+    export = client.get("/?q=tea&format=csv")
+    assert (export.status_code, "Search is not available" in export.text) == (503, True)
     faults.clear()
     update_index()
     assert (sorted(found("tea")), IndexState.read().live) == (["a", "b"], live)
@@ -178,7 +184,7 @@ def test_over_tls_it_needs_a_trusted_certificate_and_the_password_and_says_which
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
 
     def guard(request):
-        is_known = request.headers["Authorization"] == "Basic " + b64encode(b"lin:p@ss/word").decode()
+        is_known = request.headers["Authorization"] == "Basic " + b64encode("lin:p@ss/密码".encode()).decode()
         return forwarded(request, node) if is_known else Reply("Unauthorized", 401)
 
     port = serve({"*": guard}, tls=context).server_port
@@ -188,10 +194,67 @@ def test_over_tls_it_needs_a_trusted_certificate_and_the_password_and_says_which
         settings.WEBCRAWL_SEARCH_CA_FILE = str(ca_file)
         update_index()
 
-    for password, ca_file, cause in (("p%40ss%2Fword", "", "certificate"), ("wrong", tmp_path / "ca.pem", "401")):
+    for password, ca_file, cause in (
+        ("p%40ss%2F密码", "", "certificate"),
+        ("wrong", tmp_path / "ca.pem", "401 Unauthorized"),
+    ):
         with pytest.raises(Unreachable) as refusal:
             use(password, ca_file)
         assert cause in refusal.value.cause
-    use("p%40ss%2Fword", tmp_path / "ca.pem")
+    use("p%40ss%2F密码", tmp_path / "ca.pem")
     add_pages({"a": "tea"})
     assert found("tea") == ["a"]
+
+
+def test_a_node_that_is_starting_costs_no_index(settings, serve, search_url):
+    add_pages({"a": "tea"})
+    live = IndexState.read().live
+
+    def starting(request):
+        """As a real one answers until it has read its state."""
+        kind, status = ("cluster_block", 503) if "_search" in request.path else ("index_not_found", 404)
+        return Reply(json.dumps({"error": {"type": f"{kind}_exception"}}), status, "application/json")
+
+    settings.WEBCRAWL_SEARCH_URL = serve({"*": starting}).url + search_url.rpartition("/")[2]
+    for step in (update_index, lambda: configured.backend().give_up(live)):
+        with pytest.raises(Unreachable):
+            step()
+    assert IndexState.read().live == live
+
+
+@pytest.mark.parametrize("answer", [Reply(status=0), Reply("<p>Welcome to nginx")], ids=["silence", "a web page"])
+def test_a_wrong_address_does_not_cost_the_embedded_index(settings, serve, answer):
+    settings.WEBCRAWL_SEARCH_URL = ""
+    add_pages({"a": "tea"})
+    settings.WEBCRAWL_SEARCH_URL = serve({"*": answer}).url + "name"
+    with pytest.raises(CommandError, match="OpenSearch"):
+        call_command("reindex")
+    settings.WEBCRAWL_SEARCH_URL = ""
+    assert found("tea") == ["a"]
+
+
+def test_a_silent_cluster_holds_up_one_search_and_is_tried_again_later(settings, serve, search_url, monkeypatch):
+    add_pages({"a": "tea"})
+    node, _slash, name = search_url.rpartition("/")
+    proxy = serve({"*": Reply(wait=5)})
+    settings.WEBCRAWL_SEARCH_URL = proxy.url + name
+    monkeypatch.setattr(cluster, "SECONDS", 2)
+    assert ([search("tea").is_incomplete for _ in range(3)], len(proxy.requests)) == ([True] * 3, 1)
+    proxy.routes["*"] = lambda request: forwarded(request, node)
+    monkeypatch.setattr(outages, "_next_try", dict.fromkeys(outages._next_try, 0))
+    assert [found("tea"), found("tea")] == [["a"]] * 2
+
+
+def test_a_rebuilder_that_has_lost_its_lock_removes_nothing(monkeypatch):
+    add_pages({"a": "tea"})
+    monkeypatch.setattr(locks, "held", lambda job, wait_seconds: nullcontext(lambda: False))
+    backend = configured.backend()
+    with pytest.raises(Busy), backend.lock("rebuild"):
+        backend.remove_all_but("")
+    assert found("tea") == ["a"]
+
+
+@pytest.mark.parametrize("password", ["Ab[s3cret]9", "s3cret＃1", "密码s3cret"])
+def test_any_password_can_be_typed_as_it_is(product, search_url, password):
+    url = search_url.replace("//", f"//lin:{password}@")
+    assert "0 pages" in product.run("reindex", WEBCRAWL_SEARCH_URL=url).stdout
