@@ -17,7 +17,7 @@ from crawls.terminal import plain
 from crawls.web import urls
 from search import retrieving
 from search.backends import configured
-from search.backends.base import Elsewhere
+from search.backends.base import Elsewhere, Unreachable
 from search.forms import SearchForm
 from search.models import HiddenPage, Portal
 from search.present.highlight import Highlighter
@@ -48,7 +48,8 @@ def of_search(request: HttpRequest, form: SearchForm, sites: SiteQuerySet) -> Ht
         backend = configured.backend()
         ids = backend.newest_articles(query, site_ids, form.filters(sites), MOST_ENTRIES) if query.wanted else []
     except (Elsewhere, cost.Refused) as error:
-        return HttpResponse(str(error), "text/plain; charset=utf-8", status=400)
+        status = 503 if isinstance(error, Unreachable) else 400
+        return HttpResponse(str(error), "text/plain; charset=utf-8", status=status)
     highlighter = Highlighter(query)
     newest = sorted(with_articles(ids, site_ids), key=lambda page: (_day(page), page.first_seen), reverse=True)
     entries = (

@@ -12,7 +12,7 @@ from django.db import transaction
 from crawls.changes import consumers
 from crawls.database import chunks
 from crawls.models import LinkText, Page
-from search.backends import configured
+from search.backends import configured, homes
 from search.backends.base import Backend, Busy, Damaged, Elsewhere, Writer
 from search.backends.document import COLUMNS, Document
 from search.models import HiddenPage, IndexState
@@ -35,6 +35,14 @@ _MOST_NEEDLESS_CHANGES = 100_000
 def claim() -> None:
     """Make this data folder the index's home. One that was elsewhere is rebuilt."""
     configured.backend().claim()
+
+
+def claim_unless_shared() -> None:
+    """Other servers may be answering from a cluster, so only `reindex` takes the index from one. Raises Elsewhere."""
+    if IndexState.read().home.startswith(homes.CLUSTER):
+        configured.backend().names()
+    else:
+        claim()
 
 
 def is_caught_up() -> bool:

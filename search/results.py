@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from crawls.models import Page, Site
 from crawls.web import urls
 from search import matches, reranking, retrieving, sections
-from search.backends.base import Elsewhere, Group, Hits
+from search.backends.base import Elsewhere, Group, Hits, Unreachable
 from search.backends.document import type_of
 from search.matches import Match
 from search.models import HiddenPage
@@ -91,6 +91,11 @@ class Results:
     # The index is out of reach or still being built, as the notice says.
     is_incomplete: bool = False
 
+    @property
+    def is_unavailable(self) -> bool:
+        """It was refused through no fault of the query's."""
+        return self.is_refused and self.is_incomplete
+
     def as_json(self) -> dict[str, Any]:
         results = [
             vars(item) | {"title": item.title.text, "snippet": item.snippet.text, "highlights": item.snippet.spans}
@@ -140,6 +145,8 @@ def search(
     try:
         with cost.limited(cost.MOST_SECONDS):
             found = retrieving.retrieve(typed, query, request, correct)
+    except Unreachable as error:
+        return Results(notice=str(error), is_refused=True, is_incomplete=True)
     except Elsewhere as error:
         return Results(notice=str(error), is_incomplete=True)
     except cost.Refused as error:

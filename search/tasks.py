@@ -36,7 +36,7 @@ def update_index() -> None:
         try:
             indexer.update(heartbeat.stopping, is_done)
         except Unreachable as error:
-            trouble = f"OpenSearch: {error.cause}"
+            trouble = error.cause
         except (Elsewhere, DiskFull) as error:
             trouble = str(error)
         if trouble and trouble != heartbeat.trouble:

@@ -56,11 +56,11 @@ def home(request: HttpRequest) -> HttpResponseBase:
     if request.GET.get("format") == "atom":
         return feeds.of_search(request, form, sites)
     found = form.search(sites)
-    if found.is_refused:
-        return render(request, "search/results.html", context | {"problem": found.notice}, status=400)
-    if "format" in request.GET and request.user.is_authenticated:
-        if found.is_incomplete:
-            return render(request, "search/results.html", context | {"problem": found.notice}, status=503)
+    is_an_export = "format" in request.GET and request.user.is_authenticated
+    if found.is_refused or (is_an_export and found.is_incomplete):
+        status = 503 if found.is_incomplete else 400
+        return render(request, "search/results.html", context | {"problem": found.notice}, status=status)
+    if is_an_export:
         return tables.download("results", request.GET["format"], COLUMNS, form.all_rows(sites))
     in_use = [name for name in FILTER_NAMES if chosen[name] not in (None, "")]
     context |= {

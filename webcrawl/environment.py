@@ -174,3 +174,10 @@ def search_url() -> str:
         sys.exit(_("WEBCRAWL_SEARCH_URL needs an extra: pip install 'webcrawl-search[opensearch]'"))
     # `urlsplit` refuses some characters in a password, with a message that quotes it.
     return parts[1] + quote(parts[2] or "", safe="%:@") + parts[3]
+
+
+def search_ca_file() -> str:
+    path = os.environ.get("WEBCRAWL_SEARCH_CA_FILE", "").strip()
+    if path and not os.path.isfile(path):
+        sys.exit(_("WEBCRAWL_SEARCH_CA_FILE names %s, which is not a file.") % path)
+    return path

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from crawls.changes import consumers
 from crawls.models import Crawl, Worker
+from search.backends import configured
 from search.models import IndexState
 from webcrawl.celery import app
 
@@ -49,8 +50,10 @@ def _index() -> dict[str, Any]:
     backlog = consumers.backlog(consumers.INDEX)
     lag = round(backlog.seconds, 1)
     state = IndexState.read()
+    is_reachable = configured.backend().is_reachable()
     return {
-        "ok": lag < MOST_LAG_SECONDS and not state.is_damaged,
+        "ok": is_reachable and lag < MOST_LAG_SECONDS and not state.is_damaged,
+        "reachable": is_reachable,
         "lag_seconds": lag,
         "pages_waiting": backlog.changes,
         "rebuilding": bool(state.building),

@@ -1,4 +1,4 @@
-"""Figures for Prometheus. Search times are this process's own, and the rest are read from the database."""
+"""Figures for Prometheus. Search times are this process's own, and the rest are the same in every server."""
 
 import time
 from collections import Counter
@@ -15,6 +15,7 @@ from crawls.changes import consumers
 from crawls.database import chunks
 from crawls.models import Consumer, Crawl, Page, Worker
 from crawls.web.outcomes import Outcome
+from search.backends import configured
 from watches.models import Report
 from webcrawl.middleware import View
 from webcrawl.models import Token
@@ -36,7 +37,7 @@ def timed_searches(get_response: View) -> View:
     return middleware
 
 
-class _FromTheDatabase(Collector):
+class _OfTheInstallation(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
         yield _gauge("pages", "Stored pages.", Page.objects.count())
         yield _gauges("visits", "Visits of each site's last whole crawl.", "outcome", _outcomes())
@@ -51,6 +52,7 @@ class _FromTheDatabase(Collector):
         yield _gauges("consumer_lag_seconds", "How long the oldest change has waited.", "consumer", lags)
         waiting = {name: backlog.changes for name, backlog in backlogs.items()}
         yield _gauges("consumer_changes", "Changes that wait.", "consumer", waiting)
+        yield _gauge("index_reachable", "0 while OpenSearch does not answer.", configured.backend().is_reachable())
         failing = Report.objects.filter(due_at__isnull=False).exclude(failures=[])
         yield _gauge("failed_deliveries", "Messages of watches whose last try failed.", failing.count())
 
@@ -76,7 +78,7 @@ def _gauges(name: str, about: str, label: str, values: Mapping[Any, float]) -> G
     return family
 
 
-_registry.register(_FromTheDatabase())
+_registry.register(_OfTheInstallation())
 
 
 def metrics(request: HttpRequest) -> HttpResponse:

@@ -25,7 +25,7 @@ WEBCRAWL_HOOKS = environment.env.str("WEBCRAWL_HOOKS", "").replace(",", " ").spl
 WEBCRAWL_EMBEDDING_MODEL = environment.env.str("WEBCRAWL_EMBEDDING_MODEL", "").strip()
 WEBCRAWL_SEARCH_URL = environment.search_url()
 WEBCRAWL_SEARCH_SHARDS = environment.number("WEBCRAWL_SEARCH_SHARDS", 3, least=1)
-WEBCRAWL_SEARCH_CA_FILE = environment.env.str("WEBCRAWL_SEARCH_CA_FILE", "").strip()
+WEBCRAWL_SEARCH_CA_FILE = environment.search_ca_file()
 SECRET_KEY = environment.secret_key(WEBCRAWL_DATA_DIR)
 DATABASES = {"default": environment.database(WEBCRAWL_DATA_DIR)}
 CELERY_BROKER_URL = environment.broker_url()

@@ -29,7 +29,7 @@ def fresh_product(server: str = "", broker: str = "") -> Iterator[Product]:
 
 
 def is_answered(search: requests.Response) -> bool:
-    """The API gives no results and a notice for a query that is too costly, and while the index is out of reach."""
+    """The API gives no results and a notice for a query that is too costly."""
     return search.ok and bool(search.json()["results"] or "notice" not in search.json())
 
 

@@ -99,13 +99,24 @@ class Elsewhere(Exception):
         )
 
 
+class OtherSetting(Elsewhere):
+    def __init__(self) -> None:
+        Exception.__init__(
+            self,
+            _(
+                "This database's index was made with another WEBCRAWL_SEARCH_URL. "
+                "Give every server and command the same one, or run `reindex` to move the index."
+            ),
+        )
+
+
 class Unreachable(Elsewhere):
     """The cluster does not answer. Those who can wait for an index that is elsewhere can wait for this one too."""
 
     def __init__(self, cause: str) -> None:
         Exception.__init__(self, _("Search is not available at the moment. Try again in a minute; nothing is lost."))
         # For the log. It may name hosts, which are no business of a visitor's.
-        self.cause = cause
+        self.cause = f"OpenSearch at WEBCRAWL_SEARCH_URL: {cause}"
 
 
 class Busy(Timeout):
@@ -234,6 +245,10 @@ class Backend(ABC):
     @abstractmethod
     def verify(self, name: str) -> None:
         """Raises Damaged if it finds damage. It is called every second, so it should check a little at a time."""
+
+    def is_reachable(self) -> bool:
+        """For a monitor, so it waits only a moment."""
+        return True
 
     @abstractmethod
     def check_room(self) -> None:

@@ -1,7 +1,10 @@
 """Where this database's index is: in one data folder, or in a cluster. A home is an id for such a place."""
 
-from search.backends.base import Elsewhere
+from search.backends.base import Elsewhere, OtherSetting
 from search.models import IndexState
+
+# It starts the home of a cluster, and that of no data folder.
+CLUSTER = "cluster-"
 
 
 def claim(home: str) -> None:
@@ -17,5 +20,5 @@ def state(home: str) -> IndexState:
         IndexState.objects.filter(home="").update(home=home)
         found = IndexState.read()
     if found.home != home:
-        raise Elsewhere
+        raise OtherSetting if CLUSTER in found.home + home else Elsewhere
     return found

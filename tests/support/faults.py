@@ -14,6 +14,7 @@ import sqlite3
 import subprocess
 import time
 from contextlib import ExitStack, closing, contextmanager, suppress
+from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 from tests.support.product import Product, children
@@ -150,6 +151,10 @@ class Harness:
         assert {pk for pk, _digest in passages} <= pages.keys(), "a removed page still has vectors"
         return [(pages[pk][1], digest) for pk, digest in passages if pages[pk][0] == site]
 
+    def can_search(self):
+        with suppress(HTTPError):
+            return "notice" not in self.product.api_search("tea")
+
     def live_index(self):
         return self.product.sql("SELECT live FROM search_indexstate")
 
@@ -160,7 +165,7 @@ class Harness:
         sql = self.product.sql
         # A message whose sender was killed waits until its claim has run out.
         eventually(self.is_settled, 300)
-        eventually(lambda: "notice" not in self.product.api_search("tea"), 120)
+        eventually(self.can_search, 120)
         [(site, counts, depths)] = sql(f"SELECT site_id, counts, depths FROM crawls_crawl WHERE id = {self.crawl}")
         visits = sql(f"SELECT outcome, COUNT(*) FROM crawls_visit WHERE crawl_id = {self.crawl} GROUP BY outcome")
         assert json.loads(counts) == dict(visits)

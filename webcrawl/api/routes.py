@@ -23,12 +23,12 @@ from search.forms import SearchForm
 from search.models import Portal
 from search.query_log import keeping
 from webcrawl.api import schemas, site_input
-from webcrawl.api.base import Id, Paged, answers, api, must_crawl
+from webcrawl.api.base import Error, Id, Paged, answers, api, must_crawl
 
 _TICKET = "Webcrawl-Ticket"
 
 
-@api.get("/search", response=answers(schemas.SearchOut))
+@api.get("/search", response=answers(schemas.SearchOut) | {503: Error})
 def search(request: HttpRequest, asked: Query[schemas.SearchIn]) -> HttpResponse:
     """Search the sites that you may see. A result that lacks some of the query is marked as partial."""
     form, sites = SearchForm(asked.model_dump()), Site.objects.visible_to(request.user)
@@ -36,8 +36,11 @@ def search(request: HttpRequest, asked: Query[schemas.SearchIn]) -> HttpResponse
     for_box = _open_to(origin, asked.site, request.user) if origin else None
     if form.is_valid():
         found = form.search(sites if for_box is None else for_box)
-        response = JsonResponse(found.as_json(), json_dumps_params={"ensure_ascii": False})
-        response[_TICKET] = keeping.note_search(form, found, request)
+        if found.is_unavailable:
+            response = JsonResponse({"error": found.notice}, status=503)
+        else:
+            response = JsonResponse(found.as_json(), json_dumps_params={"ensure_ascii": False})
+            response[_TICKET] = keeping.note_search(form, found, request)
     else:
         # Not raised, because a box can read only an answer that has the headers below.
         response = JsonResponse({"error": form.problem}, status=400)

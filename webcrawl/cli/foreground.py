@@ -162,7 +162,7 @@ def index(stop: threading.Event, crawled: threading.Event) -> str:
         try:
             indexer.update(stop, is_done, hurry=crawled)
         except Unreachable as error:
-            warn_once(f"OpenSearch: {error.cause}")
+            warn_once(error.cause)
             if crawled.is_set() and next(tries_after_the_crawl) >= _TRIES_AT_A_CLUSTER:
                 raise
             stop.wait(1)

@@ -10,6 +10,7 @@ from hashlib import sha256
 from typing import TypeVar
 from urllib.parse import urlsplit
 
+from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 from opensearchpy import AuthorizationException
 
@@ -31,8 +32,9 @@ T = TypeVar("T")
 # A long question has several thousand, and a cluster takes 1,024 unless it is told otherwise.
 LEAST_CLAUSES = 8192
 _CLAUSES = "indices.query.bool.max_clause_count"
-# An index's name has its format and its number of shards.
-_NAME = re.compile(r"v(\d+)-(\d+)-[0-9a-f]{16}")
+# An index's name has its format, its number of shards, and the mark of its database.
+_NAME = re.compile(r"v(\d+)-(\d+)-([0-9a-f]{8})[0-9a-f]{8}")
+_MONITORS_SECONDS = 3
 
 _has_the_lock: ContextVar[Callable[[], bool]] = ContextVar("has_the_lock", default=lambda: True)
 
@@ -43,7 +45,7 @@ class OpenSearchBackend(PlanningBackend):
         self._prefix = urlsplit(url).path.strip("/")
         self._shards = shards
         # Without the host, since each server may name another node.
-        self._home = sha256(f"opensearch {self._prefix}".encode()).hexdigest()[:32]
+        self._home = homes.CLUSTER + sha256(self._prefix.encode()).hexdigest()[:24]
 
     def _index(self, name: str) -> str:
         return f"{self._prefix}-{name}"
@@ -80,7 +82,7 @@ class OpenSearchBackend(PlanningBackend):
                 _has_the_lock.reset(token)
 
     def create(self) -> str:
-        name = f"v{fields.FORMAT}-{self._shards}-{secrets.token_hex(8)}"
+        name = f"v{fields.FORMAT}-{self._shards}-{_mark_of_the_database()}{secrets.token_hex(4)}"
         body = documents.definition(self._shards)
         body["aliases"] = {self._index(f"{name}-write"): {}}
         with cluster.guarded():
@@ -107,6 +109,20 @@ class OpenSearchBackend(PlanningBackend):
         with cluster.guarded():
             # A node that is starting says so to a search. To most other requests it says that it has no such index.
             self._client.search(index=self._index(f"{name}-write"), size=0, allow_partial_search_results=False)
+
+    def is_reachable(self) -> bool:
+        try:
+            with cluster.guarded():
+                index = self._index(IndexState.read().live or "v*")
+                self._client.search(
+                    index=index, size=0, allow_partial_search_results=False, request_timeout=_MONITORS_SECONDS
+                )
+        except Unreachable:
+            return False
+        except Damaged:
+            # The indexer will say so, and rebuild it.
+            pass
+        return True
 
     def check_room(self) -> None:
         """The cluster refuses a write when it has none."""
@@ -137,8 +153,16 @@ class OpenSearchBackend(PlanningBackend):
     def _indexes(self) -> list[str]:
         with cluster.guarded():
             listed = self._client.indices.get_alias(index=self._index("v*"))
-        # Another installation's names may begin alike.
-        return [index for index in listed if _NAME.fullmatch(index.removeprefix(self._index("")))]
+        # Another installation's names may begin alike, or be the same by mistake.
+        names = {index: _NAME.fullmatch(index.removeprefix(self._index(""))) for index in listed}
+        mark = _mark_of_the_database()
+        return [index for index, parts in names.items() if parts and parts[3] == mark]
+
+
+def _mark_of_the_database() -> str:
+    """From the moment at which it was made. Its address would not do, since each server may give another."""
+    made_at = MigrationRecorder.Migration.objects.earliest("pk").applied
+    return sha256(made_at.isoformat().encode()).hexdigest()[:8]
 
 
 def _shards_of(name: str) -> int:

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from opensearchpy import ConnectionTimeout, OpenSearch
 
+from crawls.terminal import plain
 from search.backends.base import Unreachable
 from search.backends.opensearch import cluster
 
@@ -42,4 +43,4 @@ def watched(client: OpenSearch) -> Iterator[None]:
 
 @lru_cache(maxsize=16)
 def _log_once(minute: int, cause: str) -> None:
-    log.warning("A search failed. OpenSearch: %r", cause)
+    log.warning("A search failed. %s", plain(cause))

@@ -27,7 +27,7 @@ class Command(command.Command):
         except Busy:
             raise CommandError(_("The index is already being rebuilt.")) from None
         except Unreachable as error:
-            raise CommandError(plain(f"OpenSearch: {error.cause}")) from None
+            raise CommandError(plain(error.cause)) from None
         except (Elsewhere, Damaged, DiskFull) as error:
             raise CommandError(str(error)) from None
         self.stdout.write(_("The index is rebuilt, with %s pages.") % f"{count:,}")

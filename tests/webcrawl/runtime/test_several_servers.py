@@ -56,3 +56,12 @@ def test_a_visitor_has_one_limit_on_both(product, servers):
         except HTTPError as error:
             refused += error.code == 429
     assert refused == 4
+
+
+def test_a_schedule_that_is_due_starts_one_crawl(product, servers, serve):
+    product.run("crawl", serve({"/": page("tea")}).url, "--schedule", "every 6 hours")
+    servers()
+    product.sql("UPDATE crawls_site SET next_run_at = '2000-01-01'")
+    eventually(lambda: product.sql("SELECT 1 FROM crawls_crawl WHERE is_scheduled AND state = 'finished'"))
+    assert product.sql("SELECT COUNT(*) FROM crawls_crawl") == [(2,)]
+    assert product.sql("SELECT next_run_at > UTC_TIMESTAMP() FROM crawls_site") == [(1,)]

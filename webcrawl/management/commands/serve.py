@@ -14,7 +14,7 @@ from crawls.models import Crawl
 from crawls.terminal import plain
 from crawls.wording import details
 from search import indexer
-from search.backends.base import Unreachable
+from search.backends.base import Elsewhere, Unreachable
 from search.meaning import model, subscription
 from webcrawl import accounts
 from webcrawl.runtime.supervisor import supervise
@@ -37,9 +37,11 @@ class Command(command.Command):
         os.environ.setdefault("WEBCRAWL_ALLOWED_HOSTS", "*" if everywhere else name)
         accounts.remember_address(f"http://{name}:{listener.getsockname()[1]}")
         try:
-            indexer.claim()
+            indexer.claim_unless_shared()
         except Unreachable as error:
-            raise CommandError(plain(f"OpenSearch: {error.cause}")) from None
+            raise CommandError(plain(error.cause)) from None
+        except Elsewhere as error:
+            raise CommandError(str(error)) from None
         for crawl in Crawl.objects.filter(state=Crawl.State.RUNNING):
             control.look_again(crawl)
         roles = {"web": [listener.fileno()], "crawl": [], "index": [], "beat": []}

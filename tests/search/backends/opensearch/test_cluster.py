@@ -23,7 +23,7 @@ from search.backends.opensearch import cluster, locks, outages
 from search.models import IndexState
 from tests.search.backends.contract.test_writing import document, ids
 from tests.support.crawling import add_pages, found, search, update_index
-from tests.support.server import Reply
+from tests.support.server import Reply, page
 
 pytestmark = pytest.mark.usefixtures("on_opensearch")
 
@@ -99,11 +99,17 @@ def test_an_outage_is_named_to_visitors_and_costs_neither_the_index_nor_a_change
     shown = client.get("/?q=tea").text
     assert ("Search is not available" in shown, "127.0.0.1" in shown) == (True, False)
     assert "A search failed" in caplog.text
-    export = client.get("/?q=tea&format=csv")
-    assert (export.status_code, "Search is not available" in export.text) == (503, True)
+    for path in ("/?q=tea", "/?q=tea&format=csv", "/?q=tea&format=atom", "/api/search?q=tea"):
+        answer = client.get(path)
+        assert (answer.status_code, "not available" in answer.text, "Nothing was" in answer.text) == (503, True, False)
+    with pytest.raises(CommandError, match="not available"):
+        call_command("search", "tea")
+    assert client.get("/healthz").json()["index"]["reachable"] is False
+    assert "OpenSearch does not answer" in client.get("/status/").text
     faults.clear()
     update_index()
     assert (sorted(found("tea")), IndexState.read().live) == (["a", "b"], live)
+    assert client.get("/healthz").json()["index"]["reachable"] is True
 
 
 @pytest.mark.parametrize("newer", [[document(1, "coffee")], []], ids=["edited", "deleted"])
@@ -258,3 +264,18 @@ def test_a_rebuilder_that_has_lost_its_lock_removes_nothing(monkeypatch):
 def test_any_password_can_be_typed_as_it_is(product, search_url, password):
     url = search_url.replace("//", f"//lin:{password}@")
     assert "0 pages" in product.run("reindex", WEBCRAWL_SEARCH_URL=url).stdout
+
+
+def test_another_database_with_the_same_name_for_its_index_leaves_this_ones_alone(product, search_url):
+    add_pages({"a": "tea"})
+    product.run("reindex", WEBCRAWL_SEARCH_URL=search_url)
+    assert found("tea") == ["a"]
+
+
+def test_a_server_with_another_setting_does_not_start_and_takes_nothing_from_the_others(product, search_url, serve):
+    product.env["WEBCRAWL_SEARCH_URL"] = search_url
+    product.run("crawl", serve({"/": page("tea")}).url)
+    for other in (search_url + "typo", ""):
+        refusal = product.run("serve", "--port", 0, status=1, WEBCRAWL_SEARCH_URL=other).stderr
+        assert "another WEBCRAWL_SEARCH_URL" in refusal
+    assert product.search("tea")["total"] == 1
