@@ -102,7 +102,9 @@ class Harness:
             struck.append(f"{last.__name__} at the end")
             last(rng)
 
-        assert self.two_crawls(f"round{seed}", disturb) == self.expected, f"seed {seed}: {struck}"
+        for outcome, expected in zip(self.two_crawls(f"round{seed}", disturb), self.expected, strict=True):
+            for part in expected:
+                assert outcome[part] == expected[part], f"seed {seed}, {struck}: {outcome[part]} != {expected[part]}"
         assert self.live_index() == self.first_index, f"seed {seed}: the index was rebuilt after {struck}"
         return struck
 
@@ -151,6 +153,11 @@ class Harness:
         assert {pk for pk, _digest in passages} <= pages.keys(), "a removed page still has vectors"
         return [(pages[pk][1], digest) for pk, digest in passages if pages[pk][0] == site]
 
+    def whole_matches(self, site, q):
+        """The partial ones depend on what is close in meaning among the pages of earlier rounds too."""
+        answers = (self.product.get(f"/api/search?limit=100&offset={at}&site={site}&q={q}") for at in (0, 100))
+        return [each["url"] for answer in answers for each in answer["results"] if not each["partial"]]
+
     def can_search(self):
         with suppress(HTTPError):
             return "notice" not in self.product.api_search("tea")
@@ -170,19 +177,13 @@ class Harness:
         visits = sql(f"SELECT outcome, COUNT(*) FROM crawls_visit WHERE crawl_id = {self.crawl} GROUP BY outcome")
         assert json.loads(counts) == dict(visits)
         pages = sql(f"SELECT url, depth, puredata FROM crawls_page WHERE site_id = {site}")
-        answers = [
-            self.product.get(f"/api/search?limit=100&site={site}&q={q}")
-            for q in ("%E8%8C%B6", "word3", "copy", "oolong")
-        ]
-        # What is close in meaning depends on the pages of earlier rounds too.
-        found = [[each for each in answer["results"] if not each["partial"]] for answer in answers]
-        totals = [answer["total"] for answer in answers if not self.has_vectors]
+        found = [self.whole_matches(site, q) for q in ("%E8%8C%B6", "word3", "copy", "oolong")]
         return {
             "pages": sorted((url.replace(name, ""), depth, text) for url, depth, text in pages),
             "told": sorted(url.replace(name, "") for url in self.told(site)),
-            "counts": (json.loads(counts), json.loads(depths), totals),
+            "counts": (json.loads(counts), json.loads(depths)),
             "vectors": sorted((url.replace(name, ""), digest) for url, digest in self.embedded(site)),
-            "found": [sorted(result["url"].replace(name, "") for result in results) for results in found],
+            "found": [sorted(url.replace(name, "") for url in urls) for urls in found],
         }
 
     def pids(self, role):

@@ -70,6 +70,8 @@ class _TantivyWriter(Writer):
         with store.guarded():
             if self._writer is None:
                 self._writer = self._index.writer(_HEAP_BYTES, num_threads=1)
+                # A commit that was killed leaves files, whose names the same commit would need again.
+                self._writer.garbage_collect_files()
             for pk in page_ids:
                 self._writer.delete_documents_by_term("id", pk)
             for document in converted:
