@@ -30,6 +30,7 @@ SECRET_KEY = environment.secret_key(WEBCRAWL_DATA_DIR)
 DATABASES = {"default": environment.database(WEBCRAWL_DATA_DIR)}
 CELERY_BROKER_URL = environment.broker_url()
 DEBUG = environment.env.bool("WEBCRAWL_DEBUG", False)
+DEFAULT_EXCEPTION_REPORTER_FILTER = "webcrawl.debug_page.PasswordFilter"
 TIME_ZONE = environment.time_zone()
 MAIL_SETTINGS = environment.mail()
 
