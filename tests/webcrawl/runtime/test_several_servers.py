@@ -6,6 +6,7 @@ from urllib.error import HTTPError
 
 import pytest
 
+from tests.support.faults import Service
 from tests.support.product import children
 from tests.support.server import Reply, page
 from tests.support.waiting import eventually
@@ -48,14 +49,30 @@ def test_either_can_be_killed_during_a_crawl_and_the_other_finds_every_page(prod
     assert product.api_search("乌龙")["total"] == 1
 
 
-def test_a_visitor_has_one_limit_on_both(product, servers):
-    addresses, refused = list(servers(WEBCRAWL_SEARCHES_PER_MINUTE="4")), 0
-    for product.address in addresses * 4:
+def search_statuses(product, addresses):
+    statuses = []
+    for product.address in addresses:
         try:
             product.api_search("tea")
+            statuses.append(200)
         except HTTPError as error:
-            refused += error.code == 429
-    assert refused == 4
+            statuses.append(error.code)
+    return statuses
+
+
+def test_a_visitor_has_one_limit_on_both(product, servers):
+    addresses = list(servers(WEBCRAWL_SEARCHES_PER_MINUTE="4"))
+    assert search_statuses(product, addresses * 4) == [200] * 4 + [429] * 4
+
+
+def test_while_redis_is_down_each_answers_and_counts_its_own_visitors(product, servers):
+    redis = Service("redis-server", "--bind", "127.0.0.1", "--port", "{port}", "--save", "")
+    try:
+        addresses = list(servers(WEBCRAWL_SEARCHES_PER_MINUTE="2", CELERY_BROKER_URL=f"redis://127.0.0.1:{redis.port}"))
+        assert search_statuses(product, addresses * 2) == [200, 200, 429, 429]
+    finally:
+        redis.kill()
+    assert search_statuses(product, addresses * 3) == [200] * 4 + [429] * 2
 
 
 def test_a_schedule_that_is_due_starts_one_crawl(product, servers, serve):
